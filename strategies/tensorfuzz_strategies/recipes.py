@@ -1,0 +1,198 @@
+"""Recipes: Hypothesis draws a few numbers, and NumPy turns them into a whole tensor."""
+
+from __future__ import annotations
+
+import math
+import random
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from hypothesis import strategies as st
+
+from .distributions import DISTRIBUTIONS, Request
+from .domains import ANY, Domain, float_limits, integer_limits, is_bounded
+from .numerics import (
+    COMPLEX,
+    FLOATING,
+    Array,
+    Shape,
+    cast,
+    dtype_name,
+    float_info,
+    numpy_dtype,
+    real_dtype,
+    widen,
+)
+from .validation import check_names
+
+# A special value that the dtype or the domain lacks is replaced by one that it has.
+SPECIALS = ("0", "1", "-1", "min", "max", "nan", "inf", "-inf", "-0", "tiny", "subnormal")
+_WEIGHTED_SPECIALS = (*SPECIALS, "0", "0", "nan", "nan", "inf", "-inf")
+_DENSITIES = (0.0, 0.0, 0.1, 0.1, 0.5, 1.0)
+_NAMES = [name for name, (_, weight) in DISTRIBUTIONS.items() for _ in range(weight)]
+_float_limits = lru_cache(maxsize=1024)(float_limits)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """How to fill a tensor of any shape and dtype, the same way every time.
+
+    Values come from `distribution` at a scale of 2**`exponent`, or repeat `elements` if there
+    are any. Each of `specials` is then planted once, and in a share `density` of all places.
+    """
+
+    distribution: str = "normal"
+    exponent: int = 0
+    seed: int = 0
+    specials: tuple[str, ...] = ()
+    density: float = 0.0
+    elements: tuple[float, ...] = ()
+
+    def fill(self, shape: Shape, dtype: Any, domain: Domain = ANY) -> Array:
+        """A new C-contiguous array with values from `domain`."""
+        check_names("distribution", [self.distribution], DISTRIBUTIONS)
+        with np.errstate(all="ignore"):
+            return cook(self, np.random.default_rng(self.seed), shape, dtype_name(dtype), domain)
+
+
+def cook(recipe: Recipe, rng: np.random.Generator, shape: Shape, dtype: str, domain: Domain) -> Array:
+    """Fill from a generator that the caller keeps, because seeding one costs more than a fill."""
+    if dtype in COMPLEX:
+        part = real_dtype(dtype)
+        values = np.empty(shape, numpy_dtype(dtype))
+        values.real = _floats(recipe, rng, shape, part, domain)
+        values.imag = _floats(recipe, rng, shape, part, domain)
+    else:
+        values = (_floats if dtype in FLOATING else _integers)(recipe, rng, shape, dtype, domain)
+    if domain.transform is not None:
+        values = cast(domain.transform(widen(values)), dtype)
+    return values
+
+
+def _plant(recipe: Recipe, rng: np.random.Generator, values: Array, table: dict[str, Any]) -> None:
+    flat = values.reshape(-1)
+    for name in recipe.specials if flat.size else ():
+        place = rng.random()
+        index = 0 if place < 0.15 else -1 if place < 0.3 else int(rng.integers(flat.size))
+        if recipe.density:
+            # Whole rows now and then: a row of zeros or of -inf is what masking leaves behind.
+            whole_rows = values.ndim > 1 and rng.random() < 0.3
+            chosen = rng.random(values.shape[:-1] if whole_rows else values.shape)
+            values[chosen < recipe.density] = table[name]
+        flat[index] = table[name]
+
+
+def _fold(values: Array, low: float, high: float) -> Array:
+    """Bring values into [low, high] without piling them up at its ends."""
+    if low < 0 < high and low == -high:
+        return np.where(np.abs(values) > high, np.sign(values) * high - np.fmod(values, high), values)
+    above, below = low + np.abs(values), high - np.abs(values)
+    if math.isfinite(high - low) and high > low:
+        wrapped = np.fmod(np.abs(values), high - low)
+        above, below = low + wrapped, high - wrapped
+    nearest = above if abs(low) <= abs(high) else below
+    return np.where((values < low) | (values > high), nearest, values)
+
+
+def _floats(
+    recipe: Recipe, rng: np.random.Generator, shape: Shape, dtype: str, domain: Domain
+) -> Array:
+    info = float_info(dtype)
+    low, high = _float_limits(domain, dtype)
+    least = info.smallest if domain.edges else max(info.tiny, 1 / info.ordinary)
+    most = max(min(max(-low, high), info.max), least)
+    if recipe.elements:
+        values = np.resize(np.array(recipe.elements, float), shape)
+    else:
+        scale = max(min(2.0 ** min(recipe.exponent, 1023), most / 2), least * 16)
+        request = Request(rng, shape, dtype, scale, least, most)
+        values = np.asarray(DISTRIBUTIONS[recipe.distribution][0](request), float)
+    if values.size and not (max(low, -most) <= values.min() and values.max() <= min(high, most)):
+        if not recipe.elements:
+            values = np.clip(values, -info.max, info.max)
+        values = np.asarray(_fold(values, low, high) if is_bounded(domain) else values)
+        values = np.asarray(np.clip(values, low, high))
+    if recipe.specials:
+        table = {name: float(name) for name in ("0", "1", "-1", "nan", "inf", "-inf", "-0")}
+        table |= {"min": max(low, -info.max), "max": min(high, info.max)}
+        table |= {"tiny": info.tiny, "subnormal": info.smallest * 3}
+        _plant(recipe, rng, values, table)
+        values = np.asarray(np.clip(values, low, high))
+    if not domain.edges:
+        inside = min(max(0.0, low), high)
+        values = np.where(np.abs(values) >= least, values, inside)
+    result = values.astype(numpy_dtype(dtype))
+    if domain.nonzero:
+        result[result == 0] = min(1.0, high) if high > 0 else max(-1.0, low)
+    return result
+
+
+def _integers(
+    recipe: Recipe, rng: np.random.Generator, shape: Shape, dtype: str, domain: Domain
+) -> Array:
+    low, high = integer_limits(domain, dtype)
+    wide = np.uint64 if dtype == "uint64" else np.int64
+    narrow = high - low < 128 or (is_bounded(domain) and high - low < 2**17 and low >= -1)
+    if narrow and recipe.distribution == "ties":
+        values = rng.choice(rng.integers(low, high, 2, wide, endpoint=True), shape)
+    elif narrow or recipe.distribution == "exponents":
+        values = rng.integers(low, high, shape, wide, endpoint=True)
+    elif recipe.distribution == "thresholds":
+        near = [sign * 2**bits + step for bits in (7, 8, 15, 16, 24, 31, 32, 53, 63, 64)
+                for sign in (1, -1) for step in (-2, -1, 0, 1)]  # fmt: skip
+        values = rng.choice(np.array([min(max(n, low), high) for n in near], wide), shape)
+    else:
+        # Floats near the ends of int64 would round past them.
+        span = Domain(min=max(low, -(2**62)), max=min(high, 2**62), edges=False)
+        scaled = replace(recipe, exponent=abs(recipe.exponent) + 2, specials=())
+        values = np.rint(_floats(scaled, rng, shape, "float64", span)).astype(wide)
+        values = np.clip(values, wide(low), wide(high))
+    values = np.array(values, wide)
+    if recipe.specials:
+        picks = {"1": 1, "-1": -1, "min": low, "-inf": low, "max": high, "inf": high, "nan": low}
+        table = {name: min(max(picks.get(name, 0), low), high) for name in SPECIALS}
+        _plant(recipe, rng, values, table)
+    if domain.nonzero:
+        values[values == 0] = 1 if high > 0 else -1
+    return values.astype(dtype)
+
+
+def random_recipe(chooser: random.Random, dtype: str) -> Recipe:
+    """A recipe as `recipes` would draw it, at a hundredth of the cost."""
+    reach = chooser.choice(_reaches(dtype))
+    count = chooser.choice((0, 0, 0, 0, 1, 1, 2))
+    return Recipe(
+        distribution=chooser.choice(_NAMES),
+        exponent=chooser.randint(-reach, reach),
+        specials=tuple(chooser.choice(_WEIGHTED_SPECIALS) for _ in range(count)),
+        density=chooser.choice(_DENSITIES),
+    )
+
+
+def _reaches(dtype: str) -> tuple[int, ...]:
+    """How far from 1 the scale may stray, in powers of two."""
+    whole = {"float16": 16, "float64": 1024, "complex128": 1024}.get(dtype, 128)
+    return (0, 0, 0, 3, 7, 7, 14, 14, 24, whole)
+
+
+@st.composite
+def _recipes(draw: st.DrawFn, dtype: str) -> Recipe:
+    distribution = draw(st.sampled_from([*_NAMES, "elements"]))
+    if distribution == "elements":
+        return Recipe(elements=tuple(draw(st.lists(st.floats(), min_size=1, max_size=6))))
+    reach = draw(st.sampled_from(_reaches(dtype)))
+    specials = draw(st.lists(st.sampled_from(_WEIGHTED_SPECIALS), max_size=draw(st.integers(0, 2))))
+    return Recipe(
+        distribution=distribution,
+        exponent=draw(st.integers(-reach, reach)),
+        seed=draw(st.integers(0, 2**32 - 1)),
+        specials=tuple(specials),
+        density=draw(st.sampled_from(_DENSITIES)) if specials else 0.0,
+    )
+
+
+def recipes(dtype: Any = "float64") -> st.SearchStrategy[Recipe]:
+    """Recipes whose scales span the exponent range of `dtype`."""
+    return _recipes(dtype_name(dtype))

@@ -1,0 +1,71 @@
+"""What the engine knows about a framework without importing it."""
+
+from __future__ import annotations
+
+import importlib
+import json
+import pkgutil
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib import resources
+
+from tensorfuzz.backends.binding import Binding
+from tensorfuzz.backends.promotion import DtypeRules
+from tensorfuzz.model.target import EAGER
+
+
+@dataclass(frozen=True)
+class Mode:
+    """A way to execute an op: eagerly, or after tracing, compiling or exporting it."""
+
+    derivatives: tuple[str, ...] = ()
+    # Seconds of CPU time after which one call counts as hung.
+    patience: float = 2.0
+    # New shapes are costly, so many sets of values should share one structure.
+    compiles: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Backend:
+    name: str
+    # The framework's top-level module, and the command that installs it.
+    module: str
+    install: str
+    # The module that runs beside the framework; docs/extending.md lists its functions.
+    runtime: str
+    # Op names to bindings, or a package whose modules each hold such a table as `BINDINGS`.
+    bindings: Mapping[str, Binding] | str
+    modes: Mapping[str, Mode] = field(default_factory=lambda: {EAGER: Mode()})
+    dtypes: DtypeRules = field(default_factory=DtypeRules)
+    # Tensors can be strided views, and the runtime has `to_view`.
+    strided: bool = False
+    flushes_subnormals: bool = False
+    # A process may fork after the import, which makes a restart cost milliseconds.
+    forks: bool = False
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def ops(self) -> dict[str, Binding]:
+        if not isinstance(self.bindings, str):
+            return dict(self.bindings)
+        found: dict[str, Binding] = {}
+        for module in pkgutil.iter_modules(importlib.import_module(self.bindings).__path__):
+            family = importlib.import_module(f"{self.bindings}.{module.name}")
+            table = getattr(family, "BINDINGS", {})
+            if twice := table.keys() & found.keys():
+                raise ValueError(f"{self.name} binds {sorted(twice)} twice")
+            found |= table
+        return found
+
+    def supported(self, version: str) -> Mapping[str, str]:
+        """The dtypes that each op is on record as taking, eagerly on a CPU, in this version."""
+        table = self._support
+        return table["ops"] if table.get("version") == version.partition("+")[0] else {}
+
+    @cached_property
+    def _support(self) -> dict:
+        if not isinstance(self.bindings, str):
+            return {}
+        path = resources.files(self.bindings.rpartition(".")[0]) / "support.json"
+        return json.loads(path.read_text()) if path.is_file() else {}

@@ -1,0 +1,96 @@
+"""How a framework spells an op, and what it documents about it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from tensorfuzz.model.case import FORMS, FUNCTION
+
+# Sees a case's arguments as attributes, tensors as NumPy arrays, plus `form` and `derivative`.
+When = Callable[[Any], Any]
+
+
+def _always(_: Any) -> bool:
+    return True
+
+
+@dataclass(frozen=True)
+class Lacks:
+    """The framework's API has no way to ask for this. Such cases count as unsupported."""
+
+    reason: str
+    when: When
+
+
+@dataclass(frozen=True)
+class Undefined:
+    """The framework documents no result here, so such cases are not generated."""
+
+    reason: str
+    when: When
+
+
+@dataclass(frozen=True)
+class Limit:
+    """A documented loss of accuracy. A wrong number here is `imprecise`."""
+
+    reason: str
+    when: When = _always
+
+
+@dataclass(frozen=True)
+class Convention:
+    """A documented meaning that differs from the spec's.
+
+    `reference(original, **args)` replaces the spec's reference, and `returns` its result dtypes.
+    """
+
+    reason: str
+    reference: Callable[..., Any] | None = None
+    returns: Any = None
+
+
+@dataclass(frozen=True)
+class Accepts:
+    """The framework documents a result for calls that the spec calls `invalid`."""
+
+    reason: str
+    invalid: str
+
+
+@dataclass(frozen=True)
+class NoGradient:
+    """The framework offers no derivative for these inputs; for none at all, name none."""
+
+    reason: str
+    inputs: tuple[str, ...] = ()
+
+
+Note = Lacks | Undefined | Limit | Convention | Accepts | NoGradient
+_N = TypeVar("_N")
+
+
+@dataclass(frozen=True)
+class Binding:
+    # For each call form, an expression over the spec's argument names.
+    forms: dict[str, str]
+    notes: tuple[Note, ...] = ()
+
+    def each(self, kind: type[_N]) -> list[_N]:
+        return [note for note in self.notes if isinstance(note, kind)]
+
+    def noting(self, *notes: Note) -> Binding:
+        return Binding(self.forms, self.notes + notes)
+
+
+def bind(function: str, *notes: Note, **forms: str | None) -> Binding:
+    """Bind an op to a source expression, with further call forms by keyword.
+
+    The forms are method, operator, module, inplace (which must update the first tensor) and out
+    (which must write to `out`).
+    """
+    if unknown := forms.keys() - set(FORMS):
+        raise TypeError(f"Unknown call form {unknown.pop()!r}; the forms are {', '.join(FORMS)}")
+    return Binding({FUNCTION: function} | {k: v for k, v in forms.items() if v}, notes)

@@ -1,0 +1,1 @@
+"""How jax spells each op, one family a file."""

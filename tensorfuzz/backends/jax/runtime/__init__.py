@@ -1,0 +1,1 @@
+"""Code that runs beside jax, and that repro scripts quote."""

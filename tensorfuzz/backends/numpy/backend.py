@@ -1,0 +1,20 @@
+import numpy as np
+
+from tensorfuzz.backends.backend import Backend
+from tensorfuzz.backends.promotion import DtypeRules, numpy_promotion
+
+BACKEND = Backend(
+    name="numpy",
+    module="numpy",
+    install="pip install numpy",
+    runtime="tensorfuzz.backends.numpy.runtime",
+    bindings="tensorfuzz.backends.numpy.bindings",
+    dtypes=DtypeRules(
+        promote=numpy_promotion,
+        to_float=lambda dtype: "float64",
+        to_total=lambda dtype: "uint64" if np.dtype(dtype).kind == "u" else "int64",
+        default_float="float64",
+    ),
+    strided=True,
+    forks=True,
+)

@@ -1,0 +1,1 @@
+"""How numpy spells each op, one family a file."""

@@ -1,0 +1,1 @@
+"""Code that runs beside numpy, and that repro scripts quote."""

@@ -1,0 +1,1 @@
+"""How oneflow spells each op, one family a file."""

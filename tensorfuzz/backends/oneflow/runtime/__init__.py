@@ -1,0 +1,1 @@
+"""Code that runs beside oneflow, and that repro scripts quote."""

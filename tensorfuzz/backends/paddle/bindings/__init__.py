@@ -1,0 +1,1 @@
+"""How paddle spells each op, one family a file."""

@@ -1,0 +1,1 @@
+"""Code that runs beside paddle, and that repro scripts quote."""

@@ -1,0 +1,55 @@
+"""A backend's rules for the dtype of a result."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from tensorfuzz_strategies.numerics import ALL, COMPLEX, HALF, INEXACT, real_dtype
+
+
+def numpy_promotion(a: str, b: str) -> str:
+    if a == b:
+        return a
+    return np.promote_types(*("float32" if dtype in HALF[1:] else dtype for dtype in (a, b))).name
+
+
+def promotion_by_kind(a: str, b: str) -> str:
+    """An integer never widens a float, as in PyTorch and JAX."""
+    if (a in INEXACT) != (b in INEXACT):
+        return a if a in INEXACT else b
+    return numpy_promotion(a, b)
+
+
+@dataclass(frozen=True)
+class DtypeRules:
+    promote: Callable[[str, str], str] = promotion_by_kind
+    # The result of true division, and the like, on integers and booleans.
+    to_float: Callable[[str], str] = lambda dtype: "float32"
+    # The result of a sum or product of integers or booleans.
+    to_total: Callable[[str], str] = lambda dtype: "int64"
+    index: str = "int64"
+    default_float: str = "float32"
+    default_int: str = "int64"
+
+    def result(self, rule: str, dtypes: Sequence[str]) -> str:
+        """Apply one of the rules that a spec's `returns` names to the dtypes of its operands."""
+        if rule in ALL:
+            return rule
+        if rule in ("index", "default_float", "default_int"):
+            return str(getattr(self, rule))
+        common = reduce(self.promote, dtypes)
+        if rule == "float" and common not in INEXACT:
+            return self.to_float(common)
+        if rule == "total" and common not in INEXACT:
+            return self.to_total(common)
+        if rule == "real":
+            return real_dtype(common)
+        if rule == "complex" and common not in COMPLEX:
+            return "complex128" if common == "float64" else "complex64"
+        if rule not in ("same", "float", "total", "complex"):
+            raise ValueError(f"Unknown dtype rule {rule!r}")
+        return common

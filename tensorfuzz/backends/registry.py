@@ -1,0 +1,61 @@
+"""Finding backends and targets by name."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+from collections.abc import Mapping
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+
+from tensorfuzz.backends.backend import Backend
+from tensorfuzz.model.errors import UsageError
+from tensorfuzz.model.target import Target
+from tensorfuzz_strategies.validation import unknown_name
+
+_BUILT_IN = ("numpy", "torch", "tensorflow", "oneflow", "paddle", "jax")
+
+
+@cache
+def _plugins() -> dict[str, EntryPoint]:
+    return {point.name: point for point in entry_points(group="tensorfuzz.backends")}
+
+
+def backend_names() -> list[str]:
+    return [*_BUILT_IN, *sorted(_plugins().keys() - set(_BUILT_IN))]
+
+
+@cache
+def get_backend(name: str) -> Backend:
+    if name in _BUILT_IN:
+        backend = importlib.import_module(f"tensorfuzz.backends.{name}.backend").BACKEND
+    elif name in _plugins():
+        try:
+            backend = _plugins()[name].load()
+        except Exception as error:
+            raise UsageError(f"The backend {name!r} failed to load: {error!r}") from error
+    else:
+        raise UsageError(unknown_name("backend", name, backend_names()))
+    if not isinstance(backend, Backend):
+        raise UsageError(f"The entry point for {name!r} gave {backend!r}, not a Backend")
+    return backend
+
+
+def is_available(backend: Backend, pythons: Mapping[str, str]) -> bool:
+    """Whether the framework is installed here, or has been given an interpreter of its own."""
+    return backend.name in pythons or importlib.util.find_spec(backend.module) is not None
+
+
+def missing_message(backend: Backend) -> str:
+    return f"{backend.name} is not installed. To get it: {backend.install}"
+
+
+def expand_target(text: str) -> list[Target]:
+    """The targets that `text` names: one, or for the mode "*" all of its backend's."""
+    target = Target.parse(text)
+    modes = get_backend(target.backend).modes
+    if target.mode == "*":
+        return [Target(target.backend, mode, target.device) for mode in modes]
+    if target.mode not in modes:
+        raise UsageError(unknown_name(f"{target.backend} mode", target.mode, modes))
+    return [target]

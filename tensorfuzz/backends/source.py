@@ -1,0 +1,54 @@
+"""The source of the function that runs a case. Workers run it and repro scripts show it."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from tensorfuzz.backends.binding import Binding
+from tensorfuzz.model.case import Case, Tensor
+
+
+def literal(value: Any) -> str:
+    """Python source for plain data. Nothing else passes, so a corpus cannot smuggle in code."""
+    if isinstance(value, float) and not math.isfinite(value):
+        return f'float("{value}")'
+    if isinstance(value, complex):
+        return f"complex({literal(value.real)}, {literal(value.imag)})"
+    if isinstance(value, tuple):
+        return f"({', '.join(map(literal, value))}{',' * (len(value) == 1)})"
+    if isinstance(value, list):
+        return f"[{', '.join(map(literal, value))}]"
+    if value is None or type(value) in (bool, int, float, str):
+        return repr(value)
+    raise TypeError(f"An attribute must be None, a number, a string or a tuple, not {value!r}")
+
+
+def parameter(path: str) -> str:
+    return path.replace("[", "_").replace("]", "")
+
+
+def op_source(case: Case, binding: Binding, several_outputs: bool) -> str:
+    """`def op(<tensors>)`, which returns a tuple of tensors."""
+    parameters = [parameter(path) for path in case.tensors]
+    lines = []
+    for name, value in case.args.items():
+        if not name.isidentifier():
+            raise TypeError(f"{name!r} is not a name for an argument")
+        if isinstance(value, list) and any(isinstance(item, Tensor) for item in value):
+            items = [
+                f"{name}_{i}" if isinstance(item, Tensor) else literal(item)
+                for i, item in enumerate(value)
+            ]
+            lines.append(f"{name} = [{', '.join(items)}]")
+        elif not isinstance(value, Tensor):
+            lines.append(f"{name} = {literal(value)}")
+    expression = binding.forms[case.form]
+    if case.form == "inplace":
+        lines += [expression, f"return ({parameters[0]},)"]
+    elif case.form == "out":
+        parameters.append("out")
+        lines += [expression, "return (out,)"]
+    else:
+        lines.append(f"return tuple({expression})" if several_outputs else f"return ({expression},)")
+    return f"def op({', '.join(parameters)}):\n" + "".join(f"    {line}\n" for line in lines)

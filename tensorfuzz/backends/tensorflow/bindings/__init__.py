@@ -1,0 +1,1 @@
+"""How tensorflow spells each op, one family a file."""

@@ -1,0 +1,1 @@
+"""Code that runs beside tensorflow, and that repro scripts quote."""

@@ -1,0 +1,1 @@
+"""How torch spells each op, one family a file."""

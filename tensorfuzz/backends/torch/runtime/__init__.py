@@ -1,0 +1,1 @@
+"""Code that runs beside torch, and that repro scripts quote."""

@@ -1,0 +1,38 @@
+"""Moving tensors between NumPy and PyTorch."""
+
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F  # noqa: F401
+from torch import nn  # noqa: F401
+
+
+def version() -> str:
+    return str(torch.__version__)
+
+
+def devices() -> list[str]:
+    accelerator = torch.accelerator.current_accelerator() if hasattr(torch, "accelerator") else None
+    count = torch.accelerator.device_count() if accelerator else 0
+    return ["cpu", *(f"{accelerator}:{index}" for index in range(count))]
+
+
+def dtype_of(name: str | None) -> Any:
+    return None if name is None else getattr(torch, name)
+
+
+def to_tensor(array: np.ndarray, dtype: str, device: str) -> Any:
+    return torch.from_numpy(array).to(device, dtype_of(dtype))
+
+
+def to_view(storage: Any, axes: tuple, index: tuple, shape: tuple) -> Any:
+    return storage.permute(axes)[index].expand(shape)
+
+
+def to_numpy(tensor: Any) -> np.ndarray:
+    return (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).numpy(force=True)
+
+
+def dtype_name(tensor: Any) -> str:
+    return str(tensor.dtype).removeprefix("torch.")

@@ -1,0 +1,1 @@
+"""Many ops and targets under one budget."""

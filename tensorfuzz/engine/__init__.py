@@ -1,0 +1,1 @@
+"""Search, shrink and replay. The engine prints nothing."""

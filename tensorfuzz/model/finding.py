@@ -1,0 +1,102 @@
+"""Verdicts on one case, and the findings that they become."""
+
+from __future__ import annotations
+
+import hashlib
+import math
+import re
+from dataclasses import dataclass, field
+
+from tensorfuzz.model.case import Case
+from tensorfuzz.model.target import Target
+
+KINDS = ("value", "gradient", "shape", "dtype", "mutation", "error", "crash", "hang")
+SEVERITIES = ("imprecise", "edge", "wrong", "crash")
+STATUSES = ("new", "known", "fixed")
+
+
+def rank(severity: str) -> int:
+    return SEVERITIES.index(severity)
+
+
+@dataclass(frozen=True)
+class Passed:
+    pass
+
+
+@dataclass(frozen=True)
+class Inconclusive:
+    reason: str
+
+
+@dataclass(frozen=True)
+class Unsupported:
+    reason: str
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The comparison that failed, in enough detail for a script to repeat it."""
+
+    source: str  # "output", "derivative" or "input"
+    position: int = 0
+    # Flat indices, whose elements are summed. Complex derivatives count as pairs of reals.
+    indices: tuple[int, ...] = ()
+    got: int | float | complex | str | None = None
+    expected: int | float | complex | str | None = None
+    bound: float = 0.0
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    kind: str
+    severity: str
+    summary: str
+    evidence: Evidence | None = None
+    # How many times its bound the error is.
+    excess: float = math.inf
+    # Tells causes apart where the input cannot: an exception's type, a NaN, a known limit.
+    symptom: str = ""
+
+
+Verdict = Passed | Inconclusive | Unsupported | Mismatch
+
+
+@dataclass(frozen=True)
+class Finding:
+    op: str
+    target: Target
+    mismatch: Mismatch
+    # The last call fails; any before it set up the state that it needs.
+    calls: tuple[Case, ...]
+    trigger: tuple[str, ...]
+    versions: dict[str, str] = field(default_factory=dict)
+    status: str = "new"
+    reason: str = ""
+    link: str = ""
+    notes: tuple[str, ...] = ()
+    # For a finding of `check`: the command that replays it.
+    command: str = ""
+
+    @property
+    def id(self) -> str:
+        identity = (self.op, str(self.target), self.kind, self.severity, *sorted(self.trigger))
+        digest = hashlib.sha256("\n".join(identity).encode()).hexdigest()
+        name = re.sub(r"[^A-Za-z0-9_]+", "_", self.op.rpartition("::")[2]).strip("_")
+        return f"{name[:60] or 'op'}-{digest[:6]}"
+
+    @property
+    def case(self) -> Case:
+        return self.calls[-1]
+
+    @property
+    def kind(self) -> str:
+        return self.mismatch.kind
+
+    @property
+    def severity(self) -> str:
+        return self.mismatch.severity
+
+    def fails(self, fail_on: str) -> bool:
+        """The one rule that `run`, `replay` and `check` share."""
+        return self.status != "known" and rank(self.severity) >= rank(fail_on)

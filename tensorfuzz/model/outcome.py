@@ -1,0 +1,39 @@
+"""What a target did with a case."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tensorfuzz_strategies.numerics import Array
+
+
+class Result(NamedTuple):
+    values: Array  # bfloat16 arrives as float32
+    dtype: str
+
+
+@dataclass(frozen=True)
+class Returned:
+    outputs: tuple[Result, ...]
+    # One for each of the case's `wrt`, or in forward mode for each output. None means zero.
+    derivatives: tuple[Result | None, ...] = ()
+    # The positions of the inputs that the call changed; upstream gradients follow the inputs.
+    mutated: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Raised:
+    exception: str
+    message: str
+    # The target could not even hold the inputs, or says that it lacks the op.
+    declined: bool = False
+
+
+@dataclass(frozen=True)
+class Died:
+    kind: str  # "crash" or "hang"
+    message: str
+
+
+Outcome = Returned | Raised | Died

@@ -1,0 +1,1 @@
+"""What each op means, one family a file."""

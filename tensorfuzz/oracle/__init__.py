@@ -1,0 +1,1 @@
+"""What a case should give, and whether an outcome is close enough."""

@@ -1,0 +1,1 @@
+"""Findings and runs, put into words and files."""

@@ -1,0 +1,1 @@
+"""Running cases on a framework, in another process or in this one."""

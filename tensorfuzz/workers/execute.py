@@ -1,0 +1,100 @@
+"""Running one call beside the framework. Imports only NumPy and the standard library."""
+
+from __future__ import annotations
+
+import importlib
+import linecache
+import pkgutil
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+from tensorfuzz.workers.wire import Packed, pack, unpack
+
+Message = dict[str, Any]
+
+
+def load_runtime(name: str) -> dict[str, Any]:
+    """The names that a backend's runtime defines; for a package, those of all its modules."""
+    module = importlib.import_module(name)
+    names = dict(vars(module))
+    for child in pkgutil.iter_modules(getattr(module, "__path__", [])):
+        names.update(vars(importlib.import_module(f"{name}.{child.name}")))
+    return {key: value for key, value in names.items() if not key.startswith("__")}
+
+
+class Executor:
+    def __init__(self, runtime: dict[str, Any], mode: str) -> None:
+        self.runtime = runtime
+        self.mode = mode
+        self._function = lru_cache(maxsize=256)(self._define)
+        runtime.get("setup", lambda: None)()
+
+    def describe(self) -> Message:
+        return {"version": self.runtime["version"](), "devices": self.runtime["devices"]()}
+
+    def _define(self, source: str) -> Callable[..., Any]:
+        # Compilers that read a function's source find it in linecache.
+        filename = f"<tensorfuzz-{hash(source):x}>"
+        linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
+        namespace = dict(self.runtime)
+        exec(compile(source, filename, "exec"), namespace)
+        return namespace["op"]
+
+    def _place(self, operand: tuple[Packed, Any] | None, device: str) -> tuple[Any, Any]:
+        """A tensor for the call, and the storage that it is a view of."""
+        if operand is None:
+            return None, None
+        packed, view = operand
+        storage = self.runtime["to_tensor"](unpack(packed).copy(), packed[0], device)
+        if view is None:
+            return storage, storage
+        axes, spans, shape = view
+        index = tuple(slice(*span) for span in spans)
+        return self.runtime["to_view"](storage, axes, index, shape), storage
+
+    def _pack(self, tensor: Any) -> Packed:
+        return pack(self.runtime["to_numpy"](tensor), self.runtime["dtype_name"](tensor))
+
+    def _changed(self, storage: Any, before: Packed) -> bool:
+        after = self._pack(storage)
+        if after[3] == before[3] and after[2] == before[2]:
+            return False
+        # A conversion may change the bits of a NaN, which is no mutation.
+        old, new = unpack(before), unpack(after)
+        return old.shape != new.shape or bool(((old != new) & ((old == old) | (new == new))).any())
+
+    def run(self, call: Message) -> Message:
+        operands = [*call["inputs"], *call["upstream"], *call["tangents"]]
+        try:
+            placed = [self._place(operand, call["device"]) for operand in operands]
+        except Exception as error:
+            return _raised(error, declined=True)
+        try:
+            outputs, derivatives = self._call(call, [tensor for tensor, _ in placed])
+            # Reading results back is part of the call: some frameworks only fail then.
+            return {
+                "outputs": [self._pack(output) for output in outputs],
+                "derivatives": [None if d is None else self._pack(d) for d in derivatives],
+                "mutated": [
+                    position
+                    for position, (operand, (_, storage)) in enumerate(zip(operands, placed))
+                    if operand is not None and self._changed(storage, operand[0])
+                ],
+            }
+        except Exception as error:
+            return _raised(error, declined=False)
+
+    def _call(self, call: Message, tensors: list[Any]) -> tuple[Any, Any]:
+        first, second = len(call["inputs"]), len(call["inputs"]) + len(call["upstream"])
+        inputs, upstream, tangents = tensors[:first], tensors[first:second], tensors[second:]
+        function = self._function(call["source"])
+        if call["derivative"] is None:
+            return function(*inputs), ()
+        seeds = {"reverse": [upstream], "forward": [tangents], "second": [upstream, tangents]}
+        differentiate = self.runtime[call["derivative"]]
+        return differentiate(function, inputs, call["wrt"], *seeds[call["derivative"]])
+
+
+def _raised(error: Exception, declined: bool) -> Message:
+    return {"raised": (type(error).__name__, str(error)[:4000], declined)}

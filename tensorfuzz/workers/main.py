@@ -1,0 +1,101 @@
+"""The program that a worker process runs. Imports only NumPy and the standard library.
+
+A supervisor forks one child at a time to serve calls. It reports how each child ended, and kills
+it when the engine goes away, even if the child is stuck inside a kernel.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import importlib.util
+import os
+import resource
+import select
+import signal
+import socket
+import sys
+import traceback
+import warnings
+from pathlib import Path
+from typing import Any
+
+
+def _import_package() -> None:
+    """Import tensorfuzz by path: this interpreter must not see the engine's site-packages."""
+    root = Path(__file__).resolve().parent.parent
+    spec = importlib.util.spec_from_file_location("tensorfuzz", root / "__init__.py")
+    assert spec is not None
+    assert spec.loader is not None
+    sys.modules["tensorfuzz"] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules["tensorfuzz"])
+
+
+def _serve(channel: socket.socket, config: dict[str, Any]) -> None:
+    from tensorfuzz.workers import execute, wire
+
+    try:
+        runtime = execute.load_runtime(config["runtime"])
+        if (shipped := wire.receive(channel)) is not None:
+            runtime.update(_unship(*shipped))
+        executor = execute.Executor(runtime, config["mode"])
+        wire.send(channel, executor.describe())
+    except Exception as error:
+        wire.send(channel, {"failed": (type(error).__name__, str(error), getattr(error, "name", ""))})
+        return
+    with contextlib.suppress(EOFError, ConnectionError):
+        while True:
+            for call in wire.receive(channel):
+                wire.send(channel, executor.run(call))
+
+
+def _unship(paths: list[str], pickled: bytes) -> dict[str, Any]:
+    """The user's own functions, as the engine pickled them."""
+    import pickle
+
+    sys.path += [path for path in paths if path not in sys.path]
+    return dict(pickle.loads(pickled))
+
+
+def _supervise(control: socket.socket, config: dict[str, Any]) -> None:
+    from tensorfuzz.workers import wire
+
+    while descriptors := socket.recv_fds(control, 1, 1)[1]:
+        pid = os.fork()
+        if pid == 0:
+            try:
+                control.close()
+                _serve(socket.socket(fileno=descriptors[0]), config)
+            except BaseException:
+                traceback.print_exc()
+            finally:
+                os._exit(0)
+        os.close(descriptors[0])
+        try:
+            wire.send(control, pid)
+            while (status := os.waitpid(pid, os.WNOHANG))[0] == 0:
+                if select.select([control], [], [], 0.02)[0]:
+                    raise EOFError
+            wire.send(control, os.waitstatus_to_exitcode(status[1]))
+        except (EOFError, ConnectionError):
+            os.killpg(0, signal.SIGKILL)
+
+
+def main() -> None:
+    sys.path[:] = [path for path in sys.path if path != os.path.dirname(os.path.abspath(__file__))]
+    warnings.simplefilter("ignore")
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    _import_package()
+    from tensorfuzz.workers import execute, wire
+
+    control = socket.socket(fileno=int(sys.argv[1]))
+    config = wire.receive(control)
+    if config["preload"]:
+        # The child imports again, and reports the error if there is one.
+        with contextlib.suppress(Exception):
+            execute.load_runtime(config["runtime"])
+    _supervise(control, config)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,208 @@
+"""A worker process, seen from the engine: a crash, a hang or runaway memory becomes an outcome."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import select
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import psutil
+
+from tensorfuzz.backends.backend import Backend
+from tensorfuzz.backends.registry import missing_message
+from tensorfuzz.model.errors import UsageError
+from tensorfuzz.model.outcome import Died, Outcome
+from tensorfuzz.model.target import Target
+from tensorfuzz.workers import wire
+from tensorfuzz.workers.execute import Message
+from tensorfuzz.workers.runner import decode
+
+_MEGABYTE = 2**20
+# How far memory may grow within one call, and over many calls before a quiet restart.
+RUNAWAY_MEMORY = 2048 * _MEGABYTE
+_LEAKED_MEMORY = 768 * _MEGABYTE
+_START_SECONDS = 300.0
+_POLL_SECONDS = 0.05
+# Jobs already fill the cores, and idle thread pools spin. The user's own settings win.
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class WorkerProcess:
+    def __init__(
+        self,
+        backend: Backend,
+        target: Target,
+        python: str | None = None,
+        functions: bytes | None = None,
+    ) -> None:
+        """Start importing the framework; the first use waits for it.
+
+        `functions` is a pickled dict of the user's own functions, for bindings to call.
+        """
+        self.functions = functions
+        self._backend, self._target, self._python = backend, target, python or sys.executable
+        self._child: psutil.Process | None = None
+        self._description: Message = {}
+        self._start_supervisor()
+
+    def _start_supervisor(self) -> None:
+        self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115
+        self._control, theirs = socket.socketpair()
+        defaults = {"TENSORFUZZ_WORKER": "1", **_ONE_THREAD, **self._backend.environment}
+        with theirs:
+            try:
+                self._supervisor = subprocess.Popen(
+                    [self._python, str(Path(__file__).with_name("main.py")), str(theirs.fileno())],
+                    pass_fds=[theirs.fileno()],
+                    stdin=subprocess.DEVNULL,
+                    stdout=self._log,
+                    stderr=self._log,
+                    env=defaults | dict(os.environ),
+                    start_new_session=True,
+                )
+            except OSError as error:
+                raise UsageError(
+                    f"Cannot run {self._python} for {self._backend.name}: {error.strerror}"
+                ) from None
+            preload = self._backend.forks and self._target.device == "cpu" and sys.platform == "linux"
+            config = {"runtime": self._backend.runtime, "mode": self._target.mode}
+            wire.send(self._control, config | {"preload": preload})
+
+    def _start_child(self) -> psutil.Process:
+        if self._child is not None:
+            return self._child
+        if self._control.fileno() < 0:
+            self._start_supervisor()
+        self._channel, theirs = socket.socketpair()
+        try:
+            with theirs:
+                socket.send_fds(self._control, [b"."], [theirs.fileno()])
+            self._control.settimeout(_START_SECONDS)
+            self._child = child = psutil.Process(wire.receive(self._control))
+            self._channel.settimeout(_START_SECONDS)
+            wire.send(self._channel, self.functions and (sys.path, self.functions))
+            self._description = wire.receive(self._channel)
+            self._channel.settimeout(None)
+            if "failed" not in self._description:
+                self._baseline = child.memory_info().rss
+                return child
+        except (EOFError, OSError, psutil.Error):
+            self._description = {"failed": ("it stopped", self._last_words(), "")}
+        exception, message, module = self._description["failed"]
+        self._description = {}
+        self.close()
+        if exception == "ModuleNotFoundError" and module == self._backend.module:
+            raise UsageError(f"In {self._python}, {missing_message(self._backend)}")
+        raise UsageError(f"{self._target} did not start in {self._python}: {exception}: {message}")
+
+    def _described(self) -> Message:
+        if not self._description:
+            self._start_child()
+        return self._description
+
+    @property
+    def version(self) -> str:
+        return str(self._described()["version"])
+
+    @property
+    def devices(self) -> list[str]:
+        return list(self._described()["devices"])
+
+    def run(self, calls: Sequence[Message], patience: float | None = None) -> list[Outcome]:
+        child = self._start_child()
+        patience = patience or self._backend.modes[self._target.mode].patience
+        self._log.truncate(0)
+        outcomes: list[Outcome] = []
+        try:
+            wire.send(self._channel, calls)
+            for _ in calls:
+                if (stuck := self._wait(child, patience)) is not None:
+                    self.restart()
+                    return [*outcomes, stuck]
+                outcomes.append(decode(wire.receive(self._channel)))
+            if child.memory_info().rss > self._baseline + _LEAKED_MEMORY:
+                self.restart()
+        except (EOFError, ConnectionError, psutil.Error):
+            return [*outcomes[: len(calls) - 1], Died("crash", self._cause_of_death())]
+        return outcomes
+
+    def _wait(self, child: psutil.Process, patience: float) -> Died | None:
+        """Wait for a reply. Hangs are measured in CPU time, so a busy machine causes none."""
+        if select.select([self._channel], [], [], _POLL_SECONDS)[0]:
+            return None
+        first = last = _cpu_seconds(child)
+        memory, progressed = child.memory_info().rss, time.monotonic()
+        while not select.select([self._channel], [], [], _POLL_SECONDS)[0]:
+            if child.memory_info().rss > memory + RUNAWAY_MEMORY:
+                return Died("crash", f"used over {RUNAWAY_MEMORY // _MEGABYTE} MB more memory")
+            used = _cpu_seconds(child)
+            if used > last + 0.05:
+                last, progressed = used, time.monotonic()
+            if used - first > patience or time.monotonic() - progressed > 2 * patience:
+                return Died("hang", f"gave no answer in {patience:.3g} s")
+        return None
+
+    def _last_words(self) -> str:
+        self._log.seek(0)
+        text = self._log.read(2**16).decode(errors="replace")
+        lines = [line.strip() for line in text.splitlines() if line.strip()]
+        telling = [line for line in lines if any(w in line.lower() for w in ("error", "check fail"))]
+        return (telling[:1] or lines[-1:] or [""])[0][:300]
+
+    def _cause_of_death(self) -> str:
+        status = self._reap(grace=5.0)
+        cause = f"exited with status {status}"
+        if status < 0:
+            cause = f"died of {getattr(_SIGNALS.get(-status), 'name', f'signal {-status}')}"
+        words = self._last_words() if not self._log.closed else ""
+        return f"{cause}: {words}" if words else cause
+
+    def _reap(self, grace: float) -> int:
+        """End the child, and return its exit status."""
+        child, self._child = self._child, None
+        if child is None:
+            return 0
+        if not select.select([self._control], [], [], grace)[0]:
+            with contextlib.suppress(psutil.Error):
+                for process in (*child.children(recursive=True), child):
+                    process.kill()
+        self._channel.close()
+        try:
+            return int(wire.receive(self._control))
+        except (EOFError, OSError):
+            self.close()
+            return -signal.SIGKILL
+
+    def restart(self) -> None:
+        self._reap(grace=0.0)
+
+    def close(self) -> None:
+        if self._control.fileno() < 0:
+            return
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._supervisor.pid, signal.SIGKILL)
+        self._supervisor.wait()
+        self._child = None
+        for resource in (self._control, getattr(self, "_channel", None), self._log):
+            if resource is not None:
+                resource.close()
+
+
+_SIGNALS = {number.value: number for number in signal.Signals}
+
+
+def _cpu_seconds(process: psutil.Process) -> float:
+    """CPU time of a process and of the compilers that it has started."""
+    total = sum(process.cpu_times()[:4])
+    for child in process.children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            total += sum(child.cpu_times()[:4])
+    return float(total)

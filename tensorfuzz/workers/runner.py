@@ -1,0 +1,82 @@
+"""The interface through which the engine runs cases, and its in-process implementation."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
+
+from tensorfuzz.backends.backend import Backend
+from tensorfuzz.model.case import Case, Tensor
+from tensorfuzz.model.outcome import Outcome, Raised, Result, Returned
+from tensorfuzz.workers.execute import Executor, Message, load_runtime
+from tensorfuzz.workers.wire import Packed, pack, unpack
+from tensorfuzz_strategies.layouts import arrange
+
+
+class Runner(Protocol):
+    @property
+    def version(self) -> str: ...
+
+    @property
+    def devices(self) -> list[str]: ...
+
+    def run(self, calls: Sequence[Message], patience: float | None = None) -> list[Outcome]:
+        """One outcome for each call, or fewer if the last one is `Died`."""
+
+    def restart(self) -> None:
+        """Forget all earlier calls, where that is possible."""
+
+    def close(self) -> None: ...
+
+
+def _operand(tensor: Tensor | None, strided: bool) -> tuple[Packed, Any] | None:
+    if tensor is None:
+        return None
+    view = arrange(tensor.values, tensor.layout) if strided else None
+    if view is None:
+        return pack(tensor.values, tensor.dtype), None
+    return pack(view.storage, tensor.dtype), (view.axes, view.slices, view.shape)
+
+
+def encode(case: Case, source: str, strided: bool) -> Message:
+    paths = list(case.tensors)
+    inputs = [*case.tensors.values(), *([case.out] if case.out else [])]
+    return {
+        "source": source,
+        "inputs": [_operand(tensor, strided) for tensor in inputs],
+        "derivative": case.derivative,
+        "wrt": [paths.index(path) for path in case.wrt],
+        "upstream": [_operand(tensor, strided) for tensor in case.upstream],
+        "tangents": [_operand(case.tangents[path], strided) for path in case.wrt if case.tangents],
+        "constants": [paths.index(path) for path in case.constants],
+        "device": case.device,
+    }
+
+
+def decode(reply: Message) -> Outcome:
+    if "raised" in reply:
+        return Raised(*reply["raised"])
+    return Returned(
+        tuple(Result(unpack(packed), packed[0]) for packed in reply["outputs"]),
+        tuple(packed and Result(unpack(packed), packed[0]) for packed in reply["derivatives"]),
+        tuple(reply["mutated"]),
+    )
+
+
+class LocalRunner:
+    """Runs calls in this process, where closures and debuggers work and a crash is fatal."""
+
+    def __init__(self, backend: Backend, mode: str, functions: Mapping[str, Any]) -> None:
+        self._executor = Executor(load_runtime(backend.runtime) | dict(functions), mode)
+        description = self._executor.describe()
+        self.version: str = description["version"]
+        self.devices: list[str] = description["devices"]
+
+    def run(self, calls: Sequence[Message], patience: float | None = None) -> list[Outcome]:
+        return [decode(self._executor.run(call)) for call in calls]
+
+    def restart(self) -> None:
+        pass
+
+    def close(self) -> None:
+        pass

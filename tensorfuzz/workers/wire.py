@@ -1,0 +1,51 @@
+"""Messages between the engine and a worker. Both sides import this, the worker maybe on 3.10.
+
+Messages hold built-in types only, since arrays pickled by NumPy 2 do not load in NumPy 1.
+"""
+
+from __future__ import annotations
+
+import pickle
+import socket
+import struct
+from typing import Any, TypeAlias
+
+import numpy as np
+
+# The dtype that the tensor has, the dtype of the bytes, the shape, and the bytes.
+Packed: TypeAlias = tuple[str, str, tuple[int, ...], bytes]
+_LENGTH = struct.Struct("<Q")
+
+
+def pack(values: np.ndarray, dtype: str) -> Packed:
+    """bfloat16 travels as float32, which holds it exactly and which every NumPy has."""
+    if dtype == "bfloat16":
+        values = values.astype(np.float32)
+    return dtype, values.dtype.str, values.shape, values.tobytes()
+
+
+def unpack(packed: Packed) -> np.ndarray:
+    _, stored, shape, data = packed
+    return np.frombuffer(data, stored).reshape(shape)
+
+
+def send(channel: socket.socket, message: Any) -> None:
+    data = pickle.dumps(message, protocol=5)
+    channel.sendall(_LENGTH.pack(len(data)) + data)
+
+
+def receive(channel: socket.socket) -> Any:
+    """The next message; raises EOFError once the other side is gone."""
+    (length,) = _LENGTH.unpack(_read(channel, _LENGTH.size))
+    return pickle.loads(_read(channel, length))
+
+
+def _read(channel: socket.socket, count: int) -> bytearray:
+    buffer = bytearray(count)
+    rest = memoryview(buffer)
+    while rest:
+        received = channel.recv_into(rest)
+        if not received:
+            raise EOFError
+        rest = rest[received:]
+    return buffer
