@@ -1,0 +1,24 @@
+from tensorfuzz.backends.backend import Backend, Mode
+from tensorfuzz.backends.promotion import DtypeRules
+from tensorfuzz.model.case import DERIVATIVES
+
+BACKEND = Backend(
+    name="jax",
+    module="jax",
+    install="pip install jax",
+    runtime="tensorfuzz.backends.jax.runtime",
+    bindings="tensorfuzz.backends.jax.bindings",
+    # Even eagerly, JAX compiles each primitive for each new shape.
+    modes={"eager": Mode(DERIVATIVES, patience=10.0, compiles=True)},
+    dtypes=DtypeRules(
+        to_float=lambda dtype: "float64" if dtype.endswith("64") else "float32",
+        to_total=lambda dtype: "uint64" if dtype.startswith("u") else "int64",
+        default_float="float64",
+    ),
+    flushes_subnormals=True,
+    forks=True,
+    environment={
+        "TF_CPP_MIN_LOG_LEVEL": "2",
+        "XLA_FLAGS": "--xla_cpu_multi_thread_eigen=false",
+    },
+)

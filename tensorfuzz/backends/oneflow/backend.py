@@ -1,0 +1,22 @@
+from tensorfuzz.backends.backend import Backend, Mode
+from tensorfuzz.backends.promotion import DtypeRules, promotion_by_kind
+
+# OneFlow promotes to whichever dtype comes later here, even where that loses values.
+_ORDER = ("bool", "uint8", "int8", "int32", "int64", "float16", "float32", "float64", "bfloat16")
+
+
+def _promote(a: str, b: str) -> str:
+    return max(a, b, key=_ORDER.index) if a in _ORDER and b in _ORDER else promotion_by_kind(a, b)
+
+
+BACKEND = Backend(
+    name="oneflow",
+    module="oneflow",
+    install="tox -e oneflow, then pass --python oneflow=.tox/oneflow/bin/python",
+    runtime="tensorfuzz.backends.oneflow.runtime",
+    bindings="tensorfuzz.backends.oneflow.bindings",
+    modes={"eager": Mode(("reverse", "second"))},
+    dtypes=DtypeRules(promote=_promote),
+    strided=True,
+    environment={"GLOG_minloglevel": "2"},
+)
