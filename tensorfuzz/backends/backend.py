@@ -5,10 +5,12 @@ from __future__ import annotations
 import importlib
 import json
 import pkgutil
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import resources
+from typing import Any
 
 from tensorfuzz.backends.binding import Binding
 from tensorfuzz.backends.promotion import DtypeRules
@@ -24,6 +26,41 @@ class Mode:
     patience: float = 2.0
     # New shapes are costly, so many sets of values should share one structure.
     compiles: bool = False
+
+    # The rest is for modes that build a graph. `staging` says what `function` must do.
+    function: str | None = None
+    # The runtime's function that turns an input into a constant of the graph.
+    constant: str = "as_constant"
+    # The function that makes the graph compute derivatives. Without one, autograd sees through it.
+    inside: str | None = None
+    # It writes files and reads them back, so there is an artefact to keep and to validate.
+    exports: bool = False
+    # A graph can be built with one batch size and called with another.
+    dynamic: bool = False
+    # It takes strided views, and may write to its inputs.
+    views: bool = False
+    # Values for the options of `function`, to be drawn. The default is tried too.
+    choices: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    # A regular expression for "Exception: message", where the converter says it lacks something.
+    lacks: str | None = None
+    # Modules that it needs besides the framework.
+    requires: tuple[str, ...] = ()
+    # How many structures share one graph. Above 1, only reverse mode can be in `derivatives`.
+    bundle: int = 1
+    # An eager call is far cheaper than a graph, so it is tried first.
+    rehearses: bool = True
+    # A worker is replaced after this many graphs, and if it is fragile, after any error.
+    lifetime: int = 500
+    fragile: bool = False
+
+    def declines(self, exception: str, message: str) -> bool:
+        if exception == "NotImplementedError":
+            return True
+        return bool(self.lacks and re.search(self.lacks, f"{exception}: {message}", re.DOTALL))
+
+
+def graph_mode(function: str, *derivatives: str, patience: float = 30.0, **traits: Any) -> Mode:
+    return Mode(derivatives, patience, compiles=True, function=function, **traits)
 
 
 @dataclass(frozen=True, kw_only=True)

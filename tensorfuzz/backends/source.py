@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from tensorfuzz.backends.backend import Mode
 from tensorfuzz.backends.binding import Binding
 from tensorfuzz.model.case import Case, Tensor
 
@@ -50,5 +52,33 @@ def op_source(case: Case, binding: Binding, several_outputs: bool) -> str:
         parameters.append("out")
         lines += [expression, "return (out,)"]
     else:
-        lines.append(f"return tuple({expression})" if several_outputs else f"return ({expression},)")
+        lines.append(
+            f"return tuple({expression})" if several_outputs else f"return ({expression},)"
+        )
     return f"def op({', '.join(parameters)}):\n" + "".join(f"    {line}\n" for line in lines)
+
+
+def stage_source(
+    mode: Mode,
+    constants: Sequence[int],
+    free: Sequence[int],
+    options: Mapping[str, Any],
+    keep: str | None = None,
+) -> str:
+    """`def stage(op)`, which returns `op` in this mode. Positions are those of its inputs."""
+    function = str(mode.function)
+    if mode.exports:
+        function = f"exported({function}, keep={literal(keep)}, validate=validate)"
+    arguments = [function, "op"]
+    for name, positions, value in (
+        ("constants", constants, mode.constant),
+        ("free", free, "doubled"),
+    ):
+        if positions:
+            arguments.append(f"{name}={{{', '.join(f'{p:d}: {value}' for p in positions)}}}")
+    for name, value in options.items():
+        if not name.isidentifier():
+            raise TypeError(f"{name!r} is not a name for an option")
+        arguments.append(f"{name}={literal(value)}")
+    parameters = "op, validate=None" if mode.exports else "op"
+    return f"def stage({parameters}, **more):\n    return staged({', '.join(arguments)}, **more)\n"

@@ -15,6 +15,8 @@ FUNCTION = "function"
 # An "operator" with a Python scalar on its left is the reflected operator.
 FORMS = (FUNCTION, "method", "operator", "module", "inplace", "out")
 DERIVATIVES = ("reverse", "forward", "second")
+# Inputs with these names steer an op. They have no say in its dtype, and no derivative.
+AUXILIARY = ("condition", "mask", "indices")
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +73,10 @@ class Case:
     out: Tensor | None = None
     # Inputs that a graph holds as constants, so that it may fold them.
     constants: tuple[str, ...] = ()
+    # Inputs whose first dim a graph leaves free. It is built with twice their batch size.
+    free: tuple[str, ...] = ()
+    # Keyword arguments for the mode's compiler or converter.
+    options: dict[str, Any] = field(default_factory=dict)
     # Why the call must be refused, if it must.
     invalid: str | None = None
     device: str = "cpu"
@@ -84,7 +90,7 @@ class Case:
         """The dtype that the case is about: that of its first input that is no mask or index."""
         dtypes = [tensor.dtype for tensor in self.tensors.values()]
         floats = [dtype for dtype in dtypes if "float" in dtype or "complex" in dtype]
-        data = [t.dtype for name, t in self.tensors.items() if name != "condition"]
+        data = [t.dtype for name, t in self.tensors.items() if name not in AUXILIARY]
         return (floats or data or dtypes or [str(self.args.get("dtype") or "float32")])[0]
 
     @property

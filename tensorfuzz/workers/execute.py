@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import importlib
+import importlib.util
 import linecache
 import pkgutil
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from typing import Any
 
+from tensorfuzz.backends import staging
+from tensorfuzz.model.errors import UsageError
 from tensorfuzz.workers.wire import Packed, pack, unpack
 
 Message = dict[str, Any]
+_STAGING = {name: getattr(staging, name) for name in ("staged", "exported", "within_graph")}
+_GRAPHS_KEPT = 32
 
 
 def load_runtime(name: str) -> dict[str, Any]:
@@ -24,22 +29,26 @@ def load_runtime(name: str) -> dict[str, Any]:
 
 
 class Executor:
-    def __init__(self, runtime: dict[str, Any], mode: str) -> None:
-        self.runtime = runtime
+    def __init__(self, runtime: dict[str, Any], mode: str, requires: Sequence[str] = ()) -> None:
+        if missing := [name for name in requires if importlib.util.find_spec(name) is None]:
+            needs, command = ", ".join(missing), f"pip install {' '.join(missing)}"
+            raise UsageError(f"The mode {mode} needs {needs}. To get that: {command}")
+        self.runtime = _STAGING | runtime
         self.mode = mode
         self._function = lru_cache(maxsize=256)(self._define)
+        self._graphs: dict[str, Callable[..., Any]] = {}
         runtime.get("setup", lambda: None)()
 
     def describe(self) -> Message:
         return {"version": self.runtime["version"](), "devices": self.runtime["devices"]()}
 
-    def _define(self, source: str) -> Callable[..., Any]:
+    def _define(self, source: str, name: str = "op") -> Callable[..., Any]:
         # Compilers that read a function's source find it in linecache.
         filename = f"<tensorfuzz-{hash(source):x}>"
         linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
         namespace = dict(self.runtime)
         exec(compile(source, filename, "exec"), namespace)
-        return namespace["op"]
+        return namespace[name]
 
     def _place(self, operand: tuple[Packed, Any] | None, device: str) -> tuple[Any, Any]:
         """A tensor for the call, and the storage that it is a view of."""
@@ -88,12 +97,38 @@ class Executor:
     def _call(self, call: Message, tensors: list[Any]) -> tuple[Any, Any]:
         first, second = len(call["inputs"]), len(call["inputs"]) + len(call["upstream"])
         inputs, upstream, tangents = tensors[:first], tensors[first:second], tensors[second:]
-        function = self._function(call["source"])
+        function = self._staged(call) if "graph" in call else self._eager(call)
         if call["derivative"] is None:
             return function(*inputs), ()
         seeds = {"reverse": [upstream], "forward": [tangents], "second": [upstream, tangents]}
-        differentiate = self.runtime[call["derivative"]]
-        return differentiate(function, inputs, call["wrt"], *seeds[call["derivative"]])
+        return function(inputs, call["wrt"], *seeds[call["derivative"]])
+
+    def _eager(
+        self, call: Message, stage: Callable[..., Any] = lambda op: op
+    ) -> Callable[..., Any]:
+        """The call's op, or if it asks for a derivative, the function that gives that."""
+        op = stage(self._function(call["source"]))
+        return partial(self.runtime[call["derivative"]], op) if call["derivative"] else op
+
+    def _staged(self, call: Message) -> Callable[..., Any]:
+        """Like `_eager`, but through a graph, which later calls with the same key reuse."""
+        graph = call["graph"]
+        function = self._graphs.pop(graph["key"], None)
+        if function is None:
+            stage = self._function(graph["stage"], "stage")
+            if name := graph["validator"]:
+                stage = partial(
+                    stage, validate=self.runtime.get(name) or pkgutil.resolve_name(name)
+                )
+            if graph["inside"] and call["derivative"]:
+                differentiate, op = self.runtime[call["derivative"]], self._function(call["source"])
+                function = self.runtime[graph["inside"]](stage, differentiate, op)
+            else:
+                function = self._eager(call, stage)
+        self._graphs[graph["key"]] = function
+        if len(self._graphs) > _GRAPHS_KEPT:
+            del self._graphs[next(iter(self._graphs))]
+        return function
 
 
 def _raised(error: Exception, declined: bool) -> Message:

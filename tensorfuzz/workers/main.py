@@ -37,10 +37,12 @@ def _serve(channel: socket.socket, config: dict[str, Any]) -> None:
         runtime = execute.load_runtime(config["runtime"])
         if (shipped := wire.receive(channel)) is not None:
             runtime.update(_unship(*shipped))
-        executor = execute.Executor(runtime, config["mode"])
+        executor = execute.Executor(runtime, config["mode"], config["requires"])
         wire.send(channel, executor.describe())
     except Exception as error:
-        wire.send(channel, {"failed": (type(error).__name__, str(error), getattr(error, "name", ""))})
+        wire.send(
+            channel, {"failed": (type(error).__name__, str(error), getattr(error, "name", ""))}
+        )
         return
     with contextlib.suppress(EOFError, ConnectionError):
         while True:

@@ -72,9 +72,12 @@ class WorkerProcess:
                 raise UsageError(
                     f"Cannot run {self._python} for {self._backend.name}: {error.strerror}"
                 ) from None
-            preload = self._backend.forks and self._target.device == "cpu" and sys.platform == "linux"
+            preload = (
+                self._backend.forks and self._target.device == "cpu" and sys.platform == "linux"
+            )
             config = {"runtime": self._backend.runtime, "mode": self._target.mode}
-            wire.send(self._control, config | {"preload": preload})
+            requires = self._backend.modes[self._target.mode].requires
+            wire.send(self._control, config | {"preload": preload, "requires": requires})
 
     def _start_child(self) -> psutil.Process:
         if self._child is not None:
@@ -101,6 +104,8 @@ class WorkerProcess:
         self.close()
         if exception == "ModuleNotFoundError" and module == self._backend.module:
             raise UsageError(f"In {self._python}, {missing_message(self._backend)}")
+        if exception == "UsageError":
+            raise UsageError(message)
         raise UsageError(f"{self._target} did not start in {self._python}: {exception}: {message}")
 
     def _described(self) -> Message:
@@ -154,7 +159,9 @@ class WorkerProcess:
         self._log.seek(0)
         text = self._log.read(2**16).decode(errors="replace")
         lines = [line.strip() for line in text.splitlines() if line.strip()]
-        telling = [line for line in lines if any(w in line.lower() for w in ("error", "check fail"))]
+        telling = [
+            line for line in lines if any(w in line.lower() for w in ("error", "check fail"))
+        ]
         return (telling[:1] or lines[-1:] or [""])[0][:300]
 
     def _cause_of_death(self) -> str:

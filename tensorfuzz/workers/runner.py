@@ -49,6 +49,8 @@ def encode(case: Case, source: str, strided: bool) -> Message:
         "upstream": [_operand(tensor, strided) for tensor in case.upstream],
         "tangents": [_operand(case.tangents[path], strided) for path in case.wrt if case.tangents],
         "constants": [paths.index(path) for path in case.constants],
+        "free": [paths.index(path) for path in case.free],
+        "options": case.options,
         "device": case.device,
     }
 
@@ -67,7 +69,8 @@ class LocalRunner:
     """Runs calls in this process, where closures and debuggers work and a crash is fatal."""
 
     def __init__(self, backend: Backend, mode: str, functions: Mapping[str, Any]) -> None:
-        self._executor = Executor(load_runtime(backend.runtime) | dict(functions), mode)
+        runtime = load_runtime(backend.runtime) | dict(functions)
+        self._executor = Executor(runtime, mode, backend.modes[mode].requires)
         description = self._executor.describe()
         self.version: str = description["version"]
         self.devices: list[str] = description["devices"]

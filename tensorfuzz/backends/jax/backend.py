@@ -1,6 +1,19 @@
-from tensorfuzz.backends.backend import Backend, Mode
+from tensorfuzz.backends.backend import Backend, Mode, graph_mode
 from tensorfuzz.backends.promotion import DtypeRules
 from tensorfuzz.model.case import DERIVATIVES
+
+_MODES = {
+    # Even eagerly, JAX compiles each primitive for each new shape.
+    "eager": Mode(DERIVATIVES, patience=10.0, compiles=True),
+    "jit": graph_mode(
+        "jit",
+        *DERIVATIVES,
+        patience=10.0,
+        inside="within_graph",
+        lacks=r"^(ConcretizationType|Tracer\w+Conversion|NonConcreteBooleanIndex)Error:",
+        rehearses=False,
+    ),
+}
 
 BACKEND = Backend(
     name="jax",
@@ -8,8 +21,7 @@ BACKEND = Backend(
     install="pip install jax",
     runtime="tensorfuzz.backends.jax.runtime",
     bindings="tensorfuzz.backends.jax.bindings",
-    # Even eagerly, JAX compiles each primitive for each new shape.
-    modes={"eager": Mode(DERIVATIVES, patience=10.0, compiles=True)},
+    modes=_MODES,
     dtypes=DtypeRules(
         to_float=lambda dtype: "float64" if dtype.endswith("64") else "float32",
         to_total=lambda dtype: "uint64" if dtype.startswith("u") else "int64",

@@ -1,4 +1,4 @@
-from tensorfuzz.backends.backend import Backend, Mode
+from tensorfuzz.backends.backend import Backend, Mode, graph_mode
 from tensorfuzz.backends.promotion import DtypeRules, promotion_by_kind
 
 # OneFlow promotes to whichever dtype comes later here, even where that loses values.
@@ -15,7 +15,11 @@ BACKEND = Backend(
     install="tox -e oneflow, then pass --python oneflow=.tox/oneflow/bin/python",
     runtime="tensorfuzz.backends.oneflow.runtime",
     bindings="tensorfuzz.backends.oneflow.bindings",
-    modes={"eager": Mode(("reverse", "second"))},
+    modes={
+        "eager": Mode(("reverse", "second")),
+        # The process aborts after some 1,300 graphs, and soon after any graph that failed.
+        "graph": graph_mode("nn_graph", "reverse", inside="by_training", fragile=True),
+    },
     dtypes=DtypeRules(promote=_promote),
     strided=True,
     environment={"GLOG_minloglevel": "2"},

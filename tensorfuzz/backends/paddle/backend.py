@@ -1,5 +1,17 @@
-from tensorfuzz.backends.backend import Backend, Mode
+from functools import partial
+
+from tensorfuzz.backends.backend import Backend, Mode, graph_mode
 from tensorfuzz.backends.promotion import DtypeRules
+
+# Every graph leaks threads, so workers are short-lived.
+_static = partial(graph_mode, dynamic=True, lifetime=60, lacks=r"should not break graph")
+_MODES = {
+    "eager": Mode(("reverse", "second")),
+    "to_static": _static("to_static", "reverse", choices={"full_graph": (False,)}),
+    "static": _static("static_program", "reverse", inside="within_graph"),
+    "saved": _static("save_and_load", "reverse", exports=True),
+    "inference": _static("inference_model", exports=True),
+}
 
 BACKEND = Backend(
     name="paddle",
@@ -7,7 +19,7 @@ BACKEND = Backend(
     install="pip install paddlepaddle",
     runtime="tensorfuzz.backends.paddle.runtime",
     bindings="tensorfuzz.backends.paddle.bindings",
-    modes={"eager": Mode(("reverse", "second"))},
+    modes=_MODES,
     # paddle.sum documents that it widens only these two.
     dtypes=DtypeRules(to_total=lambda dtype: "int64" if dtype in ("bool", "int32") else dtype),
     strided=True,

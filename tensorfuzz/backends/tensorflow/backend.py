@@ -1,6 +1,50 @@
-from tensorfuzz.backends.backend import Backend, Mode
+from tensorfuzz.backends.backend import Backend, Mode, graph_mode
+from tensorfuzz.backends.onnx_session import ONNX_LACKS
 from tensorfuzz.backends.promotion import DtypeRules
 from tensorfuzz.model.case import DERIVATIVES
+
+# Code that needs the values of a tensor cannot be traced.
+_UNTRACEABLE = r"^OperatorNotAllowedInGraphError:|'SymbolicTensor' object has no attribute 'numpy'"
+_MODES = {
+    # Forward mode traces a function for each op that it meets, which takes a while.
+    "eager": Mode(DERIVATIVES, patience=10.0),
+    "function": graph_mode("function_twice", *DERIVATIVES, dynamic=True, lacks=_UNTRACEABLE),
+    "xla": graph_mode(
+        "xla",
+        *DERIVATIVES,
+        inside="within_graph",
+        dynamic=True,
+        lacks=f"{_UNTRACEABLE}|^UnimplementedError:|Detected unsupported operations",
+    ),
+    "session": graph_mode(
+        "v1_session", "reverse", "second", inside="within_graph", dynamic=True, lacks=_UNTRACEABLE
+    ),
+    "frozen": graph_mode(
+        "freeze",
+        "reverse",
+        constant="as_variable",
+        inside="within_graph",
+        exports=True,
+        dynamic=True,
+        lacks=_UNTRACEABLE,
+    ),
+    "savedmodel": graph_mode(
+        "saved_model",
+        "reverse",
+        constant="as_variable",
+        exports=True,
+        dynamic=True,
+        lacks=_UNTRACEABLE,
+    ),
+    "onnx": graph_mode(
+        "to_onnx",
+        exports=True,
+        dynamic=True,
+        choices={"opset": (13, 17, 18), "fold_constants": (False,), "large_model": (True,)},
+        lacks=f"{_UNTRACEABLE}|{ONNX_LACKS}",
+        requires=("onnx", "onnxruntime", "tf2onnx"),
+    ),
+}
 
 BACKEND = Backend(
     name="tensorflow",
@@ -8,8 +52,7 @@ BACKEND = Backend(
     install="pip install tensorflow",
     runtime="tensorfuzz.backends.tensorflow.runtime",
     bindings="tensorfuzz.backends.tensorflow.bindings",
-    # Forward mode traces a function for each op that it meets, which takes a while.
-    modes={"eager": Mode(DERIVATIVES, patience=10.0)},
+    modes=_MODES,
     dtypes=DtypeRules(
         to_float=lambda dtype: "float64" if dtype.endswith(("32", "64")) else "float32",
         to_total=lambda dtype: dtype,

@@ -1,5 +1,35 @@
-from tensorfuzz.backends.backend import Backend, Mode
+from tensorfuzz.backends.backend import Backend, Mode, graph_mode
+from tensorfuzz.backends.onnx_session import ONNX_LACKS
 from tensorfuzz.model.case import DERIVATIVES
+
+_UNTRACEABLE = r"^(Unsupported|UserError|GuardOnDataDependentSymNode|DataDependentOutputException):"
+_MODES = {
+    "eager": Mode(DERIVATIVES),
+    "compile": graph_mode(
+        "inductor",
+        "reverse",
+        patience=180.0,
+        constant="as_literal",
+        dynamic=True,
+        views=True,
+        lacks=_UNTRACEABLE,
+        bundle=16,
+    ),
+    "export": graph_mode(
+        "export_and_load", "reverse", exports=True, dynamic=True, lacks=_UNTRACEABLE
+    ),
+    "jit": graph_mode(
+        "trace_and_load", "reverse", "second", exports=True, dynamic=True, views=True
+    ),
+    "onnx": graph_mode(
+        "to_onnx",
+        patience=60.0,
+        exports=True,
+        dynamic=True,
+        lacks=f"{_UNTRACEABLE}|{ONNX_LACKS}|No ONNX function found",
+        requires=("onnx", "onnxruntime", "onnxscript"),
+    ),
+}
 
 BACKEND = Backend(
     name="torch",
@@ -7,7 +37,8 @@ BACKEND = Backend(
     install="pip install torch",
     runtime="tensorfuzz.backends.torch.runtime",
     bindings="tensorfuzz.backends.torch.bindings",
-    modes={"eager": Mode(DERIVATIVES)},
+    modes=_MODES,
     strided=True,
     forks=True,
+    environment={"TORCHINDUCTOR_COMPILE_THREADS": "1"},
 )

@@ -13,6 +13,8 @@ def _pull_back(outputs: Any, leaves: list, upstream: Any, keep_graph: bool = Fal
     if not live or any(y.shape != g.shape or y.dtype != g.dtype for y, g in live):
         return [None] * len(leaves)
     ys, gs = map(list, zip(*live))
+    if not paddle.in_dynamic_mode():
+        return paddle.static.gradients(ys, leaves, gs)
     return paddle.grad(ys, leaves, gs, allow_unused=True, create_graph=keep_graph)
 
 

@@ -8,7 +8,9 @@ import torch
 
 def _pull_back(outputs: Any, leaves: list, upstream: Any, keep_graph: bool = False) -> Any:
     live = [
-        (y, g) for y, g in zip(outputs, upstream) if g is not None and y is not None and y.requires_grad
+        (y, g)
+        for y, g in zip(outputs, upstream)
+        if g is not None and y is not None and y.requires_grad
     ]
     if not live:
         return [None] * len(leaves)

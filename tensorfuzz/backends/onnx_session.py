@@ -1,0 +1,37 @@
+"""Running an ONNX file, whichever framework wrote it. Repro scripts quote this."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+# How onnxruntime says that it has no kernel for an op, or that ONNX has no such op for a dtype.
+ONNX_LACKS = (
+    r"NOT_IMPLEMENTED|No Op registered|is not a registered function/op"
+    r"|Type Error: Type '[^']+' of input parameter .* is invalid"
+)
+
+
+def onnx_session(path: Path, fold_constants: bool = True) -> Callable:
+    """A function from arrays by name to the model's outputs, on onnxruntime's CPU kernels."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    session = onnxruntime.InferenceSession(
+        str(path),
+        options,
+        providers=["CPUExecutionProvider"],
+        disabled_optimizers=set() if fold_constants else {"ConstantFolding"},
+    )
+    for value in (*session.get_inputs(), *session.get_outputs()):
+        if "bfloat16" in value.type or "complex" in value.type:
+            raise NotImplementedError(f"onnxruntime has no NumPy form for {value.type}")
+
+    def run(arrays: dict[str, np.ndarray]) -> list[np.ndarray]:
+        # A converter drops the inputs that the outputs do not depend on.
+        feeds = {value.name: arrays[value.name] for value in session.get_inputs()}
+        return list(session.run(None, feeds))
+
+    return run

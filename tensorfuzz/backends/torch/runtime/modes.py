@@ -1,0 +1,125 @@
+"""PyTorch's compiler, tracer and exporters. `staging` says what a mode is."""
+
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from tensorfuzz.backends.onnx_session import onnx_session
+from tensorfuzz.backends.staging import fresh_copy
+
+
+def as_constant(tensor: Any) -> Callable:
+    return lambda: tensor
+
+
+def as_literal(tensor: Any) -> Callable:
+    """torch.compile makes an input of any tensor that it finds, unless it is spelled out."""
+    values, shape = tensor.flatten().tolist(), tuple(tensor.shape)
+    dtype, device = tensor.dtype, tensor.device
+    return lambda: torch.tensor(values, dtype=dtype, device=device).reshape(shape)
+
+
+def doubled(tensor: Any) -> Any:
+    return torch.cat([tensor.detach()] * 2).requires_grad_(tensor.requires_grad)
+
+
+def _copy_of(tensor: Any) -> Any:
+    """Building a graph runs the op, which may update its input in place."""
+    return tensor.detach().clone().requires_grad_(tensor.requires_grad)
+
+
+def inductor(graph: Callable, examples: list, free: list[bool], **options: Any) -> Callable:
+    ran = []
+
+    def backend(module: Any, inputs: list) -> Callable:
+        from torch._inductor.compile_fx import compile_fx
+
+        kernels = compile_fx(module, inputs, config_patches=options)
+
+        def counted(*tensors: Any) -> Any:
+            ran.append(kernels)
+            return kernels(*tensors)
+
+        return counted
+
+    compiled = torch.compile(fresh_copy(graph), backend=backend, fullgraph=True, dynamic=False)
+
+    def run(*inputs: Any) -> Any:
+        if any(free) and not ran:
+            first = [x if is_free else _copy_of(x) for x, is_free in zip(examples, free)]
+            for example in (x for x, is_free in zip(first, free) if is_free):
+                torch._dynamo.maybe_mark_dynamic(example, 0)
+            compiled(*first)
+        before = len(ran)
+        outputs = compiled(*inputs)
+        if len(ran) == before:
+            raise NotImplementedError("torch.compile ran it eagerly")
+        del ran[:-1]
+        return outputs
+
+    return run
+
+
+def _as_module(graph: Callable) -> Any:
+    class Graph(torch.nn.Module):
+        def forward(self, *inputs: Any) -> Any:
+            return graph(*inputs)
+
+    return Graph().eval()
+
+
+def _export(graph: Callable, examples: list, free: list[bool], **options: Any) -> Any:
+    dims = tuple({0: torch.export.Dim.DYNAMIC} if is_free else None for is_free in free)
+    shapes = (dims,) if any(free) else None
+    copies = tuple(map(_copy_of, examples))
+    return torch.export.export(_as_module(graph), copies, dynamic_shapes=shapes, **options)
+
+
+def export_and_load(
+    graph: Callable, examples: list, free: list[bool], folder: Path, **options: Any
+) -> tuple:
+    torch.export.save(_export(graph, examples, free, **options), folder / "model.pt2")
+    program = torch.export.load(folder / "model.pt2")
+    return program.module(), program
+
+
+def trace_and_load(graph: Callable, examples: list, free: list[bool], folder: Path) -> tuple:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        traced = torch.jit.trace(
+            _as_module(graph), tuple(map(_copy_of, examples)), check_trace=False
+        )
+    for warning in caught:
+        # The tracer's way to say that the graph holds only for the values that it saw.
+        if "might cause the trace to be incorrect" in str(warning.message):
+            raise NotImplementedError(str(warning.message))
+    torch.jit.save(traced, folder / "model.pt")
+    loaded = torch.jit.load(folder / "model.pt")
+    # The first two calls only profile; the optimised graph runs from the third.
+    for _ in range(2):
+        loaded(*map(_copy_of, examples))
+    return loaded, loaded
+
+
+def to_onnx(
+    graph: Callable, examples: list, free: list[bool], folder: Path, **options: Any
+) -> tuple:
+    names = [f"input_{position}" for position in range(len(examples))]
+    program = _export(graph, examples, free)
+    converted = torch.onnx.export(program, input_names=names, verbose=False, **options)
+    converted.save(folder / "model.onnx")
+    session = onnx_session(folder / "model.onnx")
+
+    def run(*inputs: Any) -> list:
+        if any(x.is_complex() for x in inputs):
+            raise NotImplementedError("ONNX models take complex numbers only as pairs of reals")
+        arrays = session({name: x.numpy(force=True) for name, x in zip(names, inputs)})
+        return [torch.from_numpy(array) for array in arrays]
+
+    results = [node.meta.get("val") for node in program.graph.output_node().all_input_nodes]
+    if any(isinstance(result, torch.Tensor) and result.is_complex() for result in results):
+        raise NotImplementedError("ONNX models return complex numbers only as pairs of reals")
+    return run, converted.model_proto

@@ -1,0 +1,50 @@
+"""Several calls as one, so that they share the fixed cost of compiling a graph."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tensorfuzz.model.outcome import Outcome, Returned
+from tensorfuzz.workers.execute import Message
+
+
+def merge(calls: Sequence[Message], counts: Sequence[int]) -> Message:
+    """One call that makes all of these. `counts` says how many outputs each has."""
+    merged: Message = {key: [] for key in ("inputs", "upstream", "wrt", "constants", "free")}
+    definitions, results = [], []
+    for number, (call, count) in enumerate(zip(calls, counts)):
+        start = len(merged["inputs"])
+        for key in ("wrt", "constants", "free"):
+            merged[key] += [start + position for position in call[key]]
+        merged["inputs"] += call["inputs"]
+        merged["upstream"] += call["upstream"] or [None] * count
+        definitions.append(call["source"].replace("def op(", f"def op_{number}(", 1))
+        results.append(f"*op_{number}(*inputs[{start}:{len(merged['inputs'])}]),")
+    definitions.append(f"def op(*inputs):\n    return ({' '.join(results)})\n")
+    derivative = "reverse" if merged["wrt"] else None
+    return calls[0] | merged | {"source": "\n".join(definitions), "derivative": derivative}
+
+
+def split(outcome: Outcome, calls: Sequence[Message], counts: Sequence[int]) -> list[Outcome]:
+    """Each call's share of a merged call's outcome; nothing if that cannot be told."""
+    if not isinstance(outcome, Returned) or len(outcome.outputs) != sum(counts):
+        return []
+    # One output of the wrong shape leaves every member without a gradient.
+    if outcome.derivatives and not any(outcome.derivatives):
+        return []
+    parts: list[Outcome] = []
+    inputs = outputs = derivatives = 0
+    seeds = sum(len(call["inputs"]) for call in calls)
+    for call, count in zip(calls, counts):
+        own = [*range(inputs, inputs + len(call["inputs"]))]
+        own += range(seeds + outputs, seeds + outputs + count)
+        parts.append(
+            Returned(
+                outcome.outputs[outputs : outputs + count],
+                outcome.derivatives[derivatives : derivatives + len(call["wrt"])],
+                tuple(own.index(position) for position in outcome.mutated if position in own),
+            )
+        )
+        inputs, outputs = inputs + len(call["inputs"]), outputs + count
+        derivatives += len(call["wrt"])
+    return parts
