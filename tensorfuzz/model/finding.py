@@ -38,7 +38,7 @@ class Unsupported:
 class Evidence:
     """The comparison that failed, in enough detail for a script to repeat it."""
 
-    source: str  # "output", "derivative" or "input"
+    source: str  # "output", "derivative", "input", "shape", "dtype" or "count"
     position: int = 0
     # Flat indices, whose elements are summed. Complex derivatives count as pairs of reals.
     indices: tuple[int, ...] = ()
@@ -77,9 +77,13 @@ class Finding:
     notes: tuple[str, ...] = ()
     # For a finding of `check`: the command that replays it.
     command: str = ""
+    # Once saved, an entry keeps its id, whatever a replay finds.
+    saved_id: str = ""
 
     @property
     def id(self) -> str:
+        if self.saved_id:
+            return self.saved_id
         identity = (self.op, str(self.target), self.kind, self.severity, *sorted(self.trigger))
         digest = hashlib.sha256("\n".join(identity).encode()).hexdigest()
         name = re.sub(r"[^A-Za-z0-9_]+", "_", self.op.rpartition("::")[2]).strip("_")

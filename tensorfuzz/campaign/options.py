@@ -1,0 +1,66 @@
+"""What a run or a replay is asked to do."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from tensorfuzz.backends.registry import (
+    backend_names,
+    expand_target,
+    get_backend,
+    is_available,
+    missing_message,
+)
+from tensorfuzz.corpus.store import DEFAULT_CORPUS
+from tensorfuzz.model.errors import UsageError
+from tensorfuzz.model.target import Target
+from tensorfuzz.ops.catalogue import catalogue
+from tensorfuzz.ops.spec import OpSpec
+from tensorfuzz_strategies.numerics import ALL
+from tensorfuzz_strategies.validation import unknown_name
+
+
+@dataclass(frozen=True)
+class Options:
+    targets: tuple[str, ...] = ()
+    ops: tuple[str, ...] = ()
+    dtypes: tuple[str, ...] = ()
+    seconds: float = 60.0
+    # Hypothesis draws for each op and target. It replaces `seconds`.
+    examples: int | None = None
+    seed: int = 0
+    jobs: int = 1
+    corpus: Path = DEFAULT_CORPUS
+    upstream: bool = True
+    pythons: dict[str, str] = field(default_factory=dict)
+    fail_on: str = "wrong"
+
+    def named_targets(self) -> list[Target]:
+        """The targets asked for, all of which must be there."""
+        for name in self.pythons:
+            get_backend(name)
+        targets = list(dict.fromkeys(t for text in self.targets for t in expand_target(text)))
+        for backend in (get_backend(target.backend) for target in targets):
+            if not is_available(backend, self.pythons):
+                raise UsageError(missing_message(backend))
+        return targets
+
+    def chosen_targets(self) -> list[Target]:
+        present = (n for n in backend_names() if is_available(get_backend(n), self.pythons))
+        return self.named_targets() or [Target(name) for name in present]
+
+    def chosen_ops(self) -> list[OpSpec]:
+        specs = catalogue()
+        for pattern in self.ops:
+            if not any(fnmatchcase(name, pattern) for name in specs):
+                raise UsageError(unknown_name("op", pattern, specs))
+        patterns = self.ops or ("*",)
+        return [spec for name, spec in specs.items() if any(fnmatchcase(name, p) for p in patterns)]
+
+    def chosen_dtypes(self) -> tuple[str, ...]:
+        for dtype in self.dtypes:
+            if dtype not in ALL:
+                raise UsageError(unknown_name("dtype", dtype, ALL))
+        return self.dtypes or ALL

@@ -1,0 +1,32 @@
+"""Writing the files that flags ask for."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from tensorfuzz.model.errors import UsageError
+
+
+def check_writable(path: Path | None) -> None:
+    """Fail before a long run, not after it."""
+    if path is None:
+        return
+    existing = next(place for place in (path, *path.absolute().parents) if place.exists())
+    if path.is_dir() or not os.access(existing, os.W_OK) or (existing != path and existing.is_file()):
+        raise UsageError(f"Cannot write {path}: {existing} is in the way, or is read-only.")
+
+
+def write_text(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def write_json(path: Path | None, data: Any) -> None:
+    if path is not None:
+        write_text(path, json.dumps(data, indent=2) + "\n")

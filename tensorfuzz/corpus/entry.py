@@ -1,0 +1,179 @@
+"""The JSON of one entry. docs/corpus.md describes the format."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from tensorfuzz.corpus.tensors import decode, encode
+from tensorfuzz.model.case import DERIVATIVES, FORMS, FUNCTION, Case, Tensor
+from tensorfuzz.model.finding import Evidence, Finding, Mismatch
+from tensorfuzz.model.target import Target
+
+FORMAT = 1
+_Name = Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*\Z")]
+
+
+class _Call(msgspec.Struct, omit_defaults=True):
+    # Pairs, because their order matters and tools sort the keys of objects.
+    args: list[tuple[_Name, Any]]
+    form: str = FUNCTION
+    derivative: str | None = None
+    wrt: tuple[str, ...] = ()
+    upstream: tuple[Any, ...] = ()
+    tangents: dict[str, Any] = {}
+    out: Any = None
+    constants: tuple[str, ...] = ()
+    invalid: str | None = None
+    device: str = "cpu"
+
+
+class _Evidence(msgspec.Struct):
+    source: Literal["output", "derivative", "input", "shape", "dtype", "count", "device"]
+    position: int
+    indices: tuple[int, ...]
+    got: Any
+    expected: Any
+    bound: Any
+
+
+class _Entry(msgspec.Struct, omit_defaults=True, kw_only=True):
+    format: int
+    id: Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_-]*\Z")]
+    op: str
+    target: str
+    kind: Literal["value", "gradient", "shape", "dtype", "mutation", "error", "crash", "hang"]
+    severity: Literal["imprecise", "edge", "wrong", "crash"]
+    status: Literal["new", "known", "fixed"]
+    reason: str = ""
+    link: str = ""
+    summary: str
+    symptom: str = ""
+    trigger: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+    command: str = ""
+    versions: dict[str, str]
+    evidence: _Evidence | None = None
+    calls: Annotated[list[_Call], msgspec.Meta(min_length=1)]
+
+
+def dump_entry(finding: Finding) -> tuple[bytes, dict[str, bytes]]:
+    """The entry's text, and the files that it refers to."""
+    files: dict[str, bytes] = {}
+    calls = [
+        _Call(
+            args=[(name, encode(value, files)) for name, value in case.args.items()],
+            form=case.form,
+            derivative=case.derivative,
+            wrt=case.wrt,
+            upstream=tuple(encode(tensor, files) for tensor in case.upstream) or (),
+            tangents={path: encode(tensor, files) for path, tensor in case.tangents.items()},
+            out=encode(case.out, files),
+            constants=case.constants,
+            invalid=case.invalid,
+            device=case.device,
+        )
+        for case in finding.calls
+    ]
+    mismatch, evidence = finding.mismatch, None
+    if (seen := mismatch.evidence) is not None:
+        numbers = (encode(value, files) for value in (seen.got, seen.expected, seen.bound))
+        evidence = _Evidence(seen.source, seen.position, seen.indices, *numbers)  # type: ignore[arg-type]
+    entry = {
+        "format": FORMAT,
+        "id": finding.id,
+        "op": finding.op,
+        "target": str(finding.target),
+        "kind": finding.kind,
+        "severity": finding.severity,
+        "status": finding.status,
+        "reason": finding.reason,
+        "link": finding.link,
+        "summary": mismatch.summary,
+        "symptom": mismatch.symptom,
+        "trigger": finding.trigger,
+        "notes": finding.notes,
+        "command": finding.command,
+        "versions": finding.versions,
+        "evidence": evidence,
+        "calls": calls,
+    }
+    return (_pretty(msgspec.to_builtins(entry)) + "\n").encode(), files
+
+
+def _pretty(data: Any, indent: str = "") -> str:
+    """JSON with one line for each value that fits on one."""
+    flat, inner = json.dumps(data), indent + "  "
+    if len(indent + flat) <= 100 or not isinstance(data, dict | list | tuple):
+        return flat
+    if isinstance(data, dict):
+        lines = (f"{inner}{json.dumps(key)}: {_pretty(value, inner)}" for key, value in data.items())
+        return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
+    if all(isinstance(item, int) for item in data):
+        return flat
+    return "[\n" + ",\n".join(inner + _pretty(item, inner) for item in data) + f"\n{indent}]"
+
+
+def load_entry(text: bytes, read: Callable[[str, int], bytes]) -> Finding:
+    """Raises ValueError, with the cause, for anything but a whole and valid entry."""
+    try:
+        # The standard parser finds the encoding, and skips a byte-order mark.
+        data = json.loads(text)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    except ValueError as error:
+        raise ValueError(f"it is not valid JSON, or is cut short: {error}") from None
+    number = data.get("format") if isinstance(data, dict) else None
+    if not isinstance(number, int) or number < 1:
+        raise ValueError("it has no format number, so it is not a corpus entry")
+    if number > FORMAT:
+        raise ValueError(f"it has format {number}, and this tensorfuzz reads up to {FORMAT}: upgrade")
+    try:
+        entry = msgspec.convert(data, _Entry)
+    except msgspec.ValidationError as error:
+        raise ValueError(str(error)) from None
+    evidence = None
+    if (seen := entry.evidence) is not None:
+        numbers = (decode(value, read) for value in (seen.got, seen.expected, seen.bound))
+        evidence = Evidence(seen.source, seen.position, seen.indices, *numbers)
+    return Finding(
+        op=entry.op,
+        target=Target.parse(entry.target),
+        mismatch=Mismatch(entry.kind, entry.severity, entry.summary, evidence, symptom=entry.symptom),
+        calls=tuple(_case(entry.op, call, read) for call in entry.calls),
+        trigger=entry.trigger,
+        versions=entry.versions,
+        status=entry.status,
+        reason=entry.reason,
+        link=entry.link,
+        notes=entry.notes,
+        command=entry.command,
+        saved_id=entry.id,
+    )
+
+
+def _case(op: str, call: _Call, read: Callable[[str, int], bytes]) -> Case:
+    case = Case(
+        op=op,
+        args={name: decode(value, read) for name, value in call.args},
+        form=call.form,
+        derivative=call.derivative,
+        wrt=call.wrt,
+        upstream=tuple(decode(value, read) for value in call.upstream),
+        tangents={path: decode(value, read) for path, value in call.tangents.items()},
+        out=decode(call.out, read),
+        constants=call.constants,
+        invalid=call.invalid,
+        device=call.device,
+    )
+    if case.form not in FORMS or case.derivative not in (None, *DERIVATIVES):
+        raise ValueError(f"unknown form {case.form!r} or derivative {case.derivative!r}")
+    if unknown := {*case.wrt, *case.constants, *case.tangents} - case.tensors.keys():
+        raise ValueError(f"{unknown.pop()!r} is not a tensor of the call")
+    seeds = [*case.upstream, *case.tangents.values(), case.out]
+    if not all(seed is None or isinstance(seed, Tensor) for seed in seeds):
+        raise ValueError("an upstream gradient, a tangent or `out` is not a tensor")
+    return case

@@ -1,0 +1,190 @@
+"""From a plan to concrete cases: values, layouts, upstream gradients and tangents."""
+
+from __future__ import annotations
+
+import math
+import random
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from tensorfuzz.engine.plans import Plan
+from tensorfuzz.model.case import FUNCTION, Case, Tensor, substitute
+from tensorfuzz.ops.spec import Slot
+from tensorfuzz.oracle.derivatives import differentiable_outputs, has_derivative
+from tensorfuzz.oracle.expectation import Expectation
+from tensorfuzz.oracle.precision import finite_size
+from tensorfuzz.oracle.probes import tie_preserving_factors
+from tensorfuzz_strategies.domains import Domain, contains
+from tensorfuzz_strategies.layouts import CONTIGUOUS, LAYOUTS, repeat_along_an_axis
+from tensorfuzz_strategies.numerics import COMPLEX, Array, as_real, cast, widen
+from tensorfuzz_strategies.recipes import Recipe, cook, random_recipe
+
+PLAIN = Recipe()
+_TAME = (PLAIN, PLAIN, Recipe(distribution="positive"), Recipe(distribution="uniform", exponent=-1))
+_UPSTREAM = (
+    *[PLAIN] * 6,
+    Recipe(elements=(1.0,)),  # what sum().backward() sends
+    Recipe(distribution="positive"),
+    Recipe(exponent=6),
+    Recipe(exponent=-6),
+    Recipe(specials=("0",), density=0.5),
+)
+_ORDINARY = Domain(edges=False)
+_LAYOUTS = (*LAYOUTS, "transposed", "sliced", CONTIGUOUS, CONTIGUOUS)
+
+
+class Filler:
+    """The fills of one plan. Each depends only on the plan, the salt and its own number."""
+
+    def __init__(self, plan: Plan, salt: int, strided: bool, compiles: bool = False) -> None:
+        self.plan, self._salt, self._strided, self._compiles = plan, salt, strided, compiles
+        self._slots = plan.slots
+        self._rng = np.random.default_rng([salt, plan.recipe.seed])
+        self._start = self._rng.bit_generator.state
+
+    @property
+    def count(self) -> int:
+        """How many fills the structure is worth."""
+        if self.plan.invalid or not self._slots:
+            return 1
+        sizes = [math.prod(slot.shape) for slot in self._slots.values() if slot.values is None]
+        if not any(sizes):
+            return 1
+        usual = 32 if self._compiles else 8
+        return usual if max(sizes) <= 2048 else usual // 2 if max(sizes) <= 8192 else usual // 4
+
+    def case(self, op: str, number: int) -> Case:
+        """Fill `number`, still without the parts that `complete` adds."""
+        plan = self.plan
+        self._rng.bit_generator.state = self._start
+        self._rng.bit_generator.advance(number << 64)  # type: ignore[attr-defined]
+        self._chooser = chooser = random.Random(hash((self._salt, plan.recipe.seed, number)))
+        # A compiled graph is tied to its strides and to what it differentiates.
+        self._structure = random.Random(self._salt ^ plan.recipe.seed) if self._compiles else chooser
+        self._vary_layouts = self._strided and self._structure.random() < 0.4
+        twins = chooser.random() < 0.06
+        state = self._rng.bit_generator.state if twins else None
+        tensors = {}
+        with np.errstate(all="ignore"):
+            for (path, slot), recipe in zip(self._slots.items(), self._recipes(number, twins)):
+                if state is not None:
+                    self._rng.bit_generator.state = state
+                tensors[path] = self._tensor(slot, recipe)
+        args = substitute(plan.args, tensors)
+        return Case(op, args, plan.form, plan.derivative, invalid=plan.invalid, device=plan.device)
+
+    def _recipes(self, number: int, twins: bool) -> list[Recipe]:
+        """Inputs all tame, all alike, one hostile, or each hostile in its own way."""
+        chooser, slots = self._chooser, list(self._slots.values())
+        recipes = [chooser.choice(_TAME) for _ in slots]
+        mood = chooser.random()
+        # Differences of differences are only accurate near a scale of 1.
+        if self.plan.derivative == "second" or self.plan.invalid or not slots:
+            return recipes
+        if number == 0:
+            return [self.plan.recipe] * len(slots)
+        if twins or mood < 0.2:
+            return [random_recipe(chooser, self.plan.dtype)] * len(slots)
+        if mood < 0.55:
+            return [random_recipe(chooser, slot.dtype) for slot in slots]
+        if mood < 0.85:
+            hostile = chooser.choice([0, chooser.randrange(len(slots))])
+            recipes[hostile] = random_recipe(chooser, slots[hostile].dtype)
+        return recipes
+
+    def _layout(self) -> str:
+        return self._structure.choice(_LAYOUTS) if self._vary_layouts else CONTIGUOUS
+
+    def _tensor(self, slot: Slot, recipe: Recipe) -> Tensor:
+        layout = self._layout()
+        if slot.values is not None:
+            return Tensor(slot.values, layout)
+        domain = slot.domain
+        if slot.prefer is not None and (self._chooser.random() < 0.8 or recipe in _TAME):
+            domain = slot.prefer
+        if slot.dtype in COMPLEX and domain.edges:
+            # Frameworks promise nothing for complex infinities and NaN.
+            domain = _without_edges(domain)
+        values = cook(recipe, self._rng, slot.shape, slot.dtype, domain)
+        if layout == "expanded":
+            repeated = repeat_along_an_axis(values, self._structure.randrange(16))
+            if slot.domain.transform is None or contains(slot.domain, repeated, slot.dtype):
+                values = repeated
+        return Tensor(values, layout)
+
+    def complete(self, case: Case, expectation: Expectation) -> Case:
+        """Add to the latest fill what depends on its outputs."""
+        wrt = expectation.spec.differentiable_inputs(case) if case.derivative else []
+        if len(wrt) > 1 and self._structure.random() < 0.2:
+            wrt = [self._structure.choice(wrt)]
+        upstream: list[Tensor | None] = []
+        if wrt and case.derivative != "forward":
+            live = differentiable_outputs(expectation)
+            for position, (output, dtype) in enumerate(zip(expectation.outputs, expectation.dtypes)):
+                slot = Slot(output.shape, dtype, _ORDINARY)
+                recipe = self._chooser.choice(_UPSTREAM)
+                upstream.append(self._tensor(slot, recipe) if position in live else None)
+        out = Tensor(np.empty(0), self._layout()) if case.form == "out" else None
+        return refit(replace(case, wrt=tuple(wrt), upstream=tuple(upstream), out=out), expectation)
+
+
+@lru_cache(maxsize=256)
+def _without_edges(domain: Domain) -> Domain:
+    return replace(domain, edges=False)
+
+
+def refit(case: Case, expectation: Expectation) -> Case:
+    """Make the form, upstream gradients and tangents suit the arguments, or drop them."""
+    outputs = expectation.outputs
+    if case.form == "out":
+        layout = case.out.layout if case.out and case.out.layout != "expanded" else CONTIGUOUS
+        if len(outputs) == 1:
+            case = replace(case, out=Tensor(cast(np.full(outputs[0].shape, 33), expectation.dtypes[0]), layout))
+        else:
+            case = replace(case, form=FUNCTION, out=None)
+    elif case.form in ("method", "inplace") and not _has_receiver(case, expectation):
+        case = replace(case, form=FUNCTION)
+    if case.derivative is None:
+        return case
+    with np.errstate(all="ignore"):
+        if not case.wrt or not has_derivative(expectation):
+            return replace(case, derivative=None, wrt=(), upstream=(), tangents={})
+        upstream = tuple(
+            tensor and _resized(tensor, output, dtype)
+            for tensor, output, dtype in zip(case.upstream, outputs, expectation.dtypes)
+        )
+        tangents = {
+            path: _tangent(case.tensors[path], salt, expectation.spec.elementwise)
+            for salt, path in enumerate(case.wrt if case.derivative != "reverse" else ())
+        }
+    return replace(case, upstream=upstream, tangents=tangents)
+
+
+def _has_receiver(case: Case, expectation: Expectation) -> bool:
+    """Whether the first operand is a tensor, and for an in-place call one that fits the result."""
+    name, first = next(iter(case.args.items()))
+    if not isinstance(first, Tensor) or case.form == "method":
+        return isinstance(first, Tensor)
+    result = [(output.shape, dtype) for output, dtype in zip(expectation.outputs, expectation.dtypes)]
+    return first.layout != "expanded" and result == [(case.tensors[name].shape, first.dtype)]
+
+
+def _resized(tensor: Tensor, like: Array, dtype: str) -> Tensor:
+    if tensor.shape == like.shape and tensor.dtype == dtype:
+        return tensor
+    values = tensor.values if tensor.values.size else np.ones(1)
+    if values.ndim == like.ndim:
+        values = values[tuple(slice(side) for side in like.shape)]
+    return Tensor(cast(np.resize(values, like.shape), dtype), tensor.layout)
+
+
+def _tangent(tensor: Tensor, salt: int, moves_zeros: bool) -> Tensor:
+    """In proportion to the input, so that it crosses no kink at 0, and equal where that is."""
+    values = as_real(widen(tensor.values))
+    sizes = finite_size(values)
+    tangent = tie_preserving_factors(values, 997 * salt)[1] * np.where(sizes > 0, sizes, moves_zeros)
+    if tensor.dtype in COMPLEX:
+        tangent = tangent[..., 0] + 1j * tangent[..., 1]
+    return Tensor(cast(tangent, tensor.dtype))

@@ -1,0 +1,216 @@
+"""Simpler variants of a concrete case. The shrinker keeps those that still fail."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from tensorfuzz.model.case import FUNCTION, Case, Tensor
+from tensorfuzz.model.finding import Mismatch
+from tensorfuzz_strategies.layouts import CONTIGUOUS
+from tensorfuzz_strategies.numerics import INEXACT, Array, Shape, cast, edge_masks, widen
+
+Cases = Iterator[Case]
+Places = tuple[tuple[str, int], ...]
+
+
+def plainer_calls(case: Case, mismatch: Mismatch, device: str, usual: Mapping[str, Any]) -> Cases:
+    if case.derivative and mismatch.kind != "gradient":
+        yield replace(case, derivative=None, wrt=(), upstream=(), tangents={})
+    if case.derivative == "second":
+        yield replace(case, derivative="reverse")
+    if len(case.wrt) > 1:
+        yield from (replace(case, wrt=(path,)) for path in case.wrt)
+    if case.form != FUNCTION:
+        yield replace(case, form=FUNCTION, out=None)
+    if case.constants:
+        yield replace(case, constants=())
+    if case.device != device:
+        yield replace(case, device=device)
+    for path, tensor in case.tensors.items():
+        if tensor.layout != CONTIGUOUS:
+            yield case.with_tensors({path: Tensor(tensor.values)})
+    if any(tensor and tensor.layout != CONTIGUOUS for tensor in case.upstream):
+        yield replace(case, upstream=tuple(t and Tensor(t.values) for t in case.upstream))
+    if case.out and case.out.layout != CONTIGUOUS:
+        yield replace(case, out=Tensor(case.out.values))
+    for name, value in case.args.items():
+        if isinstance(value, bool) and isinstance(usual.get(name), bool) and value != usual[name]:
+            yield replace(case, args=case.args | {name: usual[name]})
+
+
+def scalars_as_tensors(case: Case, scalars: Mapping[str, Any]) -> Cases:
+    shape = next(iter(case.tensors.values())).shape if case.tensors else ()
+    for name, value in scalars.items():
+        if widen(cast(value, case.dtype)) == value or case.dtype in INEXACT:
+            tensor = Tensor(cast(np.full(shape, value), case.dtype))
+            yield replace(case, args=case.args | {name: tensor})
+
+
+def retyped(case: Case, dtype: str, operands: list[str]) -> Case:
+    tensors = {
+        path: Tensor(cast(widen(case.tensors[path].values), dtype), case.tensors[path].layout)
+        for path in operands
+        if case.tensors[path].dtype == case.dtype
+    }
+    return case.with_tensors(tensors)
+
+
+def _map_tensors(case: Case, change: Callable[[Array], Array]) -> Case:
+    def changed(tensor: Tensor) -> Tensor:
+        return Tensor(np.array(change(tensor.values), order="C"), tensor.layout)
+
+    upstream = tuple(tensor and changed(tensor) for tensor in case.upstream)
+    tensors = {path: changed(tensor) for path, tensor in case.tensors.items()}
+    return replace(case.with_tensors(tensors), upstream=upstream)
+
+
+def single_elements(case: Case, mismatch: Mismatch) -> Cases:
+    """For an elementwise op: the failing element alone, then repeated to fill a vector."""
+    shapes = {tensor.shape for tensor in case.tensors.values()}
+    full = np.broadcast_shapes(*shapes)
+    size = int(np.prod(full))
+    if size and shapes != {(size,)}:
+        yield _map_tensors(case, lambda values: np.broadcast_to(values, full).ravel())
+    evidence = mismatch.evidence
+    if evidence and evidence.indices and len(shapes) == 1:
+        pairs = evidence.source == "derivative" and "complex" in case.dtype
+        index = evidence.indices[0] // 2 if pairs else evidence.indices[0]
+        for count in (n for n in (1, 2, 4, 8, 16, 32, 64, 128) if n < size):
+            yield _map_tensors(case, lambda values: np.full(count, values.flat[index]))  # noqa: B023
+
+
+def _windows(side: int) -> Iterator[slice]:
+    yield from (slice(0, 1), slice(side - 1, side))
+    cut = side // 2
+    while cut and side > 2:
+        yield from (slice(0, side - cut), slice(cut, side))
+        cut //= 2
+    if 2 < side <= 8:
+        yield from (slice(start, start + 1) for start in range(1, side - 1))
+
+
+def _axes_that_may_be_one_dim(case: Case) -> Iterator[tuple[int, Places]]:
+    """Axes of equal length, longest first: all together, then in smaller sets."""
+    by_side: dict[int, list[tuple[str, int]]] = {}
+    for path, tensor in case.tensors.items():
+        for axis, side in enumerate(tensor.shape):
+            by_side.setdefault(side, []).append((path, axis))
+    for side, places in sorted(by_side.items(), reverse=True):
+        subsets = (itertools.combinations(places, n) for n in (len(places), *range(1, len(places))))
+        for subset in itertools.islice(itertools.chain(*subsets), 16 if side > 1 else 0):
+            yield side, subset
+
+
+def _sliced(case: Case, places: Places, window: slice, outputs: list[Shape] | None) -> Case:
+    tensors = dict(case.tensors)
+    for path, axis in places:
+        values = tensors[path].values[(slice(None),) * axis + (window,)]
+        tensors[path] = Tensor(values.copy(), tensors[path].layout)
+    upstream = []
+    for tensor, shape in zip(case.upstream, outputs or ()):
+        if tensor is not None and len(shape) == len(tensor.shape):
+            index = tuple(window if a != b else slice(None) for a, b in zip(shape, tensor.shape))
+            tensor = Tensor(np.array(tensor.values[index]), tensor.layout)
+        upstream.append(tensor)
+    return replace(case.with_tensors(tensors), upstream=tuple(upstream) or case.upstream)
+
+
+def slices(case: Case, output_shapes: Callable[[Case], list[Shape] | None]) -> Cases:
+    """`output_shapes` gives None for an invalid case, which rules out that set of axes."""
+    for side, places in _axes_that_may_be_one_dim(case):
+        misses = 0
+        for window in _windows(side):
+            outputs = output_shapes(_sliced(case, places, window, None))
+            if outputs is not None:
+                yield _sliced(case, places, window, outputs)
+            misses += outputs is None
+            if misses > 2 + 2 * (len(places) > 1) * side.bit_length():
+                break
+
+
+def fewer_dims(case: Case) -> Cases:
+    """Without a leading dim of size 1 in the tensors of the highest rank, or in all."""
+    lead = {p: t for p, t in case.tensors.items() if len(t.shape) > 1 and t.shape[0] == 1}
+    top = max((len(tensor.shape) for tensor in lead.values()), default=0)
+    highest = {path: tensor for path, tensor in lead.items() if len(tensor.shape) == top}
+    for chosen in (lead, highest) if len(highest) < len(lead) else (lead,) if lead else ():
+        yield case.with_tensors({p: Tensor(t.values[0], t.layout) for p, t in chosen.items()})
+
+
+def without_edges(case: Case) -> Cases:
+    for path, tensor in case.tensors.items():
+        if tensor.dtype in INEXACT and "complex" not in tensor.dtype:
+            values = widen(tensor.values)
+            for name, mask in edge_masks(values, tensor.dtype).items():
+                for stand_in in (0.0, 1.0) if name == "negative zero" else (1.0,):
+                    if mask.any():
+                        plain = cast(np.where(mask, stand_in, values), tensor.dtype)
+                        yield case.with_tensors({path: Tensor(plain, tensor.layout)})
+
+
+def _rounded(values: Array, digits: int) -> Array:
+    if values.dtype.kind == "c":
+        return _rounded(values.real, digits) + 1j * _rounded(values.imag, digits)
+    unit = 10.0 ** (np.floor(np.log10(np.abs(values.astype(float)))) - digits + 1)
+    rounded = np.round(values / unit) * unit
+    return np.where(np.isfinite(rounded), rounded, values)
+
+
+def _plainer(values: Array, parts: int) -> Iterator[Array]:
+    """Whole-tensor changes first, then ones in more and more, smaller places."""
+    yield np.ones_like(values)
+    if values.dtype.kind in "fi":
+        yield np.abs(values)
+    if values.dtype.kind != "b":
+        ordinary = np.isfinite(values) & (values != 0)
+        extreme = ordinary & ((np.abs(values) >= 16) | (np.abs(values) <= 1 / 16))
+        for power in (0.0, 0.5, 0.8) if extreme.any() else ():
+            tamer = values * np.abs(values.astype(complex)) ** (power - 1)
+            yield _where(extreme, _rounded(tamer, 2), values)
+        for digits in (1, 2, 4):
+            yield _where(ordinary, _rounded(values, digits), values)
+    count = 2
+    while count <= min(parts, 2 * values.size - 1):
+        for part in np.array_split(np.arange(values.size), min(count, values.size)):
+            plain = values.copy()
+            plain.flat[part] = 1
+            yield plain
+        count *= 2
+
+
+def _where(mask: Array, new: Array, values: Array) -> Array:
+    return np.where(mask, new.astype(values.dtype), values)
+
+
+def plainer_values(current: Callable[[], Case], parts: int) -> Cases:
+    """One sweep over all tensors. Each variant starts from the best case so far."""
+    for position, first in enumerate(current().upstream):
+        for step in itertools.count() if first is not None else ():
+            case = current()
+            tensor = case.upstream[position] if case.upstream else None
+            plain = _nth_plainer(tensor, step, 0) if tensor else None
+            if plain is None:
+                break
+            if plain is not tensor:
+                yield replace(case, upstream=(*case.upstream[:position], plain, *case.upstream[position + 1 :]))
+    for path in current().tensors:
+        for step in itertools.count():
+            case = current()
+            if (plain := _nth_plainer(case.tensors[path], step, parts)) is None:
+                break
+            if plain is not case.tensors[path]:
+                yield case.with_tensors({path: plain})
+
+
+def _nth_plainer(tensor: Tensor, step: int, parts: int) -> Tensor | None:
+    """The tensor itself if that step changes nothing; None after the last step."""
+    values = next(itertools.islice(_plainer(widen(tensor.values), parts), step, None), None)
+    if values is None:
+        return None
+    values = cast(values, tensor.dtype)
+    return tensor if values.tobytes() == tensor.values.tobytes() else Tensor(values, tensor.layout)

@@ -1,0 +1,109 @@
+"""Plans: the structure that Hypothesis draws once, and that is then filled many times."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import hypothesis
+from hypothesis import strategies as st
+
+from tensorfuzz.model.case import FUNCTION, leaves
+from tensorfuzz.ops.spec import Args, Arguments, OpSpec, Slot
+from tensorfuzz_strategies.dtypes import devices
+from tensorfuzz_strategies.numerics import COMPLEX, INEXACT
+from tensorfuzz_strategies.recipes import Recipe, recipes
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    dtype: str
+    args: Args
+    form: str = FUNCTION
+    derivative: str | None = None
+    invalid: str | None = None
+    device: str = "cpu"
+    # The first fill follows this recipe; its seed decides the later ones.
+    recipe: Recipe = Recipe()
+
+    @property
+    def slots(self) -> dict[str, Slot]:
+        return leaves(self.args, Slot)
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What a target offers for an op. Repeats make a choice likelier."""
+
+    dtypes: Sequence[str]
+    forms: Sequence[str] = (FUNCTION,)
+    derivatives: Sequence[str | None] = (None,)
+    invalid: Sequence[str] = ()
+    devices: Sequence[str] = ("cpu",)
+
+
+def stable_seed(*parts: object) -> int:
+    return int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:7], "big")
+
+
+def plans(spec: OpSpec, choices: Choices) -> st.SearchStrategy[Plan]:
+    dtypes, forms = st.sampled_from(choices.dtypes), st.sampled_from(choices.forms)
+    derivatives, device = st.sampled_from(choices.derivatives), devices(choices.devices)
+    invalid = st.sampled_from([None] * (1 + 12 * len(choices.invalid)) + list(choices.invalid))
+    recipe = {dtype: recipes(dtype) for dtype in choices.dtypes}
+
+    @st.composite
+    def plan(draw: st.DrawFn) -> Plan:
+        dtype = draw(dtypes)
+        refused = draw(invalid) if choices.invalid else None
+        arguments: Arguments = spec.arguments if refused is None else spec.invalid[refused]
+        args = arguments(draw, dtype)
+        form = draw(forms) if len(choices.forms) > 1 and refused is None else FUNCTION
+        derivative = None
+        if dtype in INEXACT and refused is None and form not in ("inplace", "out"):
+            derivative = draw(derivatives)
+            derivative = "reverse" if derivative == "second" and dtype in COMPLEX else derivative
+        where = draw(device) if len(choices.devices) > 1 else choices.devices[0]
+        return Plan(dtype, args, form, derivative, refused, where, draw(recipe[dtype]))
+
+    return plan()
+
+
+def visit_plans(
+    strategy: st.SearchStrategy[Plan],
+    seed: int,
+    count: int,
+    visit: Callable[[Plan], None],
+    shrink: bool = False,
+) -> None:
+    """Have Hypothesis call `visit`. The same seed and count give the same plans."""
+    phases = [hypothesis.Phase.generate, *[hypothesis.Phase.shrink] * shrink]
+
+    @hypothesis.seed(seed)
+    @hypothesis.settings(
+        parent=hypothesis.settings.get_profile("default"),
+        max_examples=count,
+        phases=phases,
+        database=None,
+        deadline=None,
+        report_multiple_bugs=False,
+        suppress_health_check=list(hypothesis.HealthCheck),
+        verbosity=hypothesis.Verbosity.quiet,
+    )
+    @hypothesis.given(strategy)
+    def test(plan: Plan) -> None:
+        visit(plan)
+
+    test()
+
+
+def draw_plans(strategy: st.SearchStrategy[Plan], seed: int, count: int) -> list[Plan]:
+    drawn: list[Plan] = []
+    visit_plans(strategy, seed, count, drawn.append)
+    return drawn
+
+
+def simplest_plan(spec: OpSpec, dtype: str) -> Plan:
+    """Hypothesis starts every run with the simplest example."""
+    return draw_plans(plans(spec, Choices([dtype])), 0, 1)[0]

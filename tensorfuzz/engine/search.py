@@ -1,0 +1,128 @@
+"""One batch of fuzzing: draw plans, fill and run them, and turn new failures into findings."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from importlib.metadata import version
+
+import numpy as np
+
+from tensorfuzz.engine.plans import Choices, Plan, draw_plans, plans
+from tensorfuzz.engine.shrink import Budget, Origin, Shrinker
+from tensorfuzz.engine.subject import Subject, Trial
+from tensorfuzz.engine.triggers import Mask, is_masked, trigger_of
+from tensorfuzz.model.finding import Finding, Inconclusive, Mismatch, Verdict
+from tensorfuzz.model.tally import Tally
+
+# Steps and seconds that shrinking may take, by severity.
+SHRINK_LIMITS = {"crash": (500, 8.0), "wrong": (700, 6.0), "edge": (250, 1.5), "imprecise": (50, 0.4)}
+_UNREPEATABLE = Inconclusive("a failure did not happen again")
+
+
+@dataclass
+class Search:
+    subject: Subject
+    choices: Choices
+    # Failures that these cover are counted and not shrunk again. New findings add to them.
+    masks: list[Mask] = field(default_factory=list)
+    # On the monotonic clock: when even shrinking must stop. None limits it by steps alone.
+    deadline: float | None = None
+    tally: Tally = field(default_factory=Tally)
+    findings: list[Finding] = field(default_factory=list)
+
+    def run(
+        self, seed: int, draws: int, first: bool = True, enough: Callable[[], bool] = lambda: False
+    ) -> None:
+        """Only the `first` batch keeps the simplest plan, which Hypothesis starts each with."""
+        started = time.monotonic()
+        strategy, count = plans(self.subject.spec, self.choices), draws + (not first)
+        drawn = draw_plans(strategy, seed, count)
+        for index, plan in enumerate(drawn):
+            if index or first or len(drawn) == 1:
+                self._run_plan(plan, lambda fill: Origin(strategy, seed, count, index, fill), seed)  # noqa: B023
+                if enough():
+                    break
+        self.tally.seconds += time.monotonic() - started
+
+    def _run_plan(self, plan: Plan, origin: Callable[[int], Origin], salt: int) -> None:
+        subject = self.subject
+        filler = subject.filler(plan, salt)
+        fills = [(number, subject.fill(filler, number)) for number in range(filler.count)]
+        trials = [(number, trial) for number, trial in fills if trial is not None]
+        self.tally.draws += 1
+        for (number, trial), verdict in zip(trials, self._run([trial for _, trial in trials])):
+            if isinstance(verdict, Mismatch):
+                if is_masked(self.masks, subject, trial.case, verdict):
+                    self.tally.masked += 1
+                else:
+                    verdict = self._investigate(plan, trial, verdict, origin(number))
+            self.tally.count(verdict, trial.case.dtype, trial.case.derivative is not None)
+
+    def _run(self, trials: list[Trial]) -> list[Verdict]:
+        return self.subject.run(trials)
+
+    def _investigate(self, plan: Plan, trial: Trial, mismatch: Mismatch, origin: Origin) -> Verdict:
+        if not self.repeats(trial, mismatch):
+            return _UNREPEATABLE
+        self.record(self.shrunk(plan, trial, mismatch, origin))
+        return mismatch
+
+    def repeats(self, trial: Trial, mismatch: Mismatch) -> bool:
+        """After a crash the worker is a fresh one, so the case alone must bring it down."""
+        patience = 2 * self.subject.mode.patience
+        verdicts = (self.subject.run([trial], patience)[0] for _ in range(2))
+        return any(isinstance(v, Mismatch) and v.kind == mismatch.kind for v in verdicts)
+
+    def shrunk(self, plan: Plan, trial: Trial, mismatch: Mismatch, origin: Origin) -> Finding:
+        shrinker = Shrinker(self.subject, plan, trial, mismatch, self._budget(mismatch))
+        dtypes = set(self.choices.dtypes) - self.subject.refused_dtypes
+        # Slicing alone takes an elementwise case to its failing element.
+        sliceable = self.subject.spec.elementwise and trial.case.invalid is None
+        if not sliceable and mismatch.severity != "imprecise":
+            shrinker.shrink_structure(origin)
+        shrinker.shrink_tensors(dtypes)
+        if shrinker.mismatch.severity != mismatch.severity:
+            shrinker.budget = self._budget(shrinker.mismatch)
+            shrinker.shrink_tensors(dtypes)
+        if mismatch.kind in ("crash", "hang") and not self.repeats(shrinker.trial, mismatch):
+            shrinker.trial, shrinker.mismatch = trial, mismatch
+        return self.finding((shrinker.trial,), shrinker.mismatch, self._notes(shrinker, dtypes))
+
+    def _notes(self, shrinker: Shrinker, dtypes: Collection[str]) -> tuple[str, ...]:
+        if shrinker.mismatch.severity == "imprecise":
+            return ()
+        if shrinker.budget.spent:
+            return ("Shrinking stopped at its limit, so less may be needed.",)
+        others = shrinker.other_failing_dtypes(dtypes)
+        return (f"Fails in {', '.join(others)} too.",) if others else ()
+
+    def _budget(self, mismatch: Mismatch) -> Budget:
+        steps, seconds = SHRINK_LIMITS[mismatch.severity]
+        if self.deadline is None:
+            return Budget(steps)
+        seconds *= 4 if self.subject.mode.compiles else 1
+        now = time.monotonic()
+        # A finding made at the very end is still worth a moment.
+        return Budget(steps, min(now + seconds, max(self.deadline, now + 1.0)))
+
+    def finding(self, trials: tuple[Trial, ...], mismatch: Mismatch, notes: tuple[str, ...]) -> Finding:
+        subject = self.subject
+        versions = {"tensorfuzz": version("tensorfuzz"), "numpy": np.__version__}
+        return Finding(
+            op=subject.spec.name,
+            target=subject.target,
+            mismatch=mismatch,
+            calls=tuple(trial.case for trial in trials),
+            trigger=trigger_of(subject, trials[-1].case, mismatch),
+            versions=versions | {subject.backend.name: subject.runner.version},
+            notes=notes,
+        )
+
+    def record(self, finding: Finding) -> None:
+        if is_masked(self.masks, self.subject, finding.case, finding.mismatch):
+            self.tally.masked += 1
+        else:
+            self.findings.append(finding)
+            self.masks.append(Mask.of(finding))

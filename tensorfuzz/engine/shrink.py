@@ -1,0 +1,210 @@
+"""Making a failure small: Hypothesis on the structure, then a pass over the concrete tensors."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+import warnings
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+
+import hypothesis.errors
+import numpy as np
+from hypothesis import strategies as st
+
+from tensorfuzz.engine import moves
+from tensorfuzz.engine.plans import Plan, visit_plans
+from tensorfuzz.engine.subject import Subject, Trial
+from tensorfuzz.model.case import Case
+from tensorfuzz.model.errors import OracleError
+from tensorfuzz.model.finding import Mismatch, Verdict, rank
+from tensorfuzz_strategies.domains import contains
+from tensorfuzz_strategies.numerics import COMPLEX, FLOATING, INTEGER, Shape, widen
+
+# An error that has shrunk to barely more than its bound gets dismissed.
+_PLAINLY_LARGE = 8.0
+# In steps: what a restart of the worker and the wait for a hang are charged.
+_COSTS = {"crash": 4, "hang": 40}
+
+
+@dataclass
+class Budget:
+    steps: float
+    # On the monotonic clock. None where a run must not depend on the machine's speed.
+    deadline: float | None = None
+
+    @property
+    def spent(self) -> bool:
+        return self.steps <= 0 or (self.deadline is not None and time.monotonic() > self.deadline)
+
+    def share(self, part: float) -> Budget:
+        now = time.monotonic()
+        return Budget(self.steps * part, self.deadline and now + (self.deadline - now) * part)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How to have Hypothesis draw a failing plan again."""
+
+    strategy: st.SearchStrategy[Plan]
+    seed: int
+    count: int
+    index: int
+    fill: int
+
+
+class _Fails(Exception):
+    pass
+
+
+class _OutOfBudget(BaseException):
+    """Not an Exception, so that Hypothesis lets it through."""
+
+
+class Shrinker:
+    def __init__(
+        self, subject: Subject, plan: Plan | None, trial: Trial, mismatch: Mismatch, budget: Budget
+    ) -> None:
+        """Without the `plan`, whose slots say which values are valid, values stay as they are."""
+        self.subject, self.plan, self.budget = subject, plan, budget
+        self.trial, self.mismatch = trial, mismatch
+        self._patience = subject.mode.patience / 4 if mismatch.kind == "hang" else None
+
+    @property
+    def case(self) -> Case:
+        return self.trial.case
+
+    def _verdict(self, trial: Trial) -> Verdict:
+        verdict = self.subject.run([trial], self._patience)[0]
+        self.budget.steps -= _COSTS.get(getattr(verdict, "kind", ""), 1)
+        return verdict
+
+    def _still_fails(self, trial: Trial | None, any_severity: bool = False) -> Mismatch | None:
+        verdict, best = trial and self._verdict(trial), self.mismatch
+        if not isinstance(verdict, Mismatch) or verdict.kind != best.kind:
+            return None
+        gain = rank(verdict.severity) - rank(best.severity)
+        if gain and best.kind != "error":
+            return verdict if gain > 0 or any_severity else None
+        plain = verdict.excess >= min(best.excess, _PLAINLY_LARGE)
+        return verdict if plain and gain >= 0 and verdict.symptom == best.symptom else None
+
+    def _adopt(self, trial: Trial | None, any_severity: bool = False) -> bool:
+        mismatch = self._still_fails(trial, any_severity)
+        if trial is not None and mismatch is not None:
+            self.trial, self.mismatch = trial, mismatch
+        return mismatch is not None
+
+    def shrink_structure(self, origin: Origin) -> None:
+        whole, self.budget = self.budget, self.budget.share(0.4)
+        allotted, drawn = self.budget.steps, 0
+
+        def visit(plan: Plan) -> None:
+            nonlocal drawn
+            drawn += 1
+            if drawn <= origin.index:
+                return
+            if drawn == origin.index + 1:
+                raise _Fails
+            self.budget.steps -= 1
+            if self.budget.spent:
+                raise _OutOfBudget
+            filler = self.subject.filler(plan, origin.seed)
+            for fill in dict.fromkeys([origin.fill, 0, 1, 2][: 1 + filler.count // 2]):
+                trial = self.subject.fill(filler, fill)
+                if trial and trial.case.elements <= self.case.elements and self._adopt(trial):
+                    self.plan = plan
+                    raise _Fails
+
+        # The best failure is kept here, so it does not matter how Hypothesis ends.
+        with contextlib.suppress(_Fails, _OutOfBudget, OracleError, hypothesis.errors.Flaky):
+            visit_plans(origin.strategy, origin.seed, origin.count, visit, shrink=True)
+        whole.steps -= allotted - self.budget.steps
+        self.budget = whole
+
+    def _revised(self, case: Case) -> Trial | None:
+        slots = self.plan.slots if self.plan else {}
+        for path, tensor in case.tensors.items():
+            slot, before = slots.get(path), self.case.tensors.get(path)
+            if slot is None or (before is not None and tensor.values is before.values):
+                continue
+            if slot.values is not None or not contains(slot.domain, tensor.values, tensor.dtype):
+                return None
+        return self.subject.revise(case)
+
+    def _output_shapes(self, case: Case) -> list[Shape] | None:
+        trial = self._revised(case)
+        return trial and trial.expectation and [output.shape for output in trial.expectation.outputs]
+
+    def _first(self, candidates: Iterable[Case], any_severity: bool = False) -> bool:
+        for case in candidates:
+            if self.budget.spent:
+                break
+            if self._adopt(self._revised(case), any_severity):
+                return True
+        return False
+
+    def _exhaust(self, candidates: Callable[[], Iterable[Case]], any_severity: bool = False) -> None:
+        while self._first(candidates(), any_severity):
+            pass
+
+    def shrink_tensors(self, dtypes: Collection[str]) -> None:
+        """`dtypes` are those that the failure may be moved to."""
+        if self.case.invalid is not None:
+            return
+        with np.errstate(all="ignore"), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            for parts in (2, 32):
+                self._shrink_shapes()
+                self._first(self._retyped(self._usual_dtypes(dtypes)))
+                if self.plan is not None:
+                    # A case that had a NaN but does not need it gets the severity it has without.
+                    self._exhaust(lambda: moves.without_edges(self.case), any_severity=True)
+                    sweep = moves.plainer_values(lambda: self.case, parts)
+                    while self._first(sweep):
+                        pass
+            self._shrink_shapes()
+
+    def _shrink_shapes(self) -> None:
+        subject = self.subject
+        usual, device = subject.simplest(self.case.dtype).args, subject.devices()[0]
+
+        def plainer() -> Iterable[Case]:
+            return moves.plainer_calls(self.case, self.mismatch, device, usual)
+
+        if subject.spec.elementwise:
+            self._exhaust(lambda: moves.single_elements(self.case, self.mismatch))
+        self._exhaust(plainer)
+        if subject.spec.elementwise:
+            self._exhaust(lambda: moves.scalars_as_tensors(self.case, subject.scalar_operands(self.case)))
+            self._exhaust(lambda: moves.single_elements(self.case, self.mismatch))
+        self._exhaust(lambda: moves.slices(self.case, self._output_shapes))
+        self._exhaust(lambda: moves.fewer_dims(self.case))
+
+    def _usual_dtypes(self, allowed: Collection[str]) -> list[str]:
+        group = next((g for g in (FLOATING, INTEGER, COMPLEX) if self.case.dtype in g), ())
+        simpler = group[: min(group.index(self.case.dtype), 2)] if group else ()
+        return [dtype for dtype in simpler if dtype in allowed]
+
+    def _retyped(self, dtypes: Iterable[str]) -> Iterable[Case]:
+        case, operands = self.case, self.subject.spec.operands(self.case)
+        for dtype in dtypes if operands else ():
+            other = moves.retyped(case, dtype, operands)
+            # Rounding is fine, but an overflow would be another test.
+            if all(
+                np.allclose(widen(other.tensors[p].values), widen(case.tensors[p].values), 0.01, 0, True)
+                for p in operands
+            ):
+                yield other
+
+    def other_failing_dtypes(self, allowed: Collection[str]) -> list[str]:
+        """The dtypes of the same kind in which the shrunk case fails too."""
+        if self.case.invalid or self.mismatch.kind == "hang":
+            return []
+        group = next((g for g in (FLOATING, INTEGER) if self.case.dtype in g), ())
+        others = [dtype for dtype in group if dtype in allowed and dtype != self.case.dtype]
+        with np.errstate(all="ignore"):
+            trials = [self._revised(case) for case in self._retyped(others)]
+        verdicts = [(t.case.dtype, self._verdict(t)) for t in trials if t and not self.budget.spent]
+        same = (self.mismatch.kind, self.mismatch.severity)
+        return [d for d, v in verdicts if isinstance(v, Mismatch) and (v.kind, v.severity) == same]

@@ -1,0 +1,265 @@
+"""One op on one target: running its cases and turning outcomes into verdicts."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from tensorfuzz.backends import binding as notes
+from tensorfuzz.backends.backend import Backend
+from tensorfuzz.backends.source import op_source
+from tensorfuzz.engine.filling import Filler, refit
+from tensorfuzz.engine.plans import Choices, Plan, simplest_plan
+from tensorfuzz.model.case import FUNCTION, Case, substitute
+from tensorfuzz.model.errors import OracleError, UsageError
+from tensorfuzz.model.finding import Mismatch, Passed, Unsupported, Verdict
+from tensorfuzz.model.outcome import Died, Outcome, Raised
+from tensorfuzz.model.target import ANY_DEVICE, EAGER, Target
+from tensorfuzz.ops.spec import OpSpec, Slot
+from tensorfuzz.oracle.expectation import Contract, Expectation
+from tensorfuzz.oracle.judge import judge
+from tensorfuzz.oracle.severity import edge_inputs
+from tensorfuzz.workers.runner import Runner, encode
+from tensorfuzz_strategies.numerics import ALL, INEXACT, float_info, integer_range
+from tensorfuzz_strategies.recipes import Recipe
+
+# Shares of the draws; any other dtype has 1. Most kernels, and most bugs, are for floats.
+_DTYPE_WEIGHTS = {"float32": 6, "float64": 3, "float16": 3, "bfloat16": 2, "int32": 2, "int64": 2}
+_DERIVATIVE_WEIGHTS = {None: 4, "reverse": 4, "forward": 1, "second": 1}
+
+
+@dataclass(frozen=True)
+class Trial:
+    case: Case
+    # None for a call that must be refused.
+    expectation: Expectation | None
+
+
+def bound_spec(spec: OpSpec, binding: notes.Binding) -> OpSpec:
+    """The spec with what the binding's framework documents about the op."""
+    for convention in binding.each(notes.Convention):
+        if convention.reference is not None:
+            spec = replace(spec, reference=partial(convention.reference, spec.reference))
+        if convention.returns is not None:
+            spec = replace(spec, returns=convention.returns)
+    for absent in binding.each(notes.NoGradient):
+        differentiable = spec.differentiable and bool(absent.inputs)
+        spec = replace(spec, differentiable=differentiable, no_gradient=spec.no_gradient + absent.inputs)
+    limits = {limit.reason: limit.when for limit in binding.each(notes.Limit)}
+    accepted = {note.invalid for note in binding.each(notes.Accepts)}
+    invalid = {reason: draw for reason, draw in spec.invalid.items() if reason not in accepted}
+    return replace(spec, limits={**spec.limits, **limits}, invalid=invalid)
+
+
+class Subject:
+    def __init__(
+        self, spec: OpSpec, binding: notes.Binding, backend: Backend, target: Target, runner: Runner
+    ) -> None:
+        self.spec = bound_spec(spec, binding)
+        self.binding, self.backend, self.target, self.runner = binding, backend, target, runner
+        self.mode = backend.modes[target.mode]
+        self.contract = Contract(self.spec, backend.dtypes, backend.flushes_subnormals)
+        self._simplest: dict[str, Plan] = {}
+        # For each kind of call, why even its simplest case is refused, or None if it is not.
+        self._refusals: dict[tuple[object, ...], str | None] = {}
+        self.refused_dtypes: set[str] = set()
+
+    def choices(self, dtypes: Collection[str]) -> Choices:
+        spec, forms = self.spec, list(self.binding.forms)
+        derivatives = [None, *(self.mode.derivatives if spec.differentiable else ())]
+        return Choices(
+            dtypes=[d for d in spec.dtypes if d in dtypes for _ in range(_DTYPE_WEIGHTS.get(d, 1))],
+            forms=[FUNCTION] * (len(forms) - 2) + forms,
+            derivatives=[d for d in derivatives for _ in range(_DERIVATIVE_WEIGHTS[d])],
+            invalid=list(spec.invalid),
+            devices=self.devices(),
+        )
+
+    def devices(self) -> list[str]:
+        device, present = self.target.device, self.runner.devices
+        if device == ANY_DEVICE:
+            return present
+        if device not in present and f"{device}:0" not in present:
+            raise UsageError(f"{self.backend.name} has no device {device!r}; it has {', '.join(present)}.")
+        return [device]
+
+    def simplest(self, dtype: str) -> Plan:
+        dtype = dtype if dtype in self.spec.dtypes else self.spec.dtypes[0]
+        if dtype not in self._simplest:
+            self._simplest[dtype] = simplest_plan(self.spec, dtype)
+        return self._simplest[dtype]
+
+    def filler(self, plan: Plan, salt: int) -> Filler:
+        return Filler(plan, salt, self.backend.strided, self.mode.compiles)
+
+    def fill(self, filler: Filler, number: int) -> Trial | None:
+        """None where the fill has no defined result."""
+        trial = self.prepare(filler.case(self.spec.name, number))
+        if trial is None or trial.expectation is None:
+            return trial
+        return Trial(filler.complete(trial.case, trial.expectation), trial.expectation)
+
+    def prepare(self, case: Case) -> Trial | None:
+        if case.invalid is not None:
+            return Trial(case, None)
+        with np.errstate(all="ignore"):
+            if self.spec.defined is not None and not np.all(self.spec.defined(case.view)):
+                return None
+            if any(np.any(note.when(case.view)) for note in self.binding.each(notes.Undefined)):
+                return None
+        return Trial(case, Expectation(self.contract, case))
+
+    def revise(self, case: Case) -> Trial | None:
+        """A trial for a case that has been altered, or None if it is no longer valid."""
+        try:
+            trial = self.prepare(case)
+        except (OracleError, ValueError, IndexError):
+            return None
+        if trial is None or trial.expectation is None:
+            return trial
+        return Trial(refit(case, trial.expectation), trial.expectation)
+
+    def source(self, trial: Trial) -> str:
+        expectation = trial.expectation
+        if expectation is None:
+            expectation = Expectation(self.contract, self._tame(self.simplest(trial.case.dtype)))
+        return op_source(trial.case, self.binding, expectation.several)
+
+    def run(self, trials: Sequence[Trial], patience: float | None = None) -> list[Verdict]:
+        """One verdict for each trial, or fewer if the last one killed the worker."""
+        known = [self._known_unsupported(trial.case) for trial in trials]
+        outcomes = iter(self._execute([t for t, k in zip(trials, known) if k is None], patience))
+        verdicts: list[Verdict] = []
+        for trial, verdict in zip(trials, known):
+            if verdict is None and (outcome := next(outcomes, None)) is None:
+                break
+            verdicts.append(verdict or self._verdict(trial, outcome))
+        return verdicts
+
+    def _execute(self, trials: Sequence[Trial], patience: float | None = None) -> list[Outcome]:
+        calls = [encode(trial.case, self.source(trial), self.backend.strided) for trial in trials]
+        return self.runner.run(calls, patience) if calls else []
+
+    def _verdict(self, trial: Trial, outcome: Outcome | None) -> Verdict:
+        case = trial.case
+        assert outcome is not None
+        if isinstance(outcome, Died):
+            symptom = f"invalid: {case.invalid}" if case.invalid else ""
+            return Mismatch(outcome.kind, "crash", f"The process {outcome.message}.", symptom=symptom)
+        if isinstance(outcome, Raised):
+            return self._verdict_on_exception(case, outcome)
+        if trial.expectation is None:
+            summary = f"It accepted {case.invalid}, which it should refuse."
+            return Mismatch("error", "wrong", summary, symptom=f"invalid: {case.invalid}")
+        return judge(trial.expectation, case, outcome)
+
+    def _verdict_on_exception(self, case: Case, raised: Raised) -> Verdict:
+        if self.spec.catalogue:
+            if (refusal := self._refusal(case)) is not None or raised.declined:
+                return Unsupported(refusal or _gist(raised))
+            if case.invalid is not None or self.has_scalar_out_of_range(case):
+                return Passed()
+        message = " ".join(raised.message.split())
+        summary = f"It raised {raised.exception}: {message[:400]}"
+        severity = "edge" if edge_inputs(case) else "wrong"
+        return Mismatch("error", severity, summary, symptom=_gist(raised))
+
+    def scalar_operands(self, case: Case) -> dict[str, bool | int | float]:
+        """Python scalars in places where the simplest case has a tensor."""
+        usual = self.simplest(case.dtype).args
+        return {
+            name: value
+            for name, value in case.args.items()
+            if isinstance(value, int | float) and isinstance(usual.get(name), Slot)
+        }
+
+    def has_scalar_out_of_range(self, case: Case) -> bool:
+        if case.dtype in INEXACT:
+            largest = float_info(case.dtype).max
+            return any(largest < abs(value) < np.inf for value in self.scalar_operands(case).values())
+        low, high = integer_range(case.dtype)
+        return not all(low <= value <= high for value in self.scalar_operands(case).values())
+
+    def _known_unsupported(self, case: Case) -> Unsupported | None:
+        for note in self.binding.each(notes.Lacks):
+            if np.any(note.when(case.view)):
+                return Unsupported(note.reason)
+        if case.dtype in self.refused_dtypes:
+            return Unsupported(f"no {case.dtype}")
+        refusal = self._refusals.get(self._kind_of_call(case)) if any(self._refusals.values()) else None
+        return Unsupported(refusal) if refusal else None
+
+    def _kind_of_call(self, case: Case) -> tuple[object, ...]:
+        dtypes = tuple((path, tensor.dtype) for path, tensor in case.tensors.items())
+        scalars = tuple((name, type(value)) for name, value in self.scalar_operands(case).items())
+        return dtypes, scalars, case.args.get("dtype"), case.form, case.derivative
+
+    def _refusal(self, case: Case) -> str | None:
+        """Why the simplest case of this kind is refused too, if it is."""
+        kind = self._kind_of_call(case)
+        if kind not in self._refusals:
+            self._refusals[kind] = self._find_refusal(case)
+        return self._refusals[kind]
+
+    def _find_refusal(self, case: Case) -> str | None:
+        plan = replace(self.simplest(case.dtype), device=case.device)
+        if plan.dtype == case.dtype and self._refuses(plan):
+            if self._is_on_record(case.dtype):
+                return None
+            self.refused_dtypes.add(case.dtype)
+            return f"no {case.dtype}"
+        alike: dict[str, object] = {
+            path: replace(slot, dtype=case.tensors[path].dtype)
+            for path, slot in plan.slots.items()
+            if path in case.tensors and slot.values is None
+        }
+        alike |= {"dtype": case.args["dtype"]} if "dtype" in case.args else {}
+        scalars = {name: type(value)(1) for name, value in self.scalar_operands(case).items()}
+        steps = {
+            "these dtypes together": {"args": substitute(plan.args, alike)},
+            f"a Python scalar as {', '.join(scalars)}": {"args": substitute(plan.args, alike | scalars)},
+            f"the {case.form} form": {"form": case.form},
+            f"{case.derivative} derivatives": {"derivative": case.derivative},
+        }
+        for what, change in steps.items():
+            plan = replace(plan, **change)
+            if self._refuses(plan):
+                return f"{what}, in {case.dtype}"
+        return None
+
+    def _is_on_record(self, dtype: str) -> bool:
+        """A dtype that this very version is known to take cannot hide as unsupported."""
+        on_record = self.backend.supported(self.runner.version).get(self.spec.name, "").split()
+        return (self.target.mode, self.target.device) == (EAGER, "cpu") and dtype in on_record
+
+    def _tame(self, plan: Plan) -> Case:
+        plan = replace(plan, recipe=Recipe(distribution="positive"))
+        return Filler(plan, 0, strided=False).case(self.spec.name, 0)
+
+    def _refuses(self, plan: Plan) -> bool:
+        filler = Filler(replace(plan, recipe=Recipe(distribution="positive")), 0, strided=False)
+        trials = (self.fill(filler, number) for number in range(8))
+        trial = next((t for t in trials if t and t.case.derivative == plan.derivative), None)
+        return trial is not None and isinstance(self._execute([trial])[0], Raised)
+
+    def supported_dtypes(self) -> list[str]:
+        """The dtypes whose simplest case the target takes."""
+        plans = (replace(self.simplest(d), device=self.devices()[0]) for d in self.spec.dtypes)
+        return [
+            plan.dtype
+            for plan in plans
+            if self._known_unsupported(self._tame(plan)) is None and not self._refuses(plan)
+        ]
+
+
+_VARIABLE = re.compile(rf"'[^']*'|\[[^\]]*\]|\{{.*\}}|-?\d[\d.e+-]*|\b(?:{'|'.join(ALL)}|float|double|half)\b")
+
+
+def _gist(raised: Raised) -> str:
+    """An exception without its sizes and dtypes, so that one cause has one gist."""
+    words = _VARIABLE.sub("", " ".join(raised.message.split())).split()
+    return f"{raised.exception}: {' '.join(words[:8])}"[:100]

@@ -1,0 +1,160 @@
+"""Triggers: what a failure needs, in a closed vocabulary that any case can be tested against."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from tensorfuzz.engine.subject import Subject
+from tensorfuzz.model.case import FUNCTION, Case
+from tensorfuzz.model.finding import Finding, Mismatch, rank
+from tensorfuzz.oracle.severity import edge_inputs
+from tensorfuzz_strategies import numerics
+from tensorfuzz_strategies.layouts import arrange
+
+_DTYPE_GROUPS = {
+    "floating": numerics.FLOATING,
+    "half": numerics.HALF,
+    "integer": numerics.INTEGER,
+    "unsigned": numerics.UNSIGNED,
+    "narrow integer": ("int8", "int16", "uint8", "uint16"),
+    "complex": numerics.COMPLEX,
+}
+# The group that a failure is filed under when it did not shrink to a more usual dtype.
+_FILED_UNDER = {
+    "float32": "floating",
+    **dict.fromkeys(numerics.HALF, "half"),
+    **dict.fromkeys(("int32", "int64"), "integer"),
+    **dict.fromkeys(("int8", "int16"), "narrow integer"),
+    **dict.fromkeys(numerics.UNSIGNED, "unsigned"),
+    **dict.fromkeys(numerics.COMPLEX, "complex"),
+}
+_SIZES = (2, *(2**power for power in range(3, 21)))
+_OUT_OF_RANGE = "scalar out of range"
+
+
+@dataclass(frozen=True)
+class Mask:
+    """The part of a finding that says which other failures have the same cause."""
+
+    kind: str
+    severity: str
+    trigger: tuple[str, ...]
+
+    @classmethod
+    def of(cls, finding: Finding) -> Mask:
+        return cls(finding.kind, finding.severity, finding.trigger)
+
+    def covers(self, mismatch: Mismatch, features: set[str]) -> bool:
+        no_higher = rank(mismatch.severity) <= rank(self.severity)
+        return mismatch.kind == self.kind and no_higher and features.issuperset(self.trigger)
+
+
+def _symptom(mismatch: Mismatch) -> str:
+    return f"symptom: {mismatch.symptom or 'none'}"
+
+
+def _call(case: Case, mismatch: Mismatch) -> set[str]:
+    """How the op was called, which every severity keeps."""
+    tags = {_symptom(mismatch)}
+    if case.derivative in ("forward", "second"):
+        tags.add(f"{case.derivative} derivative")
+    return tags
+
+
+def _structure(subject: Subject, case: Case) -> set[str]:
+    tensors = list(case.tensors.values())
+    seeds = [tensor for tensor in (*case.upstream, case.out) if tensor is not None]
+    tags = {t.layout for t in tensors + seeds if arrange(t.values, t.layout) is not None}
+    tags |= {"strided"} if tags else set()
+    tags |= {f"size >= {size}" for size in _SIZES if case.elements >= size}
+    usual = subject.simplest(case.dtype)
+    flags = {
+        "empty": any(tensor.values.size == 0 for tensor in tensors),
+        "0-d": any(not t.shape and p in usual.slots and usual.slots[p].shape for p, t in case.tensors.items()),
+        "broadcast": subject.spec.elementwise and len({tensor.shape for tensor in tensors}) > 1,
+        "Python scalar": bool(subject.scalar_operands(case)),
+        _OUT_OF_RANGE: subject.has_scalar_out_of_range(case),
+        "constant operand": bool(case.constants),
+        "derivative": case.derivative is not None,
+        f"{case.form} form": case.form != FUNCTION,
+        f"on {case.device}": case.device != subject.devices()[0],
+    }
+    for name, value in case.args.items():
+        if isinstance(value, str | bool) and name not in usual.slots:
+            flags[f"{name}={value}"] = value != usual.args.get(name, value)
+    return tags | {tag for tag, holds in flags.items() if holds}
+
+
+def _values(subject: Subject, case: Case) -> set[str]:
+    found = [(case.tensors[p].values, case.tensors[p].dtype) for p in subject.spec.operands(case)]
+    found += [(np.asarray(value), case.dtype) for value in subject.scalar_operands(case).values()]
+    tags = set()
+    for values, dtype in found:
+        if dtype == "bool":
+            continue
+        parts = numerics.as_real(numerics.widen(values))
+        sizes = np.abs(parts.astype(float))
+        flags = {
+            "zero": parts == 0,
+            "negative": parts < 0,
+            "large": sizes >= 16,
+            "small": (sizes > 0) & (sizes <= 1 / 16),
+        }
+        if dtype in numerics.INTEGER:
+            low, high = numerics.integer_range(dtype)
+            flags["integer extreme"] = (parts == high) | (parts == (low or high))
+        tags |= {f"has {tag}" for tag, mask in flags.items() if mask.any()}
+    return tags
+
+
+def _edges(case: Case) -> set[str]:
+    edges = edge_inputs(case)
+    # An overflow or an underflow shows at the very end of the range too.
+    edges |= {"tiny"} if "subnormal" in edges else set()
+    return {f"has {edge}" for edge in edges}
+
+
+def features(subject: Subject, case: Case, mismatch: Mismatch) -> set[str]:
+    """Every tag that holds for a failing case."""
+    groups = {group for group, members in _DTYPE_GROUPS.items() if case.dtype in members}
+    with np.errstate(all="ignore"):
+        tags = _structure(subject, case) | _values(subject, case) | _edges(case)
+    return tags | groups | {case.dtype} | _call(case, mismatch)
+
+
+def trigger_of(subject: Subject, case: Case, mismatch: Mismatch) -> tuple[str, ...]:
+    """The tags that shrinking could not remove from a case."""
+    dtype = _FILED_UNDER.get(case.dtype, case.dtype)
+    tags = _call(case, mismatch)
+    if mismatch.severity == "imprecise" or case.invalid:
+        # The symptom is the cause here, whichever values happen to show it.
+        return (_symptom(mismatch),)
+    with np.errstate(all="ignore"):
+        edges = _edges(case) - ({"has tiny"} if "subnormal" in edge_inputs(case) else set())
+        tags |= _structure(subject, case) | edges
+        if not edges and _OUT_OF_RANGE not in tags and "empty" not in tags:
+            tags |= _values(subject, case)
+    if "has integer extreme" in tags:
+        tags -= {"has large", "has small"}
+    if tags & {_OUT_OF_RANGE, "has integer extreme", "has huge", "has tiny", "has subnormal"}:
+        dtype = next((g for g in ("floating", "integer") if case.dtype in _DTYPE_GROUPS[g]), dtype)
+    sizes = [f"size >= {size}" for size in _SIZES if case.elements >= size]
+    tags -= set(sizes[:-1] if "empty" not in tags else sizes)
+    if "expanded" not in tags:
+        # Kernels that ignore strides fail on most layouts, for one reason.
+        tags -= {"transposed", "sliced", "padded", "offset", "channels_last"}
+    if mismatch.kind == "gradient":
+        tags.discard("derivative")
+    return tuple(sorted(tags | {dtype}))
+
+
+def is_masked(masks: Iterable[Mask], subject: Subject, case: Case, mismatch: Mismatch) -> bool:
+    alike = [mask for mask in masks if mask.kind == mismatch.kind]
+    # Most masked failures are imprecise ones, whose triggers are quick to test.
+    if any(mask.covers(mismatch, _call(case, mismatch)) for mask in alike):
+        return True
+    present = features(subject, case, mismatch) if alike else set()
+    return any(mask.covers(mismatch, present) for mask in alike)

@@ -1,0 +1,1 @@
+"""The catalogue, one family of ops a module."""

@@ -1,0 +1,92 @@
+"""What an op means, in no framework's terms."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+from hypothesis import strategies as st
+
+from tensorfuzz.model.case import AUXILIARY, Case
+from tensorfuzz_strategies.domains import ANY, Domain
+from tensorfuzz_strategies.numerics import FLOATING, INEXACT, Array, Shape
+
+
+@dataclass(frozen=True, eq=False)
+class Slot:
+    """A tensor argument whose values are still to be filled in."""
+
+    shape: Shape
+    dtype: str
+    # The values that are valid. The shrinker keeps to them too.
+    domain: Domain = ANY
+    # Where most fills should fall, if the op is defined but dull elsewhere: log below 0.
+    prefer: Domain | None = None
+    # Exact values, which are then neither filled nor simplified.
+    values: Array | None = None
+
+
+Args: TypeAlias = dict[str, Any]
+# Draws the arguments for one dtype: Slots, lists of Slots, Python scalars and attributes.
+Arguments: TypeAlias = Callable[[st.DrawFn, str], Args]
+# Sees a case's arguments as attributes, tensors as NumPy arrays.
+Predicate: TypeAlias = Callable[[Any], Any]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class OpSpec:
+    name: str
+    # Takes the arguments by name, tensors as float64, int64, uint64, complex128 or bool arrays.
+    # Returns an array, or a tuple of them. Integer results may overflow; they are wrapped later.
+    reference: Callable[..., Any]
+    arguments: Arguments
+    dtypes: tuple[str, ...] = FLOATING
+    # The result's dtype, or a rule of `DtypeRules.result`: "same", "float", "total", "index",
+    # "real", "complex". A tuple has one for each output, and a function of the arguments may
+    # choose. A `dtype` attribute that is not None overrides a single rule.
+    returns: Any = "same"
+    # Inputs besides those in AUXILIARY that have no say in the result's dtype.
+    auxiliary: tuple[str, ...] = ()
+
+    # Inputs are not jittered and results must be equal, or within `ulps` if that is set.
+    exact: bool = False
+    ulps: float | None = None
+    # Each output element depends on the matching, broadcast, input elements alone.
+    elementwise: bool = False
+    # Errors scale with the largest element and not with each: linalg and fft.
+    normwise: bool = False
+    # The most terms summed into one result, where the shapes do not show it: convolutions.
+    terms: Predicate | None = None
+    # Where several results are right: `observe(outputs, **args)` maps them to arrays that are
+    # the same for all, such as Q @ R. Repro scripts quote it, so it is a top-level NumPy function.
+    observe: Callable[..., tuple[Array, ...]] | None = None
+    # Reasons and predicates for where every implementation loses accuracy: `imprecise` findings.
+    limits: Mapping[str, Predicate] = field(default_factory=dict)
+
+    differentiable: bool = True
+    no_gradient: tuple[str, ...] = ()
+    # For an op with jumps: `branch(at, **args)` is the smooth piece through the arguments `at`.
+    branch: Callable[..., Any] | None = None
+
+    # False for arguments with no defined result. They are neither generated nor shrunk to.
+    defined: Predicate | None = None
+    # Calls that must be refused, by what is wrong with them.
+    invalid: Mapping[str, Arguments] = field(default_factory=dict)
+
+    # A user's op is held to its promises: nothing is unsupported, and no half dtype excuses it.
+    catalogue: bool = True
+    accumulate: str = "float32"
+
+    def operands(self, case: Case) -> list[str]:
+        """The paths of the tensors that hold data."""
+        steering = AUXILIARY + self.auxiliary
+        return [path for path in case.tensors if path.partition("[")[0] not in steering]
+
+    def differentiable_inputs(self, case: Case) -> list[str]:
+        return [
+            path
+            for path in (self.operands(case) if self.differentiable else ())
+            if case.tensors[path].dtype in INEXACT
+            and path.partition("[")[0] not in self.no_gradient
+        ]

@@ -1,0 +1,142 @@
+"""What the reference says about one case."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from tensorfuzz.backends.promotion import DtypeRules
+from tensorfuzz.model.case import Case, leaves, substitute
+from tensorfuzz.model.errors import OracleError
+from tensorfuzz.ops.spec import OpSpec
+from tensorfuzz.oracle.noise import Noisy, jittered, rounding_noise
+from tensorfuzz.oracle.precision import Precision, accumulation_dtype, finite_size, precision_of
+from tensorfuzz_strategies.numerics import INEXACT, Array, float_info, widen
+
+Point = Mapping[str, Array]
+
+
+@dataclass(frozen=True)
+class Contract:
+    """A spec as one backend documents it."""
+
+    spec: OpSpec
+    rules: DtypeRules
+    flushes_subnormals: bool = False
+
+
+class Expectation:
+    def __init__(self, contract: Contract, case: Case, args: dict[str, Any] | None = None) -> None:
+        """`args` stands in for the case's own, where a target may read them differently."""
+        self.contract, self.spec, self.case = contract, contract.spec, case
+        self.args = case.arrays(widen) if args is None else args
+        arrays = leaves(self.args, np.ndarray)
+        self.point: Point = {p: a for p, a in arrays.items() if a.dtype.kind in "fc"}
+        try:
+            with np.errstate(all="ignore"):
+                result = self._call(self.spec.reference, {})
+            self.several = isinstance(result, tuple | list)
+            self.outputs = _arrays(result)
+        except OracleError:
+            raise
+        except Exception as error:
+            raise OracleError(f"raised {type(error).__name__}: {error}") from error
+
+    def _call(self, function: Callable[..., Any], point: Point) -> Any:
+        return function(**substitute(self.args, point))
+
+    @cached_property
+    def dtypes(self) -> tuple[str, ...]:
+        """For each output its dtype, or "integer" where any integer dtype will do."""
+        rules = self.spec.returns
+        if callable(rules):
+            rules = rules(self.case.view)
+        elif isinstance(rules, str) and self.spec.catalogue and self.args.get("dtype"):
+            rules = self.args["dtype"]
+        if rules is None:
+            kinds = {"b": "bool", "i": "integer", "u": "integer", "c": "complex", "f": "real"}
+            rules = [kinds[output.dtype.kind] for output in self.outputs]
+        elif isinstance(rules, str):
+            rules = [rules] * len(self.outputs)
+        operands = [self.case.tensors[path].dtype for path in self.spec.operands(self.case)]
+        operands = operands or [self.case.dtype]
+        return tuple(
+            rule if rule == "integer" else self.contract.rules.result(rule, operands)
+            for rule in rules
+        )
+
+    @cached_property
+    def observed(self) -> tuple[Array, ...]:
+        return self.observe(self.outputs)
+
+    def observe(self, outputs: tuple[Array, ...], point: Point | None = None) -> tuple[Array, ...]:
+        if self.spec.observe is None:
+            return outputs
+        return _arrays(self.spec.observe(outputs, **substitute(self.args, point or {})))
+
+    def evaluate(
+        self,
+        point: Point,
+        noise: tuple[int, Precision] | None = None,
+        function: Callable[..., Any] | None = None,
+    ) -> tuple[Array, ...]:
+        """The outputs at a nearby point; NaN where the reference refuses it."""
+        function = function or self.spec.reference
+        # A built-in elementwise reference is one library call, with no steps of its own.
+        if noise is not None and not (self.spec.elementwise and self.spec.catalogue):
+            try:
+                with rounding_noise(*noise):
+                    noisy = {p: np.asarray(a).view(Noisy) for p, a in {**self.point, **point}.items()}
+                    return self._alike(self._call(function, noisy))
+            except Exception:
+                pass  # Some code cannot take array subclasses; jitter alone must do for it.
+        try:
+            return self._alike(self._call(function, point))
+        except Exception:
+            return tuple(np.full(output.shape, np.nan) for output in self.outputs)
+
+    def _alike(self, result: Any) -> tuple[Array, ...]:
+        arrays = _arrays(result)
+        return tuple(
+            array if array.shape == like.shape else np.broadcast_to(array, like.shape)
+            for array, like in zip(arrays, self.outputs, strict=True)
+        )
+
+    def jitter(self, sample: int, precision: Precision) -> dict[str, Array]:
+        """The float inputs, moved about as far as rounding inside a kernel amounts to."""
+        if sample == 3:
+            # All one way, which bounds the error of a sum whose terms cancel.
+            amount = max(precision.sum_noise, precision.jitter)
+            return {p: np.asarray(a + amount * finite_size(a)) for p, a in self.point.items()}
+        rng = np.random.default_rng([sample, 1])
+        normwise = self.spec.normwise and sample % 2 == 0
+        return {p: jittered(a, rng, precision.jitter, normwise) for p, a in self.point.items()}
+
+    @cached_property
+    def largest_input(self) -> float:
+        return max((float(finite_size(a).max(initial=0)) for a in self.point.values()), default=0)
+
+    @cached_property
+    def narrowest(self) -> str | None:
+        """The least precise float dtype among the operands and the results."""
+        operands = [self.case.tensors[path].dtype for path in self.spec.operands(self.case)]
+        floats = [dtype for dtype in (*operands, *self.dtypes) if dtype in INEXACT]
+        return max(floats, key=lambda dtype: float_info(dtype).eps, default=None)
+
+    def precision(self, dtype: str, size: int, accumulate: str | None = None) -> Precision:
+        """For a result or a gradient of this dtype with `size` elements."""
+        spec = self.spec
+        inner = accumulation_dtype(self.narrowest or dtype, accumulate or spec.accumulate)
+        terms = max([self.case.elements, *(output.size for output in self.outputs)]) // max(size, 1)
+        if not spec.elementwise:
+            sides = [side for tensor in self.case.tensors.values() for side in tensor.shape]
+            terms = max(terms, *sides, 1) if spec.terms is None else max(terms, spec.terms(self.case.view))
+        return precision_of(dtype, inner, max(terms, 1), None if spec.exact else spec.ulps)
+
+
+def _arrays(result: Any) -> tuple[Array, ...]:
+    return tuple(map(np.asarray, result if isinstance(result, tuple | list) else (result,)))

@@ -1,0 +1,160 @@
+"""Checking the gradient of an op whose outputs mix its inputs.
+
+One dense direction screens the whole gradient. If it disagrees, bisection finds the element to
+blame, and only that element's own, much more careful, reading can fail the case.
+
+Equal inputs always move together. Ties then stay ties, so that every valid subgradient of a
+maximum or a sort gives the same answer, and an invalid one does not.
+"""
+
+from __future__ import annotations
+
+import math
+import zlib
+from typing import NamedTuple
+
+import numpy as np
+
+from tensorfuzz.oracle.differences import Line, Rung, Surface
+from tensorfuzz.oracle.precision import Precision, finite_size
+from tensorfuzz.oracle.slopes import Claim, Reading, read
+from tensorfuzz_strategies.numerics import Array
+
+_rng = np.random.default_rng(0)
+_FACTORS = _rng.uniform(0.5, 1, 8191) * _rng.choice([-1, 1], 8191)
+
+
+class Culprit(NamedTuple):
+    indices: tuple[int, ...]
+    got: float
+    reading: Reading
+
+
+def tie_preserving_factors(values: Array, salt: int = 0) -> tuple[Array, Array]:
+    """The group of equal values that each element is in, and a random factor for that group."""
+    groups = np.unique(values.ravel(), return_inverse=True)[1].reshape(values.shape)
+    return groups, _FACTORS[(groups + salt) % len(_FACTORS)]
+
+
+def _independent(sizes: Array) -> Array:
+    """Errors with random signs rarely add up to more than four times their root sum of squares."""
+    return np.asarray(min(sizes.sum(), 4 * math.sqrt(np.vdot(sizes, sizes))))
+
+
+def _total(terms: Array) -> Array:
+    return np.asarray(terms.sum())
+
+
+class GradientProbes:
+    def __init__(
+        self, surface: Surface, path: str, gradient: Array, upstream: Array, precision: Precision
+    ) -> None:
+        self.surface, self.path, self.precision = surface, path, precision
+        self.gradient, self.upstream = gradient, upstream
+        self.values = surface.point[path]
+        self.groups, self._factors = tie_preserving_factors(self.values)
+        self.conclusive = False
+        # The output is not differentiable here, and the gradient is NaN or infinite.
+        self.singular = False
+
+        others = [finite_size(a).max(initial=0) for p, a in surface.point.items() if p != path]
+        outputs, weights = finite_size(surface.outputs), np.abs(upstream)
+        crowd = precision.slack * math.sqrt(max(upstream.size / self.values.size, 1))
+        least = min(1.0, surface.expectation.largest_input)
+        self._unit = float(weights.max(initial=0))
+        self._weighted_output = crowd * float((weights * outputs).max(initial=0))
+        self._floor = max(self._weighted_output, crowd * self._unit * least) * max([1.0, *others])
+
+    def find_culprit(self) -> Culprit | None:
+        finite = np.isfinite(self.values)
+        broken = finite & ~np.isfinite(self.gradient)
+        for index in np.flatnonzero(broken)[[0, -1]] if broken.any() else ():
+            chosen = np.arange(self.values.size).reshape(self.values.shape) == index
+            culprit, reading = self._examine(chosen)
+            self.singular |= bool(reading.kink or reading.vague)
+            if culprit is not None and not self.singular:
+                return culprit
+        usable = finite & ~np.isin(self.groups, self.groups[broken]) if broken.any() else finite
+        if not usable.any():
+            return None
+        for chosen in self._suspects(usable):
+            culprit, _ = self._examine(chosen)
+            if culprit is not None:
+                return self._narrowed(culprit)
+        return None
+
+    def _suspects(self, usable: Array) -> list[Array]:
+        """Groups to examine: the screen's culprit, and those that the screen sees poorly."""
+        zeros = usable & (self.values == 0)
+        suspects = [zeros] if zeros.any() else []
+        dense = np.where(usable, self._factors * finite_size(self.values), 0)
+        moving = np.flatnonzero(dense)
+        if moving.size == 0:
+            return suspects
+        pick = moving[zlib.crc32(self.values.tobytes()[:256]) % moving.size]
+        suspects.append(self.groups == self.groups.flat[pick])
+        if (self.groups.flat[moving] == self.groups.flat[pick]).all():
+            return suspects
+        dense /= np.abs(dense).max()
+        line = Line(self.surface, {self.path: dense})
+        reading = read(line, self._claim(dense, screening=True), samples=4)
+        if reading.error > reading.bound + reading.floor:
+            return [self._bisect(dense, reading.rung), *suspects]
+        self.conclusive |= not reading.vague
+        return suspects
+
+    def _claim(self, direction: Array, screening: bool) -> Claim:
+        sizes = np.abs(direction)
+        terms = np.where(sizes > 0, self.gradient * direction, 0)
+        independent = screening and 2 * self.groups.max() > self.groups.size
+        norm = _independent if independent else _total
+        precision = self.precision
+        # A normalisation divides by the size of its input, and so does its backward pass.
+        length = self.surface.length(self.path)[sizes > 0].max()
+        floor = max(self._floor, self._weighted_output / length)
+        rounding = (precision.rounding + precision.slack) * finite_size(terms)
+        return Claim(
+            got=_total(terms),
+            weights=self.upstream,
+            total=_total,
+            precision=precision,
+            rounding=norm(rounding + precision.underflow * sizes),
+            floor=floor * norm(sizes),
+            unit=self._unit * norm(sizes) / 4,
+            norm=norm,
+        )
+
+    def _examine(self, chosen: Array) -> tuple[Culprit | None, Reading]:
+        direction = chosen.astype(float)
+        claim = self._claim(direction, screening=False)
+        reading = read(Line(self.surface, {self.path: direction}), claim, samples=24)
+        self.conclusive |= not reading.vague
+        if not reading.failed:
+            return None, reading
+        return Culprit(tuple(np.flatnonzero(chosen).tolist()), float(claim.got), reading), reading
+
+    def _narrowed(self, culprit: Culprit) -> Culprit:
+        """One element of a group that failed, if that element fails alone."""
+        if len(culprit.indices) == 1:
+            return culprit
+        for index in (culprit.indices[0], culprit.indices[-1]):
+            alone, _ = self._examine(np.arange(self.values.size).reshape(self.values.shape) == index)
+            if alone is not None and not alone.reading.kink:
+                return alone
+        return culprit
+
+    def _bisect(self, dense: Array, rung: Rung) -> Array:
+        candidates = np.unique(self.groups[dense != 0])
+        while len(candidates) > 1:
+            halves = np.array_split(candidates, 2)
+            candidates = max(halves, key=lambda half: self._misfit(dense, half, rung))
+        return np.asarray(self.groups == candidates[0])
+
+    def _misfit(self, dense: Array, groups: Array, rung: Rung) -> float:
+        direction = np.where((self.groups >= groups[0]) & (self.groups <= groups[-1]), dense, 0)
+        claim = self._claim(direction, screening=True)
+        bracket = Line(self.surface, {self.path: direction}).bracket(rung)
+        middle, radius = (bracket.low + bracket.high) / 2, (bracket.high - bracket.low) / 2
+        error = abs(claim.got - claim.project(middle)) - _total(np.abs(claim.weights * radius))
+        misfit = error / (claim.rounding + claim.floor + claim.size(bracket.roundoff))
+        return float(misfit) if not np.isnan(misfit) else -math.inf

@@ -1,0 +1,119 @@
+"""How much a mismatch matters: what its inputs were, and what could explain it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from tensorfuzz.model.case import Case, substitute
+from tensorfuzz.model.finding import Inconclusive, Mismatch, Verdict
+from tensorfuzz.oracle.expectation import Expectation
+from tensorfuzz.oracle.precision import accumulation_dtype
+from tensorfuzz.oracle.values import NON_FINITE
+from tensorfuzz_strategies.numerics import (
+    HALF,
+    INEXACT,
+    Array,
+    as_real,
+    edge_masks,
+    float_info,
+    widen,
+)
+
+_HALF_INTERMEDIATES = "half-precision intermediates"
+_RANGE = "intermediates that overflow or underflow"
+
+
+def edge_inputs(case: Case, arrays: dict[str, Array] | None = None) -> set[str]:
+    """The kinds of edge input in a case, or in the given parts of its tensors."""
+    found = [
+        (as_real(widen(tensor.values if arrays is None else arrays[path])), tensor.dtype)
+        for path, tensor in case.tensors.items()
+        if tensor.dtype in INEXACT
+    ]
+    dtype = case.dtype if case.dtype in INEXACT else "float32"
+    for scalar in (value for value in case.args.values() if isinstance(value, float)):
+        # A scalar that the tensor's dtype cannot hold is as good as an infinity.
+        held = np.inf if abs(scalar) > float_info(dtype).max else scalar
+        found.append((np.asarray(held), "float32" if dtype == "float16" else dtype))
+    return {
+        name for values, dtype in found for name, mask in edge_masks(values, dtype).items() if mask.any()
+    }
+
+
+def _involved(expectation: Expectation, case: Case, mismatch: Mismatch) -> tuple[dict[str, Array], list[Array]]:
+    """The parts of the inputs and outputs that the failing element depends on."""
+    arrays = {path: tensor.values for path, tensor in case.tensors.items()}
+    outputs, evidence = list(expectation.outputs), mismatch.evidence
+    if not expectation.spec.elementwise or evidence is None or not evidence.indices:
+        return arrays, outputs
+    shape = full = outputs[0].shape
+    dtype = expectation.dtypes[0]
+    if evidence.source == "derivative" and case.derivative != "forward":
+        tensor = case.tensors[case.wrt[evidence.position]]
+        shape, dtype = tensor.shape, tensor.dtype
+    pairs = evidence.source == "derivative" and "complex" in dtype
+    chosen = np.zeros(shape, bool)
+    chosen.flat[[index // 2 if pairs else index for index in evidence.indices]] = True
+    chosen = np.broadcast_to(chosen, full)
+    parts = {path: np.broadcast_to(values, full)[chosen] for path, values in arrays.items()}
+    return parts, [output[chosen] for output in outputs]
+
+
+def _leaves_range(sizes: list[Any], dtype: str, degree: int) -> bool:
+    """Whether a product of `degree` such numbers could overflow or underflow."""
+    limit = float_info(dtype).tiny ** (1 / degree)
+    magnitudes = (np.abs(as_real(widen(np.asarray(values)))) for values in sizes)
+    return any(((size > 1 / limit) | ((size < limit) & (size > 0))).any() for size in magnitudes)
+
+
+def grade(
+    expectation: Expectation, case: Case, mismatch: Mismatch, rejudge: Callable[[str], Verdict]
+) -> Verdict:
+    """Lower a `wrong` number to what it deserves. `rejudge` takes an accumulation dtype."""
+    spec = expectation.spec
+    inputs, outputs = _involved(expectation, case, mismatch)
+    edges = edge_inputs(case, inputs)
+    if "subnormal" in edges and expectation.contract.flushes_subnormals and case.dtype != "float16":
+        return Inconclusive("the framework flushes subnormals to zero")
+    if mismatch.severity == "imprecise":
+        return replace(mismatch, symptom="")
+
+    def imprecise(reason: str) -> Mismatch:
+        symptom = f"{reason}, {NON_FINITE}" if mismatch.symptom == NON_FINITE else reason
+        summary = f"{mismatch.summary} Explained by {reason}."
+        return replace(mismatch, severity="imprecise", summary=summary, symptom=symptom)
+
+    view = SimpleNamespace(**vars(case.view) | substitute(case.args, inputs))
+    for reason, applies in spec.limits.items():
+        if np.any(applies(view)):
+            return imprecise(reason)
+    dtype = expectation.narrowest
+    evidence = mismatch.evidence
+    if dtype is None or (spec.exact and mismatch.kind == "value") or not (evidence and evidence.indices):
+        return replace(mismatch, severity="edge") if edges else mismatch
+
+    # A textbook formula cubes its inputs, and each derivative adds a power.
+    degree = 3 + (mismatch.kind == "gradient") + 2 * (case.derivative == "second" and mismatch.kind == "gradient")
+    sizes = [inputs[path] for path in expectation.point]
+    sizes += [value for value in case.args.values() if isinstance(value, float) and spec.elementwise]
+    sizes += outputs if mismatch.kind == "gradient" else []
+    if spec.catalogue and dtype in HALF:
+        again = rejudge(dtype)
+        if not isinstance(again, Mismatch) or again.severity == "imprecise" or again.kind != mismatch.kind:
+            return imprecise(_HALF_INTERMEDIATES)
+        if not edges and dtype == "float16" and _leaves_range(sizes, dtype, degree):
+            return imprecise(_HALF_INTERMEDIATES)
+    if edges:
+        return replace(mismatch, severity="edge")
+    # A library function must cope with its whole range; a formula built from several need not.
+    single_call = spec.catalogue and spec.elementwise and mismatch.kind == "value" and "complex" not in dtype
+    lost = mismatch.symptom == NON_FINITE or evidence.got == 0 or not spec.elementwise
+    inner = accumulation_dtype(dtype, spec.accumulate)
+    if not single_call and (lost or mismatch.kind == "gradient") and _leaves_range(sizes, inner, degree):
+        return imprecise(_RANGE) if spec.catalogue else Inconclusive(_RANGE)
+    return mismatch

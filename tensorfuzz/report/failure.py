@@ -1,0 +1,117 @@
+"""One finding in words, on one screen."""
+
+from __future__ import annotations
+
+import re
+import shlex
+import textwrap
+from pathlib import Path
+
+import numpy as np
+
+from tensorfuzz.corpus.store import DEFAULT_CORPUS
+from tensorfuzz.model.case import Case, Tensor
+from tensorfuzz.model.finding import Finding
+from tensorfuzz_strategies.layouts import arrange
+from tensorfuzz_strategies.numerics import widen
+
+_SHOWN_ELEMENTS = 8
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+_NEEDS = {
+    "has NaN": "a NaN",
+    "has infinity": "an infinity",
+    "has negative zero": "a negative zero",
+    "has subnormal": "a subnormal",
+    "has huge": "a huge value",
+    "has tiny": "a tiny value",
+    "has zero": "a zero",
+    "has negative": "a negative value",
+    "has large": "a large value",
+    "has small": "a small value",
+    "has integer extreme": "the end of the integer range",
+    "strided": "a non-contiguous layout",
+    "expanded": "a stride of 0",
+    "empty": "an empty tensor",
+    "0-d": "a 0-d tensor",
+    "broadcast": "broadcasting",
+    "derivative": "a derivative",
+    "Python scalar": "a Python scalar",
+    "scalar out of range": "a scalar beyond the dtype's range",
+}
+
+
+def printable(text: str) -> str:
+    """Text from a framework or a corpus, unable to steer a terminal."""
+    return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
+
+
+def describe_tensor(tensor: Tensor) -> str:
+    head = f"{tensor.dtype}[{','.join(map(str, tensor.shape))}]"
+    if arrange(tensor.values, tensor.layout) is not None:
+        head += f" {tensor.layout}"
+    flat = tensor.values.ravel()
+    flat = flat.astype(np.float32) if tensor.dtype == "bfloat16" else flat
+    words = [str(value).removesuffix(".0") for value in flat[:4096]]
+    if not words:
+        return head
+    if len(set(words)) == 1 and len(words) > 1:
+        return f"{head} = all {words[0]}"
+    if len(words) <= _SHOWN_ELEMENTS:
+        return f"{head} = {', '.join(words)}"
+    rare = [f"{word} at {index}" for index, word in enumerate(words) if word != "1"]
+    if len(rare) <= 4 and flat.size == len(words):
+        return f"{head} = all 1 but {', '.join(rare)}"
+    finite = widen(flat)[np.isfinite(widen(flat))].real
+    span = f" (from {finite.min():.4g} to {finite.max():.4g})" if finite.size else ""
+    return f"{head} = {', '.join(words[:4])}, ...{span}"
+
+
+def describe_call(case: Case) -> list[str]:
+    lines = [f"{path} {describe_tensor(tensor)}" for path, tensor in case.tensors.items()]
+    holders = {path.partition("[")[0] for path in case.tensors}
+    if attributes := [f"{k}={v!r}" for k, v in case.args.items() if k not in holders]:
+        lines.append("  ".join(attributes))
+    lines += [f"upstream {describe_tensor(tensor)}" for tensor in case.upstream if tensor]
+    return lines + [f"tangent of {p} {describe_tensor(t)}" for p, t in case.tangents.items()]
+
+
+def needs(finding: Finding) -> str:
+    """The trigger as a sentence; empty where the trigger is just the symptom."""
+    case, phrases = finding.case, []
+    for tag in finding.trigger:
+        if tag.startswith("size >= "):
+            longest = max(side for tensor in case.tensors.values() for side in tensor.shape)
+            whole = longest == case.elements
+            phrases.append(f"a length of {longest}" if whole else f"{case.elements} elements")
+        elif tag in ("half", "unsigned", "narrow integer"):
+            phrases.append(case.dtype)
+        elif not tag.startswith("symptom: ") and tag not in ("floating", "integer"):
+            phrases.append(_NEEDS.get(tag, tag))
+    if phrases:
+        return f"Needs {', '.join(phrases[:-1])}{' and ' * (len(phrases) > 1)}{phrases[-1]}."
+    return "Needs no special value, size or layout." if len(finding.trigger) > 1 else ""
+
+
+def headline(finding: Finding) -> str:
+    version = finding.versions.get(finding.target.backend, "")
+    status = {"new": "", "known": "  (known)", "fixed": "  (was marked fixed)"}[finding.status]
+    text = f"{finding.severity.upper()} {finding.kind}  {finding.op}  {finding.target} {version}"
+    return printable(text + status)
+
+
+def describe(finding: Finding, path: Path | None = None) -> str:
+    """`path` is where the finding is saved, if it is."""
+    lines = []
+    for number, case in enumerate(finding.calls, 1):
+        if len(finding.calls) > 1:
+            lines += [f"call {number}:", *(f"  {line}" for line in describe_call(case))]
+        else:
+            lines += describe_call(case)
+    lines += [finding.mismatch.summary, " ".join(filter(None, [needs(finding), *finding.notes]))]
+    lines.append(" ".join(filter(None, [finding.reason, finding.link])))
+    lines = [part for line in lines for part in textwrap.wrap(line, 110, subsequent_indent="  ")]
+    if path is not None:
+        where = "" if path.parent == DEFAULT_CORPUS else f" --corpus {shlex.quote(str(path.parent))}"
+        replay = finding.command or f"tensorfuzz replay {finding.id}{where}"
+        lines.append(f"{replay}    tensorfuzz repro {finding.id}{where}")
+    return "\n  ".join([headline(finding), *map(printable, lines)])

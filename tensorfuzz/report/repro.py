@@ -1,0 +1,182 @@
+"""A script that shows a finding with nothing but the framework and NumPy."""
+
+from __future__ import annotations
+
+import base64
+import inspect
+import textwrap
+import zlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tensorfuzz.backends.backend import Backend
+from tensorfuzz.backends.source import literal
+from tensorfuzz.model.case import Case, Tensor
+from tensorfuzz.model.finding import Evidence, Finding
+from tensorfuzz.report.failure import describe
+from tensorfuzz.report.quoting import Quoter, module_files, names_used
+from tensorfuzz_strategies.layouts import arrange
+from tensorfuzz_strategies.numerics import Array, dtype_name, widen
+
+_LITERAL_ELEMENTS = 300
+_STANDARD_IMPORTS = {"np": "import numpy as np"} | {
+    name: f"import {name}" for name in ("base64", "os", "signal", "subprocess", "sys", "zlib")
+}
+_SUPERVISOR = """\
+if "--child" not in sys.argv:
+    # The bug kills or hangs the process, so a child runs it.
+    child = subprocess.Popen([sys.executable, __file__, "--child"], stdout=subprocess.PIPE, text=True)
+    while child.stdout.readline() not in ("ready\\n", ""):
+        pass
+    try:
+        status = child.wait({patience})
+    except subprocess.TimeoutExpired:
+        child.kill()
+        sys.exit("It gave no answer in {patience} s.")
+    sys.exit(f"It ended with status {{status}}." if status else 0)"""
+
+
+def _array(values: Array) -> str:
+    values = values.astype(np.float32) if dtype_name(values.dtype) == "bfloat16" else values
+    dtype, flat = values.dtype.name, values.ravel()
+    if flat.size > 1 and flat.tobytes() == flat[:1].tobytes() * flat.size:
+        return f"np.full({values.shape}, {literal(flat[0].item())}, {dtype!r})"
+    reshape = "" if values.ndim == 1 else f".reshape({values.shape})"
+    if flat.size > _LITERAL_ELEMENTS:
+        data = base64.b64encode(zlib.compress(flat.tobytes())).decode()
+        return f"np.frombuffer(zlib.decompress(base64.b64decode({data!r})), {dtype!r}).copy(){reshape}"
+    # The shortest digits that give the same value in this dtype.
+    items = [float(str(value)) for value in flat] if values.dtype.kind == "f" else flat.tolist()
+    return f"np.array({literal(items)}, {dtype!r}){reshape}"
+
+
+def _tensor(tensor: Tensor | None, device: str, strided: bool) -> str:
+    if tensor is None:
+        return "None"
+    view = arrange(tensor.values, tensor.layout) if strided else None
+    storage = f"to_tensor({_array(view.storage if view else tensor.values)}, {tensor.dtype!r}, {device!r})"
+    if view is None:
+        return storage
+    index = ", ".join(f"slice{span}" for span in view.slices)
+    return f"to_view({storage}, {view.axes}, ({index},), {view.shape})"
+
+
+def _call(case: Case, strided: bool, watch: bool) -> list[str]:
+    """Statements that leave `outputs` and `derivatives`; with `watch`, `before` too."""
+    groups: dict[str, Sequence[Tensor | None]] = {
+        "inputs": [*case.tensors.values(), *([case.out] if case.out else [])],
+        "upstream": case.upstream,
+        "tangents": [case.tangents[path] for path in case.wrt if case.tangents],
+    }
+    used = [name for name, tensors in groups.items() if tensors or name == "inputs"]
+    lines = [
+        "\n".join([f"{name} = [", *(f"    {_tensor(t, case.device, strided)}," for t in groups[name]), "]"])
+        for name in used
+    ]
+    if watch:
+        lines.append(f"watched = {' + '.join(used)}")
+        lines.append("before = [None if t is None else to_numpy(t).tobytes() for t in watched]")
+    if case.derivative is None:
+        return [*lines, "outputs = op(*inputs)"]
+    wrt = [list(case.tensors).index(path) for path in case.wrt]
+    seeds = ", ".join(used[1:])
+    return [*lines, f"outputs, derivatives = {case.derivative}(op, inputs, {wrt}, {seeds})"]
+
+
+def _numbers(case: Case, evidence: Evidence, observe: Callable[..., Any] | None) -> list[str]:
+    if evidence.source == "derivative":
+        lines = [
+            f"result = derivatives[{evidence.position}]",
+            f"values = np.zeros({max(evidence.indices) + 1}) if result is None else to_numpy(result).ravel()",
+            "if np.iscomplexobj(values):\n    values = np.stack([values.real, values.imag], -1).ravel()",
+            f"got = values[{list(evidence.indices)}].sum(dtype=float)",
+        ]
+    elif observe is not None:
+        args = ", ".join(f"{name}={_argument(value)}" for name, value in case.arrays(widen).items())
+        lines = [
+            "arrays = [to_numpy(output) for output in outputs]",
+            'arrays = [a.astype(np.result_type(a, float)) if a.dtype.kind in "fc" else a for a in arrays]',
+            f"properties = {observe.__name__}(tuple(arrays), {args})",
+            f"got = np.ravel(properties[{evidence.position}])[{evidence.indices[0]}].item()",
+        ]
+    else:
+        lines = [f"got = to_numpy(outputs[{evidence.position}]).ravel()[{evidence.indices[0]}].item()"]
+    return [
+        *lines,
+        f"expected, bound = {literal(evidence.expected)}, {literal(evidence.bound)}",
+        'print("got", got, "expected", expected)',
+        "right = got == expected or abs(got - expected) <= bound or (got != got and expected != expected)",
+        "sys.exit(0 if right else 1)",
+    ]
+
+
+def _argument(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_argument, value))}]"
+    return _array(value) if isinstance(value, np.ndarray) else literal(value)
+
+
+def _verdict(finding: Finding, observe: Callable[..., Any] | None) -> list[str]:
+    evidence = finding.mismatch.evidence
+    if evidence is None:
+        return ['sys.exit("The call was accepted.")' if finding.case.invalid else 'print("It works.")']
+    if evidence.indices:
+        return _numbers(finding.case, evidence, observe)
+    output, derivative = f"outputs[{evidence.position}]", f"derivatives[{evidence.position}]"
+    watched = f"to_numpy(watched[{evidence.position}]).tobytes()"
+    got = {
+        "count": "len(outputs)",
+        "shape": f"str(list(to_numpy({output}).shape))",
+        "dtype": f"dtype_name({output})",
+        "device": f"device_name({output})",
+        "derivative": f"dtype_name({derivative}) + str(list(to_numpy({derivative}).shape))",
+        "input": f'"unchanged" if {watched} == before[{evidence.position}] else "changed"',
+    }[evidence.source]
+    expected = "unchanged" if evidence.source == "input" else evidence.expected
+    return [
+        f"got, expected = {got}, {literal(expected)}",
+        'print("got", got, "expected", expected)',
+        "sys.exit(0 if got == expected else 1)",
+    ]
+
+
+def repro_script(
+    finding: Finding,
+    backend: Backend,
+    sources: Sequence[str],
+    observe: Callable[..., Any] | None = None,
+    prelude: str = "",
+) -> str:
+    """`sources` holds `def op` for each call; `prelude` imports what those need of the user's."""
+    quoter = Quoter(module_files(backend.runtime))
+    dies = finding.kind in ("crash", "hang")
+    body = ["setup()"] * ("setup" in quoter) + ['print("ready", flush=True)'] * dies
+    for case, source in zip(finding.calls, sources):
+        last = case is finding.case
+        *placing, call = _call(case, backend.strided, last and finding.kind == "mutation")
+        if last and finding.mismatch.evidence is None:
+            # Some frameworks only fail once a result is read.
+            results = "(*outputs, *derivatives)" if case.derivative else "outputs"
+            call += f"\n[to_numpy(result) for result in {results} if result is not None]"
+        if last and (case.invalid or dies):
+            refusal = 'except Exception as error:\n    print("Refused:", error)\n    sys.exit(0)'
+            call = f"try:\n{textwrap.indent(call, '    ')}\n{refusal}"
+        body += [f"\n{source}\n", *placing, call]
+    text = "\n".join([*body, *_verdict(finding, observe)]).strip()
+    imports, definitions = quoter.quote(names_used(text))
+    if observe is not None and observe.__name__ in text:
+        more = Quoter([Path(inspect.getfile(observe))]).quote([observe.__name__])
+        imports, definitions = imports | more[0], definitions + more[1]
+    patience = int(10 * backend.modes[finding.target.mode].patience)
+    supervisor = [_SUPERVISOR.format(patience=patience)] * dies
+    needed = names_used("\n".join([*supervisor, text]))
+    imports |= {line for name, line in _STANDARD_IMPORTS.items() if name in needed}
+    header = [*describe(finding).splitlines(), "Exits with status 1 while the bug is there."]
+    # The first line is ours: Python reads an encoding from the first two lines of a file.
+    comments = "\n".join(f"# {line}" for line in ["Found by tensorfuzz.", "", *header])
+    ordered = "\n".join(sorted(imports, key=lambda line: (line.startswith("from"), line)))
+    parts = [f"{comments}\n{ordered}", *supervisor, *[prelude] * bool(prelude), *definitions, text]
+    return "\n\n\n".join(parts) + "\n"
