@@ -47,6 +47,8 @@ class Mode:
     requires: tuple[str, ...] = ()
     # How many structures share one graph. Above 1, only reverse mode can be in `derivatives`.
     bundle: int = 1
+    # What the shrinker is charged for a new graph, where a call on an old one costs 1.
+    cost: int = 4
     # An eager call is far cheaper than a graph, so it is tried first.
     rehearses: bool = True
     # A worker is replaced after this many graphs, and if it is fragile, after any error.

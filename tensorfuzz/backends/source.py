@@ -21,6 +21,8 @@ def literal(value: Any) -> str:
         return f"({', '.join(map(literal, value))}{',' * (len(value) == 1)})"
     if isinstance(value, list):
         return f"[{', '.join(map(literal, value))}]"
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{literal(k)}: {literal(v)}' for k, v in value.items())}}}"
     if value is None or type(value) in (bool, int, float, str):
         return repr(value)
     raise TypeError(f"An attribute must be None, a number, a string or a tuple, not {value!r}")
@@ -76,9 +78,7 @@ def stage_source(
     ):
         if positions:
             arguments.append(f"{name}={{{', '.join(f'{p:d}: {value}' for p in positions)}}}")
-    for name, value in options.items():
-        if not name.isidentifier():
-            raise TypeError(f"{name!r} is not a name for an option")
-        arguments.append(f"{name}={literal(value)}")
+    if options:
+        arguments.append(f"**{literal(dict(options))}")
     parameters = "op, validate=None" if mode.exports else "op"
     return f"def stage({parameters}, **more):\n    return staged({', '.join(arguments)}, **more)\n"

@@ -37,7 +37,8 @@ def staged(
     `constants` and `free` are keyed by an input's position. The first holds functions that put it
     inside the graph; the second, functions that give it another batch size to build with.
     """
-    hold, resize, built = constants or {}, free or {}, []
+    hold, resize = constants or {}, free or {}
+    built: list[Callable] = []
 
     def build(inputs: tuple, fed: list[int]) -> Callable:
         held = [(position, hold[position](inputs[position])) for position in sorted(hold)]

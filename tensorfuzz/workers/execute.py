@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import importlib
-import importlib.util
 import linecache
+import os
 import pkgutil
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable
 from functools import lru_cache, partial
+from pathlib import Path
 from typing import Any
 
 from tensorfuzz.backends import staging
-from tensorfuzz.model.errors import UsageError
 from tensorfuzz.workers.wire import Packed, pack, unpack
 
 Message = dict[str, Any]
@@ -28,15 +29,19 @@ def load_runtime(name: str) -> dict[str, Any]:
     return {key: value for key, value in names.items() if not key.startswith("__")}
 
 
+def find_validator(name: str) -> Any:
+    """The function "module:function", which may lie in the current folder."""
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
+    return pkgutil.resolve_name(name)
+
+
 class Executor:
-    def __init__(self, runtime: dict[str, Any], mode: str, requires: Sequence[str] = ()) -> None:
-        if missing := [name for name in requires if importlib.util.find_spec(name) is None]:
-            needs, command = ", ".join(missing), f"pip install {' '.join(missing)}"
-            raise UsageError(f"The mode {mode} needs {needs}. To get that: {command}")
-        self.runtime = _STAGING | runtime
+    def __init__(self, runtime: dict[str, Any], mode: str) -> None:
+        self.runtime = _STAGING | {"find_validator": find_validator} | runtime
         self.mode = mode
         self._function = lru_cache(maxsize=256)(self._define)
-        self._graphs: dict[str, Callable[..., Any]] = {}
+        self._graphs: dict[object, Callable[..., Any]] = {}
         runtime.get("setup", lambda: None)()
 
     def describe(self) -> Message:
@@ -117,9 +122,10 @@ class Executor:
         if function is None:
             stage = self._function(graph["stage"], "stage")
             if name := graph["validator"]:
-                stage = partial(
-                    stage, validate=self.runtime.get(name) or pkgutil.resolve_name(name)
-                )
+                stage = partial(stage, validate=self.runtime.get(name) or find_validator(name))
+            if graph["keep"]:
+                Path(graph["keep"]).mkdir(parents=True, exist_ok=True)
+                Path(graph["keep"], "op.txt").write_text(f"{call['source']}\n{graph['stage']}")
             if graph["inside"] and call["derivative"]:
                 differentiate, op = self.runtime[call["derivative"]], self._function(call["source"])
                 function = self.runtime[graph["inside"]](stage, differentiate, op)

@@ -3,52 +3,70 @@
 from __future__ import annotations
 
 import hashlib
-import pickle
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
+from typing import NamedTuple
 
-from tensorfuzz.backends.backend import Mode
+import numpy as np
+
+from tensorfuzz.backends.backend import Backend
 from tensorfuzz.backends.source import stage_source
+from tensorfuzz.model.case import Case, Tensor
+from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.outcome import Died, Outcome, Raised, Returned
+from tensorfuzz.model.settings import ModeSettings
+from tensorfuzz.model.target import EAGER
 from tensorfuzz.workers.bundles import merge, split
 from tensorfuzz.workers.execute import Message
-from tensorfuzz.workers.runner import Runner
+from tensorfuzz.workers.runner import Runner, encode
 
 _UNBUILT = Raised("NotImplementedError", "its graph failed on an earlier case", declined=True)
 
 
-@dataclass(frozen=True)
-class Artefacts:
-    """What the user wants done with each exported graph."""
+class _Structure(NamedTuple):
+    """The calls of one list that can share a graph."""
 
-    keep: Path | None = None
-    # "module:function", or the name of a function that was given to the runner.
-    validator: str | None = None
+    positions: list[int]
+    calls: list[Message]
+    # How many outputs each has; 0 if no rehearsal has told.
+    outputs: int
 
 
-def graph_key(call: Message) -> str:
+def _graph_key(call: Message) -> str:
     """Calls with one key differ only in the values that they feed to the graph."""
     operands = [*call["inputs"], *call["upstream"], *call["tangents"]]
     signature = [operand and (operand[0][0], operand[0][2], operand[1]) for operand in operands]
-    baked = [call["inputs"][position][0][3].hex() for position in call["constants"]]
-    rest = [call[key] for key in ("source", "derivative", "wrt", "constants", "free", "device")]
-    identity = repr((signature, baked, rest, sorted(call["options"].items())))
-    return hashlib.sha256(identity.encode()).hexdigest()[:16]
+    parts = ("source", "derivative", "wrt", "constants", "free", "options", "device")
+    digest = hashlib.sha256(repr((signature, [call[part] for part in parts])).encode())
+    for position in call["constants"]:
+        digest.update(call["inputs"][position][0][3])
+    return digest.hexdigest()[:16]
+
+
+def in_mode(
+    runner: Runner, backend: Backend, mode: str, settings: ModeSettings | None = None
+) -> Runner:
+    """A runner for this mode, from one that runs calls eagerly."""
+    if backend.modes[mode].function is None or isinstance(runner, GraphRunner):
+        return runner
+    return GraphRunner(runner, backend, mode, settings or ModeSettings())
 
 
 class GraphRunner:
-    """Runs calls in a mode, by way of a runner that would otherwise run them eagerly."""
-
-    def __init__(self, eager: Runner, mode: Mode, artefacts: Artefacts | None = None) -> None:
-        self.eager, self._mode = eager, mode
-        self._artefacts = artefacts if artefacts and mode.exports else Artefacts()
+    def __init__(self, eager: Runner, backend: Backend, mode: str, settings: ModeSettings) -> None:
+        self.eager, self._name, self._mode = eager, mode, backend.modes[mode]
+        self._eager_patience = backend.modes[EAGER].patience
+        self.options = dict(settings.options.get(mode, {}))
+        self.keep = settings.keep if self._mode.exports else None
+        self.validator = settings.validator if self._mode.exports else None
         # The keys of the graphs that this worker has built, and how many all workers have.
         self._built: set[str] = set()
         self.graphs = 0
+        self._checked = False
 
     @property
     def version(self) -> str:
+        self._check_set_up()
         return self.eager.version
 
     @property
@@ -62,84 +80,107 @@ class GraphRunner:
     def close(self) -> None:
         self.eager.close()
 
+    def _check_set_up(self) -> None:
+        """A missing package or a mistyped option must not come back as a finding."""
+        if self._checked:
+            return
+        if (failure := self._try(*(f"import {name}" for name in self._mode.requires))) is not None:
+            command = f"pip install {' '.join(self._mode.requires)}"
+            raise UsageError(f"The mode {self._name} cannot start: {failure}. Run: {command}")
+        if self.validator and ":" in self.validator:
+            load = f"assert callable(find_validator({self.validator!r})), 'it is no function'"
+            if (failure := self._try(load)) is not None:
+                raise UsageError(f"Cannot load the validator {self.validator}: {failure}")
+        if self.options:
+            case = Case("", {"x": Tensor(np.ones(2, np.float32))}, options=self.options)
+            call = encode(case, "def op(x):\n    return (x + x,)\n", strided=False)
+            (outcome,) = self.eager.run([self._staged(call, None, None)], self._mode.patience)
+            if not isinstance(outcome, Returned):
+                reason = " ".join(outcome.message.split())[:300]
+                raise UsageError(f"The mode {self._name} does not take {self.options}: {reason}")
+        self._checked = True
+
+    def _try(self, *statements: str) -> str | None:
+        """Run statements beside the framework, and say why they failed if they did."""
+        source = "def op():\n" + "".join(f"    {line}\n" for line in (*statements, "return ()"))
+        (outcome,) = self.eager.run([encode(Case("", {}), source, False)], self._mode.patience)
+        return None if isinstance(outcome, Returned) else outcome.message
+
     def run(self, calls: Sequence[Message], patience: float | None = None) -> list[Outcome]:
         """One outcome for each call. Here a `Died` does not end the list."""
+        self._check_set_up()
         groups: dict[str, list[int]] = {}
         for position, call in enumerate(calls):
-            groups.setdefault(graph_key(call), []).append(position)
+            groups.setdefault(_graph_key(call), []).append(position)
         outcomes: dict[int, Outcome] = {}
-        ready: list[tuple[list[int], int]] = []
+        structures = []
         for key, positions in groups.items():
             outputs = 0
             # What fails eagerly is not worth a graph, and would spoil one that it shared.
-            while positions and self._mode.rehearses and key not in self._built:
-                (rehearsal,) = self.eager.run([calls[positions[0]]])
-                if isinstance(rehearsal, Returned):
+            while positions and not outputs and self._mode.rehearses and key not in self._built:
+                (rehearsal,) = self.eager.run([calls[positions[0]]], self._eager_patience)
+                if isinstance(rehearsal, Returned) and rehearsal.outputs:
                     outputs = len(rehearsal.outputs)
-                    break
-                outcomes[positions.pop(0)] = rehearsal
+                else:
+                    outcomes[positions.pop(0)] = rehearsal
                 if isinstance(rehearsal, Died):
                     self._built.clear()
             if positions:
-                ready.append((positions, outputs))
-        for members in self._bundles(ready, calls):
-            fills = [[calls[position] for position in positions] for positions, _ in members]
-            results = self._run_bundle(fills, [outputs for _, outputs in members])
-            for (positions, _), result in zip(members, results):
-                outcomes |= dict(zip(positions, result))
+                structures.append(_Structure(positions, [calls[p] for p in positions], outputs))
+        for bundle in self._bundles(structures):
+            results = self._run_bundle(bundle, patience or self._mode.patience)
+            for structure, result in zip(bundle, results):
+                outcomes |= dict(zip(structure.positions, result))
         return [outcomes[position] for position in range(len(calls))]
 
-    def _bundles(
-        self, ready: list[tuple[list[int], int]], calls: Sequence[Message]
-    ) -> list[list[tuple[list[int], int]]]:
-        """Sort structures into those that can share a graph."""
-        alike: dict[bytes, list[tuple[list[int], int]]] = {}
-        for positions, outputs in ready:
-            call = calls[positions[0]]
-            # A graph that is built already, and so was not rehearsed, stays by itself.
-            kind = (call["device"], call["options"], not outputs and positions[0] + 1)
-            alike.setdefault(pickle.dumps(kind), []).append((positions, outputs))
-        size = self._mode.bundle if self._artefacts == Artefacts() else 1
-        return [
-            members[start : start + size]
-            for members in alike.values()
-            for start in range(0, len(members), size)
-        ]
+    def _bundles(self, structures: list[_Structure]) -> list[list[_Structure]]:
+        if self._mode.bundle == 1 or self.keep or self.validator:
+            return [[structure] for structure in structures]
+        alike: dict[object, list[_Structure]] = {}
+        # Converters mostly fail by dtype, and halving a bundle finds neighbours sooner.
+        for structure in sorted(structures, key=lambda s: [x[0][0] for x in s.calls[0]["inputs"]]):
+            first = structure.calls[0]
+            kind = (first["device"], repr(first["options"]))
+            # One that was not rehearsed has a graph of its own already.
+            alike.setdefault(kind if structure.outputs else id(structure), []).append(structure)
+        size = self._mode.bundle
+        return [same[i : i + size] for same in alike.values() for i in range(0, len(same), size)]
 
-    def _run_bundle(self, fills: list[list[Message]], counts: list[int]) -> list[list[Outcome]]:
-        if len(fills) == 1:
-            return [self._run_graph(fills[0])]
-        rounds = [[own[turn % len(own)] for own in fills] for turn in range(max(map(len, fills)))]
-        outcomes = self._run_graph([merge(members, counts) for members in rounds])
+    def _run_bundle(self, bundle: list[_Structure], patience: float) -> list[list[Outcome]]:
+        if len(bundle) == 1:
+            return [self._run_graph(bundle[0].calls, patience)]
+        counts, turns = [s.outputs for s in bundle], max(len(s.calls) for s in bundle)
+        rounds = [[s.calls[turn % len(s.calls)] for s in bundle] for turn in range(turns)]
+        outcomes = self._run_graph([merge(members, counts) for members in rounds], patience)
         parts = [split(outcome, members, counts) for outcome, members in zip(outcomes, rounds)]
         if all(parts):
-            return [[part[k] for part in parts[: len(own)]] for k, own in enumerate(fills)]
+            return [[part[k] for part in parts[: len(s.calls)]] for k, s in enumerate(bundle)]
         # Any one member may be to blame.
-        half = len(fills) // 2
-        first = self._run_bundle(fills[:half], counts[:half])
-        return first + self._run_bundle(fills[half:], counts[half:])
+        half = len(bundle) // 2
+        return self._run_bundle(bundle[:half], patience) + self._run_bundle(bundle[half:], patience)
 
-    def _run_graph(self, calls: list[Message]) -> list[Outcome]:
+    def _run_graph(self, calls: list[Message], patience: float) -> list[Outcome]:
         """Run calls that share a graph. The first builds it; if that fails, so would the rest."""
-        key = graph_key(calls[0])
+        key = _graph_key(calls[0])
         if key not in self._built:
             if len(self._built) >= self._mode.lifetime:
                 self.restart()
+            self._built.add(key)
             self.graphs += 1
-        keep = self._artefacts.keep and str(self._artefacts.keep.resolve() / key)
-        first = calls[0]
-        stage = stage_source(self._mode, first["constants"], first["free"], first["options"], keep)
-        graph = {"key": key, "stage": stage, "inside": self._mode.inside}
-        graph["validator"] = self._artefacts.validator
-        staged = [call | {"graph": graph} for call in calls]
-        self._built.add(key)
-        outcomes = self.eager.run(staged[:1], self._mode.patience)
-        if isinstance(outcomes[0], Returned) and staged[1:]:
-            outcomes += self.eager.run(staged[1:], self._mode.patience)
+        keep = str(self.keep.resolve() / f"{self._name}-{key}") if self.keep else None
+        first = self._staged(calls[0], keep, self.validator)
+        outcomes = self.eager.run([first], patience)
+        if isinstance(outcomes[0], Returned) and calls[1:]:
+            outcomes += self.eager.run([c | {"graph": first["graph"]} for c in calls[1:]], patience)
         failed = [outcome for outcome in outcomes if not isinstance(outcome, Returned)]
         if failed and (self._mode.fragile or isinstance(failed[-1], Died)):
             self.restart()
         return [*map(self._marked, outcomes), *[_UNBUILT] * (len(calls) - len(outcomes))]
+
+    def _staged(self, call: Message, keep: str | None, validator: str | None) -> Message:
+        stage = stage_source(self._mode, call["constants"], call["free"], call["options"], keep)
+        graph = {"key": (_graph_key(call), stage, validator), "stage": stage, "keep": keep}
+        return call | {"graph": graph | {"inside": self._mode.inside, "validator": validator}}
 
     def _marked(self, outcome: Outcome) -> Outcome:
         if isinstance(outcome, Raised) and self._mode.declines(outcome.exception, outcome.message):

@@ -37,7 +37,7 @@ def _serve(channel: socket.socket, config: dict[str, Any]) -> None:
         runtime = execute.load_runtime(config["runtime"])
         if (shipped := wire.receive(channel)) is not None:
             runtime.update(_unship(*shipped))
-        executor = execute.Executor(runtime, config["mode"], config["requires"])
+        executor = execute.Executor(runtime, config["mode"])
         wire.send(channel, executor.describe())
     except Exception as error:
         wire.send(

@@ -76,8 +76,7 @@ class WorkerProcess:
                 self._backend.forks and self._target.device == "cpu" and sys.platform == "linux"
             )
             config = {"runtime": self._backend.runtime, "mode": self._target.mode}
-            requires = self._backend.modes[self._target.mode].requires
-            wire.send(self._control, config | {"preload": preload, "requires": requires})
+            wire.send(self._control, config | {"preload": preload})
 
     def _start_child(self) -> psutil.Process:
         if self._child is not None:
@@ -104,8 +103,6 @@ class WorkerProcess:
         self.close()
         if exception == "ModuleNotFoundError" and module == self._backend.module:
             raise UsageError(f"In {self._python}, {missing_message(self._backend)}")
-        if exception == "UsageError":
-            raise UsageError(message)
         raise UsageError(f"{self._target} did not start in {self._python}: {exception}: {message}")
 
     def _described(self) -> Message:

@@ -69,8 +69,7 @@ class LocalRunner:
     """Runs calls in this process, where closures and debuggers work and a crash is fatal."""
 
     def __init__(self, backend: Backend, mode: str, functions: Mapping[str, Any]) -> None:
-        runtime = load_runtime(backend.runtime) | dict(functions)
-        self._executor = Executor(runtime, mode, backend.modes[mode].requires)
+        self._executor = Executor(load_runtime(backend.runtime) | dict(functions), mode)
         description = self._executor.describe()
         self.version: str = description["version"]
         self.devices: list[str] = description["devices"]

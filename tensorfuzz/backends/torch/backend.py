@@ -13,7 +13,8 @@ _MODES = {
         dynamic=True,
         views=True,
         lacks=_UNTRACEABLE,
-        bundle=16,
+        bundle=32,
+        cost=30,
     ),
     "export": graph_mode(
         "export_and_load", "reverse", exports=True, dynamic=True, lacks=_UNTRACEABLE
@@ -28,6 +29,8 @@ _MODES = {
         dynamic=True,
         lacks=f"{_UNTRACEABLE}|{ONNX_LACKS}|No ONNX function found",
         requires=("onnx", "onnxruntime", "onnxscript"),
+        bundle=8,
+        cost=20,
     ),
 }
 

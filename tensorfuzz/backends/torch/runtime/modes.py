@@ -109,17 +109,17 @@ def to_onnx(
 ) -> tuple:
     names = [f"input_{position}" for position in range(len(examples))]
     program = _export(graph, examples, free)
+    for value in (node.meta.get("val") for node in program.graph.nodes):
+        if isinstance(value, torch.Tensor) and (
+            value.is_complex() or value.dtype == torch.bfloat16
+        ):
+            raise NotImplementedError(f"onnxruntime has no NumPy form for {value.dtype}")
     converted = torch.onnx.export(program, input_names=names, verbose=False, **options)
     converted.save(folder / "model.onnx")
     session = onnx_session(folder / "model.onnx")
 
     def run(*inputs: Any) -> list:
-        if any(x.is_complex() for x in inputs):
-            raise NotImplementedError("ONNX models take complex numbers only as pairs of reals")
         arrays = session({name: x.numpy(force=True) for name, x in zip(names, inputs)})
         return [torch.from_numpy(array) for array in arrays]
 
-    results = [node.meta.get("val") for node in program.graph.output_node().all_input_nodes]
-    if any(isinstance(result, torch.Tensor) and result.is_complex() for result in results):
-        raise NotImplementedError("ONNX models return complex numbers only as pairs of reals")
     return run, converted.model_proto
