@@ -57,7 +57,9 @@ def integer_limits(domain: Domain, dtype: str) -> tuple[int, int]:
     if domain.min > -math.inf:
         low = max(low, math.floor(domain.min) + 1 if domain.exclude_min else math.ceil(domain.min))
     if domain.max < math.inf:
-        high = min(high, math.ceil(domain.max) - 1 if domain.exclude_max else math.floor(domain.max))
+        high = min(
+            high, math.ceil(domain.max) - 1 if domain.exclude_max else math.floor(domain.max)
+        )
     if low > high:
         raise InvalidArgument(f"No {dtype} lies between {domain.min} and {domain.max}")
     return low, high

@@ -57,7 +57,9 @@ class Recipe:
             return cook(self, np.random.default_rng(self.seed), shape, dtype_name(dtype), domain)
 
 
-def cook(recipe: Recipe, rng: np.random.Generator, shape: Shape, dtype: str, domain: Domain) -> Array:
+def cook(
+    recipe: Recipe, rng: np.random.Generator, shape: Shape, dtype: str, domain: Domain
+) -> Array:
     """Fill from a generator that the caller keeps, because seeding one costs more than a fill."""
     if dtype in COMPLEX:
         part = real_dtype(dtype)
@@ -87,7 +89,9 @@ def _plant(recipe: Recipe, rng: np.random.Generator, values: Array, table: dict[
 def _fold(values: Array, low: float, high: float) -> Array:
     """Bring values into [low, high] without piling them up at its ends."""
     if low < 0 < high and low == -high:
-        return np.where(np.abs(values) > high, np.sign(values) * high - np.fmod(values, high), values)
+        return np.where(
+            np.abs(values) > high, np.sign(values) * high - np.fmod(values, high), values
+        )
     above, below = low + np.abs(values), high - np.abs(values)
     if math.isfinite(high - low) and high > low:
         wrapped = np.fmod(np.abs(values), high - low)

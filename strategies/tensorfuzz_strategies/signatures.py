@@ -137,7 +137,11 @@ class Signature:
             for dim, part in zip(dims, parts):
                 if (int(dim) if dim.isdecimal() else found.setdefault(dim, part)) != part:
                     return None
-                if dim in self.rules and isinstance(part, int) and not _allows(self.rules[dim], part):
+                if (
+                    dim in self.rules
+                    and isinstance(part, int)
+                    and not _allows(self.rules[dim], part)
+                ):
                     return None
         return found
 

@@ -39,7 +39,9 @@ def fuzz(options: Options, listener: Listener) -> Run:
         if spec.name in get_backend(target.backend).ops and set(spec.dtypes) & set(dtypes)
     ]
     if not pairs:
-        raise UsageError("None of these ops takes these dtypes on these targets. See `tensorfuzz ops`.")
+        raise UsageError(
+            "None of these ops takes these dtypes on these targets. See `tensorfuzz ops`."
+        )
     targets = list(dict.fromkeys(pair.target for pair in pairs))
     ledger, job = Ledger(options, listener), Job(options.pythons)
     pool = None
@@ -64,7 +66,9 @@ def fuzz(options: Options, listener: Listener) -> Run:
     return ledger.run
 
 
-def _schedule(idle: list[_Pair], options: Options, pool: Pool, ledger: Ledger, started: float) -> None:
+def _schedule(
+    idle: list[_Pair], options: Options, pool: Pool, ledger: Ledger, started: float
+) -> None:
     turn = min(1.0, options.seconds * pool.size / len(idle) / 2)
     running: dict[Future[BatchResult], _Pair] = {}
     while idle or running:
@@ -76,10 +80,19 @@ def _schedule(idle: list[_Pair], options: Options, pool: Pool, ledger: Ledger, s
             idle.remove(pair)
             masks = tuple(ledger.masks[pair.op, pair.target])
             if options.examples is None:
-                limits = (max(4, min(_DRAWS_PER_BATCH, int(turn * 100))), turn, left)
+                limits = (_DRAWS_PER_BATCH, turn, left)
             else:
                 limits = (min(_DRAWS_PER_BATCH, options.examples - pair.draws), None, None)
-            batch = Batch(pair.op, pair.target, options.seed, pair.batches, limits[0], pair.dtypes, masks, *limits[1:])
+            batch = Batch(
+                pair.op,
+                pair.target,
+                options.seed,
+                pair.batches,
+                limits[0],
+                pair.dtypes,
+                masks,
+                *limits[1:],
+            )
             pair.batches += 1
             pair.draws += batch.draws
             running[pool.submit(batch)] = pair

@@ -69,7 +69,9 @@ class Job:
     def subject(self, op: str, target: Target) -> Subject:
         if (op, target) not in self._subjects:
             backend = get_backend(target.backend)
-            subject = Subject(catalogue()[op], backend.ops[op], backend, target, self.worker(target))
+            subject = Subject(
+                catalogue()[op], backend.ops[op], backend, target, self.worker(target)
+            )
             self._subjects[op, target] = subject
         return self._subjects[op, target]
 

@@ -24,7 +24,9 @@ class Ledger:
         self.corpus = Corpus(options.corpus)
         self.listener = listener
         self.masks: dict[tuple[str, Target], list[Mask]] = defaultdict(list)
-        self._generated: dict[tuple[str, Target], list[tuple[Finding, set[str]]]] = defaultdict(list)
+        self._generated: dict[tuple[str, Target], list[tuple[Finding, set[str]]]] = defaultdict(
+            list
+        )
         self._upstream: dict[tuple[str, Target], list[Finding]] = defaultdict(list)
         for entry in upstream_corpus().load()[0] if options.upstream else ():
             if entry.finding.status == "known":
@@ -53,10 +55,14 @@ class Ledger:
     def generated(self, finding: Finding, features: set[str]) -> None:
         # An entry of the same identity that passes, or cannot be read, is not overwritten.
         ids = itertools.chain([finding.id], (f"{finding.id}-{n}" for n in itertools.count(2)))
-        finding = replace(finding, saved_id=next(i for i in ids if not self.corpus.path(i).exists()))
+        finding = replace(
+            finding, saved_id=next(i for i in ids if not self.corpus.path(i).exists())
+        )
         path = self.corpus.save(finding)
         earlier = self._generated[finding.op, finding.target]
-        for narrower in [old for old, tags in earlier if Mask.of(finding).covers(old.mismatch, tags)]:
+        for narrower in [
+            old for old, tags in earlier if Mask.of(finding).covers(old.mismatch, tags)
+        ]:
             # One entry a cause: this run had found a special case of the new finding.
             earlier[:] = [pair for pair in earlier if pair[0] is not narrower]
             self.corpus.remove(narrower.id)

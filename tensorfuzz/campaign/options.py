@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from tensorfuzz_strategies.numerics import ALL
+from tensorfuzz_strategies.validation import unknown_name
+
 from tensorfuzz.backends.registry import (
     backend_names,
     expand_target,
@@ -18,8 +21,6 @@ from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.target import Target
 from tensorfuzz.ops.catalogue import catalogue
 from tensorfuzz.ops.spec import OpSpec
-from tensorfuzz_strategies.numerics import ALL
-from tensorfuzz_strategies.validation import unknown_name
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,9 @@ def _run(batch: Batch) -> BatchResult:
 
 
 class Pool:
-    def __init__(self, own: Job, jobs: int, pythons: Mapping[str, str], targets: list[Target]) -> None:
+    def __init__(
+        self, own: Job, jobs: int, pythons: Mapping[str, str], targets: list[Target]
+    ) -> None:
         self.size, self._own = jobs, own
         self._executor = None
         if jobs > 1:

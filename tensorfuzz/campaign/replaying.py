@@ -56,7 +56,9 @@ def replay_entry(entry: Entry, options: Options, job: Job, ledger: Ledger) -> No
     try:
         verdict = replay(subject, finding)
     except (OracleError, TypeError, ValueError, LookupError, AttributeError) as error:
-        run.faults.append(str(Unreadable(entry.path, f"its call does not fit {finding.op}: {error}")))
+        run.faults.append(
+            str(Unreadable(entry.path, f"its call does not fit {finding.op}: {error}"))
+        )
         return
     tally = run.tallies.setdefault((finding.op, finding.target), Tally())
     tally.count(verdict, finding.case.dtype, finding.case.derivative is not None)
@@ -78,7 +80,9 @@ def replay_corpus(options: Options, names: Sequence[str], listener: Listener) ->
     for found in map(ledger.corpus.find, dict.fromkeys(names)):
         (entries if isinstance(found, Entry) else unreadable).append(found)  # type: ignore[arg-type]
     if not entries and not unreadable:
-        raise UsageError(f"The corpus {options.corpus} has no entries. `tensorfuzz run` makes them.")
+        raise UsageError(
+            f"The corpus {options.corpus} has no entries. `tensorfuzz run` makes them."
+        )
     ledger.run.faults += map(str, unreadable)
     job = Job(options.pythons)
     try:

@@ -45,7 +45,9 @@ def run(
     target: Targets = None,
     op: Annotated[list[str] | None, _option("--op", "GLOB", "Ops to fuzz. Repeatable.")] = None,
     dtype: Annotated[list[str] | None, _option("--dtype", "DTYPE", "Repeatable.")] = None,
-    time: Annotated[str | None, _option("--time", "TIME", "Like 90s, 5m or 8h. Default: 1m.")] = None,
+    time: Annotated[
+        str | None, _option("--time", "TIME", "Like 90s, 5m or 8h. Default: 1m.")
+    ] = None,
     examples: Annotated[
         int | None, _option("--examples", "N", "Draws for each op and target, in place of --time.")
     ] = None,

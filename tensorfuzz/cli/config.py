@@ -5,16 +5,16 @@ from __future__ import annotations
 import os
 import re
 import secrets
-import tomllib
 from pathlib import Path
 from typing import Any
 
 import msgspec
+import tomllib
+from tensorfuzz_strategies.validation import unknown_name
 
 from tensorfuzz.campaign.options import Options
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.finding import SEVERITIES
-from tensorfuzz_strategies.validation import unknown_name
 
 _Strings = list[str] | str
 _KEYS: dict[str, Any] = {
@@ -56,7 +56,9 @@ def read_config() -> dict[str, Any]:
     for written, value in table.items():
         key = written.replace("_", "-")
         if key not in _KEYS:
-            raise UsageError(f"In [tool.tensorfuzz] of {path}: {unknown_name('key', written, _KEYS)}")
+            raise UsageError(
+                f"In [tool.tensorfuzz] of {path}: {unknown_name('key', written, _KEYS)}"
+            )
         try:
             config[key] = msgspec.convert(value, _KEYS[key])
         except msgspec.ValidationError as error:
@@ -71,7 +73,9 @@ def read_config() -> dict[str, Any]:
 def _pythons(given: dict[str, str] | list[str]) -> dict[str, str]:
     if isinstance(given, list):
         if bad := [item for item in given if not all(item.partition("="))]:
-            raise UsageError(f"--python takes BACKEND=PATH, as in oneflow=env/bin/python, not {bad[0]!r}.")
+            raise UsageError(
+                f"--python takes BACKEND=PATH, as in oneflow=env/bin/python, not {bad[0]!r}."
+            )
         given = dict(item.split("=", 1) for item in given)
     return {backend: os.path.expanduser(path) for backend, path in given.items()}
 
@@ -81,7 +85,9 @@ def _cores() -> int:
 
 
 def build_options(**flags: Any) -> Options:
-    given = {key.replace("_", "-"): v for key, v in flags.items() if v is not None and v is not False}
+    given = {
+        key.replace("_", "-"): v for key, v in flags.items() if v is not None and v is not False
+    }
     config = read_config()
     if "time" in given or "examples" in given:
         config = {key: value for key, value in config.items() if key not in ("time", "examples")}

@@ -15,7 +15,11 @@ def check_writable(path: Path | None) -> None:
     if path is None:
         return
     existing = next(place for place in (path, *path.absolute().parents) if place.exists())
-    if path.is_dir() or not os.access(existing, os.W_OK) or (existing != path and existing.is_file()):
+    if (
+        path.is_dir()
+        or not os.access(existing, os.W_OK)
+        or (existing != path and existing.is_file())
+    ):
         raise UsageError(f"Cannot write {path}: {existing} is in the way, or is read-only.")
 
 

@@ -39,4 +39,6 @@ def targets(pythons: Mapping[str, str]) -> None:
             except UsageError as error:
                 state = f"is broken: {error}"
             worker.close()
-        print(f"{backend.name} {state}\n  modes: {' '.join(backend.modes)}\n  ops: {len(backend.ops)}")
+        print(
+            f"{backend.name} {state}\n  modes: {' '.join(backend.modes)}\n  ops: {len(backend.ops)}"
+        )

@@ -110,7 +110,9 @@ def _pretty(data: Any, indent: str = "") -> str:
     if len(indent + flat) <= 100 or not isinstance(data, dict | list | tuple):
         return flat
     if isinstance(data, dict):
-        lines = (f"{inner}{json.dumps(key)}: {_pretty(value, inner)}" for key, value in data.items())
+        lines = (
+            f"{inner}{json.dumps(key)}: {_pretty(value, inner)}" for key, value in data.items()
+        )
         return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
     if all(isinstance(item, int) for item in data):
         return flat
@@ -130,7 +132,9 @@ def load_entry(text: bytes, read: Callable[[str, int], bytes]) -> Finding:
     if not isinstance(number, int) or number < 1:
         raise ValueError("it has no format number, so it is not a corpus entry")
     if number > FORMAT:
-        raise ValueError(f"it has format {number}, and this tensorfuzz reads up to {FORMAT}: upgrade")
+        raise ValueError(
+            f"it has format {number}, and this tensorfuzz reads up to {FORMAT}: upgrade"
+        )
     try:
         entry = msgspec.convert(data, _Entry)
     except msgspec.ValidationError as error:
@@ -142,7 +146,9 @@ def load_entry(text: bytes, read: Callable[[str, int], bytes]) -> Finding:
     return Finding(
         op=entry.op,
         target=Target.parse(entry.target),
-        mismatch=Mismatch(entry.kind, entry.severity, entry.summary, evidence, symptom=entry.symptom),
+        mismatch=Mismatch(
+            entry.kind, entry.severity, entry.summary, evidence, symptom=entry.symptom
+        ),
         calls=tuple(_case(entry.op, call, read) for call in entry.calls),
         trigger=entry.trigger,
         versions=entry.versions,

@@ -7,10 +7,11 @@ import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
+from tensorfuzz_strategies.validation import unknown_name
+
 from tensorfuzz.corpus.entry import dump_entry, load_entry
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.finding import Finding
-from tensorfuzz_strategies.validation import unknown_name
 
 DEFAULT_CORPUS = Path(".tensorfuzz/corpus")
 MAX_ENTRY_BYTES = 4 * 2**20
@@ -35,7 +36,9 @@ def read_entry(path: Path) -> Entry | Unreadable:
     def read(name: str, size: int) -> bytes:
         beside = path.with_name(f"{path.stem}.{name}")
         if beside.is_symlink() or not beside.is_file() or beside.stat().st_size != size:
-            raise ValueError(f"its tensor {beside.name} is missing, a link, or not {size} bytes long")
+            raise ValueError(
+                f"its tensor {beside.name} is missing, a link, or not {size} bytes long"
+            )
         return beside.read_bytes()
 
     try:

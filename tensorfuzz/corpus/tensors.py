@@ -9,10 +9,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-
-from tensorfuzz.model.case import Tensor
 from tensorfuzz_strategies.layouts import CONTIGUOUS, LAYOUTS
 from tensorfuzz_strategies.numerics import ALL, INEXACT, Array, cast, numpy_dtype, real_dtype
+
+from tensorfuzz.model.case import Tensor
 
 # Larger tensors lie in a file beside the entry.
 _INLINE_ELEMENTS = 512
@@ -31,9 +31,14 @@ def _words(tensor: Tensor) -> str:
         return " ".join(str(int(value)) for value in tensor.values.ravel().tolist())
     dtype = real_dtype(tensor.dtype)
     parts = np.ascontiguousarray(tensor.values).ravel().view(numpy_dtype(dtype))
-    words = [str(part).removesuffix(".0") for part in (parts.astype("f4") if dtype == "bfloat16" else parts)]
+    words = [
+        str(part).removesuffix(".0")
+        for part in (parts.astype("f4") if dtype == "bfloat16" else parts)
+    ]
     exact = _bits(cast([float(word) for word in words], dtype)) == _bits(parts)
-    return " ".join(w if ok else hex(bits) for w, ok, bits in zip(words, exact, _bits(parts).tolist()))
+    return " ".join(
+        w if ok else hex(bits) for w, ok, bits in zip(words, exact, _bits(parts).tolist())
+    )
 
 
 def _from_words(text: str, dtype: str) -> Array:
@@ -88,7 +93,9 @@ def decode(data: Any, read: Callable[[str, int], bytes], depth: int = 0) -> Any:
     raise ValueError(f"{str(data)[:80]} is not an argument")
 
 
-def _tensor(data: dict[str, Any], dtype: str, shape: list[Any], read: Callable[[str, int], bytes]) -> Tensor:
+def _tensor(
+    data: dict[str, Any], dtype: str, shape: list[Any], read: Callable[[str, int], bytes]
+) -> Tensor:
     layout = data.get("layout", CONTIGUOUS)
     if dtype not in ALL or layout not in LAYOUTS:
         raise ValueError(f"unknown dtype {dtype!r} or layout {layout!r}")
@@ -104,7 +111,9 @@ def _tensor(data: dict[str, Any], dtype: str, shape: list[Any], read: Callable[[
             except OverflowError as error:
                 raise ValueError(f"a value does not fit {dtype}: {error}") from None
         case {"file": str(name)} if _FILE_NAME.fullmatch(name):
-            values = np.frombuffer(read(name, size * numpy_dtype(dtype).itemsize), numpy_dtype(dtype))
+            values = np.frombuffer(
+                read(name, size * numpy_dtype(dtype).itemsize), numpy_dtype(dtype)
+            )
         case _:
             raise ValueError("a tensor has neither values nor the plain name of a file")
     if values.size != size:

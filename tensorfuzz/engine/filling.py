@@ -8,6 +8,10 @@ from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
+from tensorfuzz_strategies.domains import Domain, contains
+from tensorfuzz_strategies.layouts import CONTIGUOUS, LAYOUTS, repeat_along_an_axis
+from tensorfuzz_strategies.numerics import COMPLEX, Array, as_real, cast, widen
+from tensorfuzz_strategies.recipes import Recipe, cook, random_recipe
 
 from tensorfuzz.engine.plans import Plan
 from tensorfuzz.model.case import FUNCTION, Case, Tensor, substitute
@@ -16,10 +20,6 @@ from tensorfuzz.oracle.derivatives import differentiable_outputs, has_derivative
 from tensorfuzz.oracle.expectation import Expectation
 from tensorfuzz.oracle.precision import finite_size
 from tensorfuzz.oracle.probes import tie_preserving_factors
-from tensorfuzz_strategies.domains import Domain, contains
-from tensorfuzz_strategies.layouts import CONTIGUOUS, LAYOUTS, repeat_along_an_axis
-from tensorfuzz_strategies.numerics import COMPLEX, Array, as_real, cast, widen
-from tensorfuzz_strategies.recipes import Recipe, cook, random_recipe
 
 PLAIN = Recipe()
 _TAME = (PLAIN, PLAIN, Recipe(distribution="positive"), Recipe(distribution="uniform", exponent=-1))
@@ -38,10 +38,13 @@ _LAYOUTS = (*LAYOUTS, "transposed", "sliced", CONTIGUOUS, CONTIGUOUS)
 class Filler:
     """The fills of one plan. Each depends only on the plan, the salt and its own number."""
 
-    def __init__(self, plan: Plan, salt: int, strided: bool, compiles: bool = False) -> None:
+    def __init__(
+        self, plan: Plan, salt: int, strided: bool, compiles: bool = False, tame: bool = False
+    ) -> None:
+        self._tame = tame
         self.plan, self._salt, self._strided, self._compiles = plan, salt, strided, compiles
         self._slots = plan.slots
-        self._rng = np.random.default_rng([salt, plan.recipe.seed])
+        self._rng = np.random.default_rng([salt, plan.seed])
         self._start = self._rng.bit_generator.state
 
     @property
@@ -52,7 +55,7 @@ class Filler:
         sizes = [math.prod(slot.shape) for slot in self._slots.values() if slot.values is None]
         if not any(sizes):
             return 1
-        usual = 32 if self._compiles else 8
+        usual = 32 if self._compiles else 12
         return usual if max(sizes) <= 2048 else usual // 2 if max(sizes) <= 8192 else usual // 4
 
     def case(self, op: str, number: int) -> Case:
@@ -60,31 +63,31 @@ class Filler:
         plan = self.plan
         self._rng.bit_generator.state = self._start
         self._rng.bit_generator.advance(number << 64)  # type: ignore[attr-defined]
-        self._chooser = chooser = random.Random(hash((self._salt, plan.recipe.seed, number)))
+        self._chooser = chooser = random.Random(hash((self._salt, plan.seed, number)))
         # A compiled graph is tied to its strides and to what it differentiates.
-        self._structure = random.Random(self._salt ^ plan.recipe.seed) if self._compiles else chooser
+        self._structure = random.Random(self._salt ^ plan.seed) if self._compiles else chooser
         self._vary_layouts = self._strided and self._structure.random() < 0.4
         twins = chooser.random() < 0.06
         state = self._rng.bit_generator.state if twins else None
         tensors = {}
         with np.errstate(all="ignore"):
-            for (path, slot), recipe in zip(self._slots.items(), self._recipes(number, twins)):
+            for (path, slot), recipe in zip(self._slots.items(), self._recipes(twins)):
                 if state is not None:
                     self._rng.bit_generator.state = state
                 tensors[path] = self._tensor(slot, recipe)
         args = substitute(plan.args, tensors)
         return Case(op, args, plan.form, plan.derivative, invalid=plan.invalid, device=plan.device)
 
-    def _recipes(self, number: int, twins: bool) -> list[Recipe]:
+    def _recipes(self, twins: bool) -> list[Recipe]:
         """Inputs all tame, all alike, one hostile, or each hostile in its own way."""
         chooser, slots = self._chooser, list(self._slots.values())
+        if self._tame:
+            return [Recipe(distribution="positive")] * len(slots)
         recipes = [chooser.choice(_TAME) for _ in slots]
         mood = chooser.random()
         # Differences of differences are only accurate near a scale of 1.
         if self.plan.derivative == "second" or self.plan.invalid or not slots:
             return recipes
-        if number == 0:
-            return [self.plan.recipe] * len(slots)
         if twins or mood < 0.2:
             return [random_recipe(chooser, self.plan.dtype)] * len(slots)
         if mood < 0.55:
@@ -122,7 +125,9 @@ class Filler:
         upstream: list[Tensor | None] = []
         if wrt and case.derivative != "forward":
             live = differentiable_outputs(expectation)
-            for position, (output, dtype) in enumerate(zip(expectation.outputs, expectation.dtypes)):
+            for position, (output, dtype) in enumerate(
+                zip(expectation.outputs, expectation.dtypes)
+            ):
                 slot = Slot(output.shape, dtype, _ORDINARY)
                 recipe = self._chooser.choice(_UPSTREAM)
                 upstream.append(self._tensor(slot, recipe) if position in live else None)
@@ -141,7 +146,9 @@ def refit(case: Case, expectation: Expectation) -> Case:
     if case.form == "out":
         layout = case.out.layout if case.out and case.out.layout != "expanded" else CONTIGUOUS
         if len(outputs) == 1:
-            case = replace(case, out=Tensor(cast(np.full(outputs[0].shape, 33), expectation.dtypes[0]), layout))
+            case = replace(
+                case, out=Tensor(cast(np.full(outputs[0].shape, 33), expectation.dtypes[0]), layout)
+            )
         else:
             case = replace(case, form=FUNCTION, out=None)
     elif case.form in ("method", "inplace") and not _has_receiver(case, expectation):
@@ -167,7 +174,9 @@ def _has_receiver(case: Case, expectation: Expectation) -> bool:
     name, first = next(iter(case.args.items()))
     if not isinstance(first, Tensor) or case.form == "method":
         return isinstance(first, Tensor)
-    result = [(output.shape, dtype) for output, dtype in zip(expectation.outputs, expectation.dtypes)]
+    result = [
+        (output.shape, dtype) for output, dtype in zip(expectation.outputs, expectation.dtypes)
+    ]
     return first.layout != "expanded" and result == [(case.tensors[name].shape, first.dtype)]
 
 
@@ -184,7 +193,9 @@ def _tangent(tensor: Tensor, salt: int, moves_zeros: bool) -> Tensor:
     """In proportion to the input, so that it crosses no kink at 0, and equal where that is."""
     values = as_real(widen(tensor.values))
     sizes = finite_size(values)
-    tangent = tie_preserving_factors(values, 997 * salt)[1] * np.where(sizes > 0, sizes, moves_zeros)
+    tangent = tie_preserving_factors(values, 997 * salt)[1] * np.where(
+        sizes > 0, sizes, moves_zeros
+    )
     if tensor.dtype in COMPLEX:
         tangent = tangent[..., 0] + 1j * tangent[..., 1]
     return Tensor(cast(tangent, tensor.dtype))

@@ -8,11 +8,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from tensorfuzz_strategies.layouts import CONTIGUOUS
+from tensorfuzz_strategies.numerics import INEXACT, Array, Shape, cast, edge_masks, widen
 
 from tensorfuzz.model.case import FUNCTION, Case, Tensor
 from tensorfuzz.model.finding import Mismatch
-from tensorfuzz_strategies.layouts import CONTIGUOUS
-from tensorfuzz_strategies.numerics import INEXACT, Array, Shape, cast, edge_masks, widen
 
 Cases = Iterator[Case]
 Places = tuple[tuple[str, int], ...]
@@ -197,7 +197,10 @@ def plainer_values(current: Callable[[], Case], parts: int) -> Cases:
             if plain is None:
                 break
             if plain is not tensor:
-                yield replace(case, upstream=(*case.upstream[:position], plain, *case.upstream[position + 1 :]))
+                yield replace(
+                    case,
+                    upstream=(*case.upstream[:position], plain, *case.upstream[position + 1 :]),
+                )
     for path in current().tensors:
         for step in itertools.count():
             case = current()

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 
 import hypothesis
 from hypothesis import strategies as st
+from tensorfuzz_strategies.dtypes import devices
+from tensorfuzz_strategies.numerics import COMPLEX, INEXACT
 
 from tensorfuzz.model.case import FUNCTION, leaves
 from tensorfuzz.ops.spec import Args, Arguments, OpSpec, Slot
-from tensorfuzz_strategies.dtypes import devices
-from tensorfuzz_strategies.numerics import COMPLEX, INEXACT
-from tensorfuzz_strategies.recipes import Recipe, recipes
+
+_SEEDS = st.integers(0, 2**32 - 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +25,8 @@ class Plan:
     derivative: str | None = None
     invalid: str | None = None
     device: str = "cpu"
-    # The first fill follows this recipe; its seed decides the later ones.
-    recipe: Recipe = Recipe()
+    # Decides the recipe of each fill. Drawing recipes through Hypothesis would halve the speed.
+    seed: int = 0
 
     @property
     def slots(self) -> dict[str, Slot]:
@@ -51,7 +52,6 @@ def plans(spec: OpSpec, choices: Choices) -> st.SearchStrategy[Plan]:
     dtypes, forms = st.sampled_from(choices.dtypes), st.sampled_from(choices.forms)
     derivatives, device = st.sampled_from(choices.derivatives), devices(choices.devices)
     invalid = st.sampled_from([None] * (1 + 12 * len(choices.invalid)) + list(choices.invalid))
-    recipe = {dtype: recipes(dtype) for dtype in choices.dtypes}
 
     @st.composite
     def plan(draw: st.DrawFn) -> Plan:
@@ -65,7 +65,7 @@ def plans(spec: OpSpec, choices: Choices) -> st.SearchStrategy[Plan]:
             derivative = draw(derivatives)
             derivative = "reverse" if derivative == "second" and dtype in COMPLEX else derivative
         where = draw(device) if len(choices.devices) > 1 else choices.devices[0]
-        return Plan(dtype, args, form, derivative, refused, where, draw(recipe[dtype]))
+        return Plan(dtype, args, form, derivative, refused, where, draw(_SEEDS))
 
     return plan()
 

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import itertools
 import time
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 
 import numpy as np
 
-from tensorfuzz.engine.plans import Choices, Plan, draw_plans, plans
+from tensorfuzz.engine.plans import Choices, Plan, draw_plans, plans, stable_seed
 from tensorfuzz.engine.shrink import Budget, Origin, Shrinker
 from tensorfuzz.engine.subject import Subject, Trial
 from tensorfuzz.engine.triggers import Mask, is_masked, trigger_of
@@ -17,7 +18,14 @@ from tensorfuzz.model.finding import Finding, Inconclusive, Mismatch, Verdict
 from tensorfuzz.model.tally import Tally
 
 # Steps and seconds that shrinking may take, by severity.
-SHRINK_LIMITS = {"crash": (500, 8.0), "wrong": (700, 6.0), "edge": (250, 1.5), "imprecise": (50, 0.4)}
+SHRINK_LIMITS = {
+    "crash": (500, 8.0),
+    "wrong": (700, 6.0),
+    "edge": (250, 1.5),
+    "imprecise": (50, 0.4),
+}
+# In a longer run, four of Hypothesis' examples in five are near copies of the one before.
+_EXAMPLES_PER_RUN = 9
 _UNREPEATABLE = Inconclusive("a failure did not happen again")
 
 
@@ -37,18 +45,24 @@ class Search:
     ) -> None:
         """Only the `first` batch keeps the simplest plan, which Hypothesis starts each with."""
         started = time.monotonic()
-        strategy, count = plans(self.subject.spec, self.choices), draws + (not first)
-        drawn = draw_plans(strategy, seed, count)
-        for index, plan in enumerate(drawn):
-            if index or first or len(drawn) == 1:
-                self._run_plan(plan, lambda fill: Origin(strategy, seed, count, index, fill), seed)  # noqa: B023
-                if enough():
-                    break
+        for plan, origin in itertools.islice(self._plans(seed, first), draws):
+            self._run_plan(plan, origin)
+            if enough():
+                break
         self.tally.seconds += time.monotonic() - started
 
-    def _run_plan(self, plan: Plan, origin: Callable[[int], Origin], salt: int) -> None:
+    def _plans(self, seed: int, first: bool) -> Iterator[tuple[Plan, Origin]]:
+        strategy = plans(self.subject.spec, self.choices)
+        for number in itertools.count():
+            run_seed = stable_seed(seed, number)
+            drawn = draw_plans(strategy, run_seed, _EXAMPLES_PER_RUN)
+            for index, plan in enumerate(drawn):
+                if index or (first and number == 0) or len(drawn) == 1:
+                    yield plan, Origin(strategy, run_seed, _EXAMPLES_PER_RUN, index)
+
+    def _run_plan(self, plan: Plan, origin: Origin) -> None:
         subject = self.subject
-        filler = subject.filler(plan, salt)
+        filler = subject.filler(plan, origin.salt)
         fills = [(number, subject.fill(filler, number)) for number in range(filler.count)]
         trials = [(number, trial) for number, trial in fills if trial is not None]
         self.tally.draws += 1
@@ -57,7 +71,7 @@ class Search:
                 if is_masked(self.masks, subject, trial.case, verdict):
                     self.tally.masked += 1
                 else:
-                    verdict = self._investigate(plan, trial, verdict, origin(number))
+                    verdict = self._investigate(plan, trial, verdict, replace(origin, fill=number))
             self.tally.count(verdict, trial.case.dtype, trial.case.derivative is not None)
 
     def _run(self, trials: list[Trial]) -> list[Verdict]:
@@ -107,7 +121,9 @@ class Search:
         # A finding made at the very end is still worth a moment.
         return Budget(steps, min(now + seconds, max(self.deadline, now + 1.0)))
 
-    def finding(self, trials: tuple[Trial, ...], mismatch: Mismatch, notes: tuple[str, ...]) -> Finding:
+    def finding(
+        self, trials: tuple[Trial, ...], mismatch: Mismatch, notes: tuple[str, ...]
+    ) -> Finding:
         subject = self.subject
         versions = {"tensorfuzz": version("tensorfuzz"), "numpy": np.__version__}
         return Finding(

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 import hypothesis.errors
 import numpy as np
 from hypothesis import strategies as st
+from tensorfuzz_strategies.domains import contains
+from tensorfuzz_strategies.numerics import COMPLEX, FLOATING, INTEGER, Shape, widen
 
 from tensorfuzz.engine import moves
 from tensorfuzz.engine.plans import Plan, visit_plans
@@ -18,8 +20,6 @@ from tensorfuzz.engine.subject import Subject, Trial
 from tensorfuzz.model.case import Case
 from tensorfuzz.model.errors import OracleError
 from tensorfuzz.model.finding import Mismatch, Verdict, rank
-from tensorfuzz_strategies.domains import contains
-from tensorfuzz_strategies.numerics import COMPLEX, FLOATING, INTEGER, Shape, widen
 
 # An error that has shrunk to barely more than its bound gets dismissed.
 _PLAINLY_LARGE = 8.0
@@ -50,7 +50,12 @@ class Origin:
     seed: int
     count: int
     index: int
-    fill: int
+    fill: int = 0
+
+    @property
+    def salt(self) -> int:
+        """Hypothesis repeats small seeds often, so fills also depend on the plan's place."""
+        return self.seed + self.index
 
 
 class _Fails(Exception):
@@ -109,7 +114,7 @@ class Shrinker:
             self.budget.steps -= 1
             if self.budget.spent:
                 raise _OutOfBudget
-            filler = self.subject.filler(plan, origin.seed)
+            filler = self.subject.filler(plan, origin.salt)
             for fill in dict.fromkeys([origin.fill, 0, 1, 2][: 1 + filler.count // 2]):
                 trial = self.subject.fill(filler, fill)
                 if trial and trial.case.elements <= self.case.elements and self._adopt(trial):
@@ -134,7 +139,9 @@ class Shrinker:
 
     def _output_shapes(self, case: Case) -> list[Shape] | None:
         trial = self._revised(case)
-        return trial and trial.expectation and [output.shape for output in trial.expectation.outputs]
+        return (
+            trial and trial.expectation and [output.shape for output in trial.expectation.outputs]
+        )
 
     def _first(self, candidates: Iterable[Case], any_severity: bool = False) -> bool:
         for case in candidates:
@@ -144,7 +151,9 @@ class Shrinker:
                 return True
         return False
 
-    def _exhaust(self, candidates: Callable[[], Iterable[Case]], any_severity: bool = False) -> None:
+    def _exhaust(
+        self, candidates: Callable[[], Iterable[Case]], any_severity: bool = False
+    ) -> None:
         while self._first(candidates(), any_severity):
             pass
 
@@ -167,7 +176,7 @@ class Shrinker:
 
     def _shrink_shapes(self) -> None:
         subject = self.subject
-        usual, device = subject.simplest(self.case.dtype).args, subject.devices()[0]
+        usual, device = subject.usual.args, subject.devices()[0]
 
         def plainer() -> Iterable[Case]:
             return moves.plainer_calls(self.case, self.mismatch, device, usual)
@@ -176,7 +185,9 @@ class Shrinker:
             self._exhaust(lambda: moves.single_elements(self.case, self.mismatch))
         self._exhaust(plainer)
         if subject.spec.elementwise:
-            self._exhaust(lambda: moves.scalars_as_tensors(self.case, subject.scalar_operands(self.case)))
+            self._exhaust(
+                lambda: moves.scalars_as_tensors(self.case, subject.scalar_operands(self.case))
+            )
             self._exhaust(lambda: moves.single_elements(self.case, self.mismatch))
         self._exhaust(lambda: moves.slices(self.case, self._output_shapes))
         self._exhaust(lambda: moves.fewer_dims(self.case))
@@ -192,7 +203,9 @@ class Shrinker:
             other = moves.retyped(case, dtype, operands)
             # Rounding is fine, but an overflow would be another test.
             if all(
-                np.allclose(widen(other.tensors[p].values), widen(case.tensors[p].values), 0.01, 0, True)
+                np.allclose(
+                    widen(other.tensors[p].values), widen(case.tensors[p].values), 0.01, 0, True
+                )
                 for p in operands
             ):
                 yield other

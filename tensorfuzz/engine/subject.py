@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from tensorfuzz_strategies.numerics import ALL, INEXACT, float_info, integer_range
 
 from tensorfuzz.backends import binding as notes
 from tensorfuzz.backends.backend import Backend
@@ -24,8 +25,6 @@ from tensorfuzz.oracle.expectation import Contract, Expectation
 from tensorfuzz.oracle.judge import judge
 from tensorfuzz.oracle.severity import edge_inputs
 from tensorfuzz.workers.runner import Runner, encode
-from tensorfuzz_strategies.numerics import ALL, INEXACT, float_info, integer_range
-from tensorfuzz_strategies.recipes import Recipe
 
 # Shares of the draws; any other dtype has 1. Most kernels, and most bugs, are for floats.
 _DTYPE_WEIGHTS = {"float32": 6, "float64": 3, "float16": 3, "bfloat16": 2, "int32": 2, "int64": 2}
@@ -48,7 +47,9 @@ def bound_spec(spec: OpSpec, binding: notes.Binding) -> OpSpec:
             spec = replace(spec, returns=convention.returns)
     for absent in binding.each(notes.NoGradient):
         differentiable = spec.differentiable and bool(absent.inputs)
-        spec = replace(spec, differentiable=differentiable, no_gradient=spec.no_gradient + absent.inputs)
+        spec = replace(
+            spec, differentiable=differentiable, no_gradient=spec.no_gradient + absent.inputs
+        )
     limits = {limit.reason: limit.when for limit in binding.each(notes.Limit)}
     accepted = {note.invalid for note in binding.each(notes.Accepts)}
     invalid = {reason: draw for reason, draw in spec.invalid.items() if reason not in accepted}
@@ -84,7 +85,9 @@ class Subject:
         if device == ANY_DEVICE:
             return present
         if device not in present and f"{device}:0" not in present:
-            raise UsageError(f"{self.backend.name} has no device {device!r}; it has {', '.join(present)}.")
+            raise UsageError(
+                f"{self.backend.name} has no device {device!r}; it has {', '.join(present)}."
+            )
         return [device]
 
     def simplest(self, dtype: str) -> Plan:
@@ -92,6 +95,11 @@ class Subject:
         if dtype not in self._simplest:
             self._simplest[dtype] = simplest_plan(self.spec, dtype)
         return self._simplest[dtype]
+
+    @property
+    def usual(self) -> Plan:
+        """The simplest plan of all, whose attributes count as the defaults."""
+        return self.simplest(self.spec.dtypes[0])
 
     def filler(self, plan: Plan, salt: int) -> Filler:
         return Filler(plan, salt, self.backend.strided, self.mode.compiles)
@@ -149,7 +157,9 @@ class Subject:
         assert outcome is not None
         if isinstance(outcome, Died):
             symptom = f"invalid: {case.invalid}" if case.invalid else ""
-            return Mismatch(outcome.kind, "crash", f"The process {outcome.message}.", symptom=symptom)
+            return Mismatch(
+                outcome.kind, "crash", f"The process {outcome.message}.", symptom=symptom
+            )
         if isinstance(outcome, Raised):
             return self._verdict_on_exception(case, outcome)
         if trial.expectation is None:
@@ -170,7 +180,7 @@ class Subject:
 
     def scalar_operands(self, case: Case) -> dict[str, bool | int | float]:
         """Python scalars in places where the simplest case has a tensor."""
-        usual = self.simplest(case.dtype).args
+        usual = self.usual.args
         return {
             name: value
             for name, value in case.args.items()
@@ -180,7 +190,9 @@ class Subject:
     def has_scalar_out_of_range(self, case: Case) -> bool:
         if case.dtype in INEXACT:
             largest = float_info(case.dtype).max
-            return any(largest < abs(value) < np.inf for value in self.scalar_operands(case).values())
+            return any(
+                largest < abs(value) < np.inf for value in self.scalar_operands(case).values()
+            )
         low, high = integer_range(case.dtype)
         return not all(low <= value <= high for value in self.scalar_operands(case).values())
 
@@ -190,7 +202,9 @@ class Subject:
                 return Unsupported(note.reason)
         if case.dtype in self.refused_dtypes:
             return Unsupported(f"no {case.dtype}")
-        refusal = self._refusals.get(self._kind_of_call(case)) if any(self._refusals.values()) else None
+        refusal = (
+            self._refusals.get(self._kind_of_call(case)) if any(self._refusals.values()) else None
+        )
         return Unsupported(refusal) if refusal else None
 
     def _kind_of_call(self, case: Case) -> tuple[object, ...]:
@@ -221,7 +235,9 @@ class Subject:
         scalars = {name: type(value)(1) for name, value in self.scalar_operands(case).items()}
         steps = {
             "these dtypes together": {"args": substitute(plan.args, alike)},
-            f"a Python scalar as {', '.join(scalars)}": {"args": substitute(plan.args, alike | scalars)},
+            f"a Python scalar as {', '.join(scalars)}": {
+                "args": substitute(plan.args, alike | scalars)
+            },
             f"the {case.form} form": {"form": case.form},
             f"{case.derivative} derivatives": {"derivative": case.derivative},
         }
@@ -237,11 +253,10 @@ class Subject:
         return (self.target.mode, self.target.device) == (EAGER, "cpu") and dtype in on_record
 
     def _tame(self, plan: Plan) -> Case:
-        plan = replace(plan, recipe=Recipe(distribution="positive"))
-        return Filler(plan, 0, strided=False).case(self.spec.name, 0)
+        return Filler(plan, 0, strided=False, tame=True).case(self.spec.name, 0)
 
     def _refuses(self, plan: Plan) -> bool:
-        filler = Filler(replace(plan, recipe=Recipe(distribution="positive")), 0, strided=False)
+        filler = Filler(plan, 0, strided=False, tame=True)
         trials = (self.fill(filler, number) for number in range(8))
         trial = next((t for t in trials if t and t.case.derivative == plan.derivative), None)
         return trial is not None and isinstance(self._execute([trial])[0], Raised)
@@ -256,7 +271,9 @@ class Subject:
         ]
 
 
-_VARIABLE = re.compile(rf"'[^']*'|\[[^\]]*\]|\{{.*\}}|-?\d[\d.e+-]*|\b(?:{'|'.join(ALL)}|float|double|half)\b")
+_VARIABLE = re.compile(
+    rf"'[^']*'|\[[^\]]*\]|\{{.*\}}|-?\d[\d.e+-]*|\b(?:{'|'.join(ALL)}|float|double|half)\b"
+)
 
 
 def _gist(raised: Raised) -> str:

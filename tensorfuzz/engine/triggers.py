@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from tensorfuzz_strategies import numerics
+from tensorfuzz_strategies.layouts import arrange
 
 from tensorfuzz.engine.subject import Subject
 from tensorfuzz.model.case import FUNCTION, Case
 from tensorfuzz.model.finding import Finding, Mismatch, rank
 from tensorfuzz.oracle.severity import edge_inputs
-from tensorfuzz_strategies import numerics
-from tensorfuzz_strategies.layouts import arrange
 
 _DTYPE_GROUPS = {
     "floating": numerics.FLOATING,
@@ -70,10 +70,13 @@ def _structure(subject: Subject, case: Case) -> set[str]:
     tags = {t.layout for t in tensors + seeds if arrange(t.values, t.layout) is not None}
     tags |= {"strided"} if tags else set()
     tags |= {f"size >= {size}" for size in _SIZES if case.elements >= size}
-    usual = subject.simplest(case.dtype)
+    usual = subject.usual
     flags = {
         "empty": any(tensor.values.size == 0 for tensor in tensors),
-        "0-d": any(not t.shape and p in usual.slots and usual.slots[p].shape for p, t in case.tensors.items()),
+        "0-d": any(
+            not t.shape and p in usual.slots and usual.slots[p].shape
+            for p, t in case.tensors.items()
+        ),
         "broadcast": subject.spec.elementwise and len({tensor.shape for tensor in tensors}) > 1,
         "Python scalar": bool(subject.scalar_operands(case)),
         _OUT_OF_RANGE: subject.has_scalar_out_of_range(case),

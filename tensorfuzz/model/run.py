@@ -54,7 +54,11 @@ class Run:
         """Those that fail the run first, then by severity."""
         return sorted(
             self.failed.values(),
-            key=lambda f: (not f.finding.fails(self.fail_on), -rank(f.finding.severity), f.finding.id),
+            key=lambda f: (
+                not f.finding.fails(self.fail_on),
+                -rank(f.finding.severity),
+                f.finding.id,
+            ),
         )
 
     @property

@@ -6,13 +6,13 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from hypothesis import strategies as st
-
-from tensorfuzz.ops.catalogue import define
-from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.domains import ANY, Domain
 from tensorfuzz_strategies.numerics import INEXACT
 from tensorfuzz_strategies.shapes import broadcast_shapes, shapes
 from tensorfuzz_strategies.tensors import scalars
+
+from tensorfuzz.ops.catalogue import define
+from tensorfuzz.ops.spec import Args, Slot
 
 Attributes = Mapping[str, st.SearchStrategy[Any]]
 _SCALAR_SIDES = st.sampled_from([None] * 5 + ["y", "y", "x"])
@@ -51,7 +51,9 @@ def unary(
 
 def unbroadcastable(draw: st.DrawFn, dtype: str) -> Args:
     shape = draw(shapes(max_dims=2, min_side=1, max_side=5))
-    side, other = draw(st.lists(st.sampled_from([2, 3, 0, 4, 8]), min_size=2, max_size=2, unique=True))
+    side, other = draw(
+        st.lists(st.sampled_from([2, 3, 0, 4, 8]), min_size=2, max_size=2, unique=True)
+    )
     positive = Domain(min=1, max=4)
     return {"x": Slot((*shape, side), dtype, positive), "y": Slot((other,), dtype, positive)}
 

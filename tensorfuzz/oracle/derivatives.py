@@ -7,6 +7,7 @@ from functools import partial, reduce
 from typing import Any
 
 import numpy as np
+from tensorfuzz_strategies.numerics import INEXACT, Array, Shape, as_real, float_info, widen
 
 from tensorfuzz.model.case import Case
 from tensorfuzz.model.finding import Evidence, Inconclusive, Mismatch, Passed, Verdict
@@ -18,7 +19,6 @@ from tensorfuzz.oracle.probes import GradientProbes, tie_preserving_factors
 from tensorfuzz.oracle.slopes import Claim, Reading, read
 from tensorfuzz.oracle.values import NON_FINITE, worst
 from tensorfuzz.oracle.wording import element_name, versus
-from tensorfuzz_strategies.numerics import INEXACT, Array, Shape, as_real, float_info, widen
 
 _VAGUE = Inconclusive("the derivative is ill-conditioned or undefined")
 
@@ -52,7 +52,9 @@ def judge_derivatives(
     tangents = {path: as_real(widen(tensor.values)) for path, tensor in case.tangents.items()}
     if case.derivative == "reverse":
         return judge.reverse(surface)
-    if not surface.elementwise and not all(_keeps_ties(surface.point[p], v) for p, v in tangents.items()):
+    if not surface.elementwise and not all(
+        _keeps_ties(surface.point[p], v) for p, v in tangents.items()
+    ):
         return Inconclusive("a tangent breaks a tie")
     if case.derivative == "forward":
         return judge.forward(tangents)
@@ -63,7 +65,9 @@ def judge_derivatives(
     again = judge.reverse(Tangent(surface, tangents, 19))
     if isinstance(again, Mismatch) and again.evidence is not None:
         first: Any = verdict.evidence
-        if abs(first.expected - again.evidence.expected) * 8 <= np.nan_to_num(abs(first.expected - first.got), nan=np.inf):
+        if abs(first.expected - again.evidence.expected) * 8 <= np.nan_to_num(
+            abs(first.expected - first.got), nan=np.inf
+        ):
             return verdict
     return _VAGUE
 
@@ -79,12 +83,18 @@ def _unbroadcast(terms: Array, shape: Shape) -> Array:
     if terms.shape == shape:
         return terms
     terms = terms.sum(tuple(range(terms.ndim - len(shape))))
-    return np.asarray(terms.sum(tuple(i for i, side in enumerate(shape) if side == 1), keepdims=True))
+    return np.asarray(
+        terms.sum(tuple(i for i, side in enumerate(shape) if side == 1), keepdims=True)
+    )
 
 
 class _Judge:
     def __init__(
-        self, surface: Surface, case: Case, results: tuple[Result | None, ...], accumulate: str | None
+        self,
+        surface: Surface,
+        case: Case,
+        results: tuple[Result | None, ...],
+        accumulate: str | None,
     ) -> None:
         self.surface, self.expectation = surface, surface.expectation
         self.case, self.results, self.accumulate = case, results, accumulate
@@ -103,7 +113,10 @@ class _Judge:
         for position in self.surface.live if forward else range(len(self.results)):
             result, name = self.results[position], self.names[position]
             wanted = f"{self.dtypes[position]}{list(self.shapes[position])}"
-            if result is not None and (got := f"{result.dtype}{list(result.values.shape)}") != wanted:
+            if (
+                result is not None
+                and (got := f"{result.dtype}{list(result.values.shape)}") != wanted
+            ):
                 evidence = Evidence("derivative", position, (), got, wanted)
                 summary = f"{name} is {got}, expected {wanted}."
                 return Mismatch("gradient", "wrong", summary, evidence, symptom="shape or dtype")
@@ -112,7 +125,9 @@ class _Judge:
     def _got(self, position: int) -> Array:
         result = self.results[position]
         if result is None:
-            return np.zeros(self.shapes[position], complex if "complex" in self.dtypes[position] else float)
+            return np.zeros(
+                self.shapes[position], complex if "complex" in self.dtypes[position] else float
+            )
         return widen(result.values)
 
     def _precision(self, position: int) -> Precision:
@@ -154,21 +169,29 @@ class _Judge:
             if culprit is None:
                 verdicts.append(Passed() if probes.conclusive else _VAGUE)
             else:
-                verdicts.append(self._mismatch(position, culprit.indices, culprit.got, culprit.reading, 0))
+                verdicts.append(
+                    self._mismatch(position, culprit.indices, culprit.got, culprit.reading, 0)
+                )
         mismatches: list[Verdict] = [
-            v for v in verdicts if isinstance(v, Mismatch) and not (singular and v.symptom == NON_FINITE)
+            v
+            for v in verdicts
+            if isinstance(v, Mismatch) and not (singular and v.symptom == NON_FINITE)
         ]
         if mismatches:
             return worst(mismatches)
         return Passed() if 2 * verdicts.count(Passed()) >= len(verdicts) else _VAGUE
 
-    def _each_element(self, surface: Surface, position: int, got: Array, upstream: Array) -> Verdict:
+    def _each_element(
+        self, surface: Surface, position: int, got: Array, upstream: Array
+    ) -> Verdict:
         path, precision = self.case.wrt[position], self._precision(position)
         total = partial(_unbroadcast, shape=got.shape)
         skip = total(self._undefined()) > 0
         floor = self._elementwise_floor([path], precision)
         if isinstance(surface, Tangent):
-            floor = floor * reduce(np.maximum, (np.abs(widen(t.values)) for t in self.case.tangents.values()))
+            floor = floor * reduce(
+                np.maximum, (np.abs(widen(t.values)) for t in self.case.tangents.values())
+            )
         claim = Claim(
             got=got,
             weights=upstream,
@@ -212,12 +235,18 @@ class _Judge:
         precision = self._precision(surface.live[0])
         if surface.elementwise:
             unit = reduce(np.maximum, map(np.abs, tangents.values()), np.zeros(got.shape))
-            floor = unit * self._elementwise_floor(tangents if len(tangents) == 1 else (), precision)
+            floor = unit * self._elementwise_floor(
+                tangents if len(tangents) == 1 else (), precision
+            )
             floor = floor + precision.slack * finite_size(surface.outputs) * (len(tangents) > 1)
         else:
             unit = max(np.abs(tangent).max(initial=0) for tangent in tangents.values())
-            scale = max(finite_size(surface.outputs).max(), min(1.0, self.expectation.largest_input))
-            floor = precision.slack * scale * max(1.0, unit) * max(1.0, self.expectation.largest_input)
+            scale = max(
+                finite_size(surface.outputs).max(), min(1.0, self.expectation.largest_input)
+            )
+            floor = (
+                precision.slack * scale * max(1.0, unit) * max(1.0, self.expectation.largest_input)
+            )
         claim = Claim(
             got=got,
             weights=1.0,
@@ -246,7 +275,9 @@ class _Judge:
         """Whether a direction that breaks ties and moves zeros meets a kink, as in a norm at 0."""
         rng = np.random.default_rng(0)
         point = self.surface.point
-        direction = {p: rng.uniform(0.5, 1, a.shape) * self.surface.length(p) for p, a in point.items()}
+        direction = {
+            p: rng.uniform(0.5, 1, a.shape) * self.surface.length(p) for p, a in point.items()
+        }
         low, high, roundoff, _ = Line(self.surface, direction).trusted()
         return not (high - low <= 8 * roundoff + np.abs(low + high) / 32).all()
 
@@ -257,7 +288,9 @@ class _Judge:
             float(np.broadcast_to(field, reading.error.shape).flat[at])
             for field in (reading.expected, reading.error, reading.bound, reading.floor)
         )
-        severity, bound = ("wrong", bound + floor) if error > bound + floor else ("imprecise", bound)
+        severity, bound = (
+            ("wrong", bound + floor) if error > bound + floor else ("imprecise", bound)
+        )
         name, shape = self.names[position], self.shapes[position]
         if "complex" in self.dtypes[position]:
             place = element_name(name, shape, indices[0] // 2) + (".real", ".imag")[indices[0] % 2]

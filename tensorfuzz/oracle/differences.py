@@ -8,13 +8,14 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
+from tensorfuzz_strategies.numerics import Array, as_real
 
 from tensorfuzz.model.case import substitute
 from tensorfuzz.oracle.expectation import Expectation, Point
 from tensorfuzz.oracle.precision import Precision, finite_size
-from tensorfuzz_strategies.numerics import Array, as_real
 
 _EPS = float(np.finfo(float).eps)
+_SMALLEST = float(np.finfo(float).smallest_subnormal)
 # Steps are no powers of two, which periodic functions would alias with.
 _ODD = 0.7853
 Noise = tuple[int, Precision] | None
@@ -44,13 +45,18 @@ class Surface:
         if self.elementwise:
             return arrays[0]
         like = [self.expectation.outputs[position] for position in self.live]
-        parts = [as_real(a.astype(complex) if b.dtype.kind == "c" else a).ravel() for a, b in zip(arrays, like)]
+        parts = [
+            as_real(a.astype(complex) if b.dtype.kind == "c" else a).ravel()
+            for a, b in zip(arrays, like)
+        ]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def _native(self, point: Point) -> Point:
         if not self._complex:
             return point
-        return {p: a[..., 0] + 1j * a[..., 1] if p in self._complex else a for p, a in point.items()}
+        return {
+            p: a[..., 0] + 1j * a[..., 1] if p in self._complex else a for p, a in point.items()
+        }
 
     def __call__(self, point: Point, base: Point, noise: Noise = None) -> Array:
         function = branch = self.expectation.spec.branch
@@ -70,7 +76,7 @@ class Surface:
 
     @cached_property
     def roundoff(self) -> Array:
-        return 4 * _EPS * finite_size(self.centre)
+        return 4 * (_EPS * finite_size(self.centre) + _SMALLEST)
 
     def length(self, path: str) -> Array:
         """The scale on which each element of an input varies: its size, or for 0 a typical one."""
@@ -160,7 +166,9 @@ class Line:
         if self._absolute is not None:
             yield (True, first)
         for exponent in (*likely, *rest):
-            yield from ((absolute, exponent) for absolute in families if exponent < 30 or not absolute)
+            yield from (
+                (absolute, exponent) for absolute in families if exponent < 30 or not absolute
+            )
 
     def step(self, rung: Rung) -> Any:
         return (self._absolute if rung[0] else self._relative) * (2.0 ** -rung[1] * _ODD)
@@ -202,7 +210,9 @@ class Line:
         """For each slope, the narrowest interval on which two neighbouring steps agree."""
         rungs = sorted(self.rungs())
         brackets = {rung: self.bracket(rung) for rung in rungs}
-        pairs = [_agreed(brackets[a], brackets[b]) for a, b in zip(rungs, rungs[1:]) if a[0] == b[0]]
+        pairs = [
+            _agreed(brackets[a], brackets[b]) for a, b in zip(rungs, rungs[1:]) if a[0] == b[0]
+        ]
         low, high, roundoff, step = (np.stack(field) for field in zip(*pairs))
         # A small step can get lost inside the reference, which then only looks flat.
         flat = (low == 0) & (high == 0)

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from tensorfuzz_strategies.numerics import INEXACT, Array, float_info, widen
 
 from tensorfuzz.backends.promotion import DtypeRules
 from tensorfuzz.model.case import Case, leaves, substitute
@@ -15,7 +16,6 @@ from tensorfuzz.model.errors import OracleError
 from tensorfuzz.ops.spec import OpSpec
 from tensorfuzz.oracle.noise import Noisy, jittered, rounding_noise
 from tensorfuzz.oracle.precision import Precision, accumulation_dtype, finite_size, precision_of
-from tensorfuzz_strategies.numerics import INEXACT, Array, float_info, widen
 
 Point = Mapping[str, Array]
 
@@ -90,7 +90,9 @@ class Expectation:
         if noise is not None and not (self.spec.elementwise and self.spec.catalogue):
             try:
                 with rounding_noise(*noise):
-                    noisy = {p: np.asarray(a).view(Noisy) for p, a in {**self.point, **point}.items()}
+                    noisy = {
+                        p: np.asarray(a).view(Noisy) for p, a in {**self.point, **point}.items()
+                    }
                     return self._alike(self._call(function, noisy))
             except Exception:
                 pass  # Some code cannot take array subclasses; jitter alone must do for it.
@@ -134,7 +136,11 @@ class Expectation:
         terms = max([self.case.elements, *(output.size for output in self.outputs)]) // max(size, 1)
         if not spec.elementwise:
             sides = [side for tensor in self.case.tensors.values() for side in tensor.shape]
-            terms = max(terms, *sides, 1) if spec.terms is None else max(terms, spec.terms(self.case.view))
+            terms = (
+                max(terms, *sides, 1)
+                if spec.terms is None
+                else max(terms, spec.terms(self.case.view))
+            )
         return precision_of(dtype, inner, max(terms, 1), None if spec.exact else spec.ulps)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from tensorfuzz_strategies.numerics import FLOATING, INTEGER, cast, float_info, real_dtype
 
 from tensorfuzz.model.case import Case, substitute
 from tensorfuzz.model.errors import OracleError
@@ -16,7 +17,6 @@ from tensorfuzz.oracle.derivatives import judge_derivatives
 from tensorfuzz.oracle.expectation import Expectation
 from tensorfuzz.oracle.severity import grade
 from tensorfuzz.oracle.values import judge_values, worst
-from tensorfuzz_strategies.numerics import FLOATING, INTEGER, cast, float_info, real_dtype
 
 
 def judge(expectation: Expectation, case: Case, outcome: Returned) -> Verdict:
@@ -83,7 +83,9 @@ def _structure(expectation: Expectation, outcome: Returned) -> Mismatch | None:
     count, wanted = len(outcome.outputs), len(expectation.outputs)
     if count != wanted:
         evidence = Evidence("count", got=count, expected=wanted)
-        return Mismatch("shape", "wrong", f"There are {count} outputs, expected {wanted}.", evidence)
+        return Mismatch(
+            "shape", "wrong", f"There are {count} outputs, expected {wanted}.", evidence
+        )
     for position, (result, expected, dtype) in enumerate(
         zip(outcome.outputs, expectation.outputs, expectation.dtypes)
     ):
@@ -91,10 +93,14 @@ def _structure(expectation: Expectation, outcome: Returned) -> Mismatch | None:
         if result.values.shape != expected.shape:
             got, right = str(list(result.values.shape)), str(list(expected.shape))
             evidence = Evidence("shape", position, (), got, right)
-            return Mismatch("shape", "wrong", f"{name} has shape {got}, expected {right}.", evidence)
+            return Mismatch(
+                "shape", "wrong", f"{name} has shape {got}, expected {right}.", evidence
+            )
         if result.dtype != dtype and not (dtype == "integer" and result.dtype in INTEGER):
             evidence = Evidence("dtype", position, (), result.dtype, dtype)
-            return Mismatch("dtype", "wrong", f"{name} is {result.dtype}, expected {dtype}.", evidence)
+            return Mismatch(
+                "dtype", "wrong", f"{name} is {result.dtype}, expected {dtype}.", evidence
+            )
     return None
 
 

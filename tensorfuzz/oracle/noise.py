@@ -12,15 +12,14 @@ from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
+from tensorfuzz_strategies.numerics import Array
 
 from tensorfuzz.oracle.precision import Precision
-from tensorfuzz_strategies.numerics import Array
 
 _SOURCE: ContextVar[tuple[np.random.Generator, Precision]] = ContextVar("noise")
 # These select or copy digits and never round.
 _EXACT = frozenset(
-    "maximum minimum fmax fmin absolute fabs negative positive conjugate sign copysign clip "
-    "floor ceil trunc rint heaviside".split()
+    ["maximum", "minimum", "fmax", "fmin", "absolute", "fabs", "negative", "positive", "conjugate", "sign", "copysign", "clip", "floor", "ceil", "trunc", "rint", "heaviside"]
 )
 
 

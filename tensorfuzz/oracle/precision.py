@@ -6,7 +6,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-
 from tensorfuzz_strategies.numerics import HALF, Array, float_info, real_dtype
 
 

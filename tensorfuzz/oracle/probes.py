@@ -14,11 +14,11 @@ import zlib
 from typing import NamedTuple
 
 import numpy as np
+from tensorfuzz_strategies.numerics import Array
 
 from tensorfuzz.oracle.differences import Line, Rung, Surface
 from tensorfuzz.oracle.precision import Precision, finite_size
 from tensorfuzz.oracle.slopes import Claim, Reading, read
-from tensorfuzz_strategies.numerics import Array
 
 _rng = np.random.default_rng(0)
 _FACTORS = _rng.uniform(0.5, 1, 8191) * _rng.choice([-1, 1], 8191)
@@ -138,7 +138,9 @@ class GradientProbes:
         if len(culprit.indices) == 1:
             return culprit
         for index in (culprit.indices[0], culprit.indices[-1]):
-            alone, _ = self._examine(np.arange(self.values.size).reshape(self.values.shape) == index)
+            alone, _ = self._examine(
+                np.arange(self.values.size).reshape(self.values.shape) == index
+            )
             if alone is not None and not alone.reading.kink:
                 return alone
         return culprit

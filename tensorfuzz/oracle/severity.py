@@ -8,12 +8,6 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-
-from tensorfuzz.model.case import Case, substitute
-from tensorfuzz.model.finding import Inconclusive, Mismatch, Verdict
-from tensorfuzz.oracle.expectation import Expectation
-from tensorfuzz.oracle.precision import accumulation_dtype
-from tensorfuzz.oracle.values import NON_FINITE
 from tensorfuzz_strategies.numerics import (
     HALF,
     INEXACT,
@@ -23,6 +17,12 @@ from tensorfuzz_strategies.numerics import (
     float_info,
     widen,
 )
+
+from tensorfuzz.model.case import Case, substitute
+from tensorfuzz.model.finding import Inconclusive, Mismatch, Verdict
+from tensorfuzz.oracle.expectation import Expectation
+from tensorfuzz.oracle.precision import accumulation_dtype
+from tensorfuzz.oracle.values import NON_FINITE
 
 _HALF_INTERMEDIATES = "half-precision intermediates"
 _RANGE = "intermediates that overflow or underflow"
@@ -41,11 +41,16 @@ def edge_inputs(case: Case, arrays: dict[str, Array] | None = None) -> set[str]:
         held = np.inf if abs(scalar) > float_info(dtype).max else scalar
         found.append((np.asarray(held), "float32" if dtype == "float16" else dtype))
     return {
-        name for values, dtype in found for name, mask in edge_masks(values, dtype).items() if mask.any()
+        name
+        for values, dtype in found
+        for name, mask in edge_masks(values, dtype).items()
+        if mask.any()
     }
 
 
-def _involved(expectation: Expectation, case: Case, mismatch: Mismatch) -> tuple[dict[str, Array], list[Array]]:
+def _involved(
+    expectation: Expectation, case: Case, mismatch: Mismatch
+) -> tuple[dict[str, Array], list[Array]]:
     """The parts of the inputs and outputs that the failing element depends on."""
     arrays = {path: tensor.values for path, tensor in case.tensors.items()}
     outputs, evidence = list(expectation.outputs), mismatch.evidence
@@ -94,26 +99,46 @@ def grade(
             return imprecise(reason)
     dtype = expectation.narrowest
     evidence = mismatch.evidence
-    if dtype is None or (spec.exact and mismatch.kind == "value") or not (evidence and evidence.indices):
+    if (
+        dtype is None
+        or (spec.exact and mismatch.kind == "value")
+        or not (evidence and evidence.indices)
+    ):
         return replace(mismatch, severity="edge") if edges else mismatch
 
     # A textbook formula cubes its inputs, and each derivative adds a power.
-    degree = 3 + (mismatch.kind == "gradient") + 2 * (case.derivative == "second" and mismatch.kind == "gradient")
+    degree = (
+        3
+        + (mismatch.kind == "gradient")
+        + 2 * (case.derivative == "second" and mismatch.kind == "gradient")
+    )
     sizes = [inputs[path] for path in expectation.point]
-    sizes += [value for value in case.args.values() if isinstance(value, float) and spec.elementwise]
+    sizes += [
+        value for value in case.args.values() if isinstance(value, float) and spec.elementwise
+    ]
     sizes += outputs if mismatch.kind == "gradient" else []
     if spec.catalogue and dtype in HALF:
         again = rejudge(dtype)
-        if not isinstance(again, Mismatch) or again.severity == "imprecise" or again.kind != mismatch.kind:
+        if (
+            not isinstance(again, Mismatch)
+            or again.severity == "imprecise"
+            or again.kind != mismatch.kind
+        ):
             return imprecise(_HALF_INTERMEDIATES)
         if not edges and dtype == "float16" and _leaves_range(sizes, dtype, degree):
             return imprecise(_HALF_INTERMEDIATES)
     if edges:
         return replace(mismatch, severity="edge")
     # A library function must cope with its whole range; a formula built from several need not.
-    single_call = spec.catalogue and spec.elementwise and mismatch.kind == "value" and "complex" not in dtype
+    single_call = (
+        spec.catalogue and spec.elementwise and mismatch.kind == "value" and "complex" not in dtype
+    )
     lost = mismatch.symptom == NON_FINITE or evidence.got == 0 or not spec.elementwise
     inner = accumulation_dtype(dtype, spec.accumulate)
-    if not single_call and (lost or mismatch.kind == "gradient") and _leaves_range(sizes, inner, degree):
+    if (
+        not single_call
+        and (lost or mismatch.kind == "gradient")
+        and _leaves_range(sizes, inner, degree)
+    ):
         return imprecise(_RANGE) if spec.catalogue else Inconclusive(_RANGE)
     return mismatch

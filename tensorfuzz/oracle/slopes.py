@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from tensorfuzz_strategies.numerics import Array
 
 from tensorfuzz.oracle.differences import Line, Rung
 from tensorfuzz.oracle.precision import Precision, distance, finite_size
 from tensorfuzz.oracle.values import MARGIN, MEANINGFUL
-from tensorfuzz_strategies.numerics import Array
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,9 @@ def read(line: Line, claim: Claim, *, samples: int, fine: bool = False) -> Readi
         fits = ~agreed & (error <= tight + spread + waved) & ~np.isnan(expected)
         loose = fits & ((error > tight) | (expected == 0))
         if loose.any():
-            blur = claim.size(line.roundoff(rung, slopes)) + np.where(error > tight, spread + waved, 0)
+            blur = claim.size(line.roundoff(rung, slopes)) + np.where(
+                error > tight, spread + waved, 0
+            )
             vague = vague | (loose & (blur > MEANINGFUL * np.maximum(size, claim.unit)))
         agreed = agreed | fits
         return float(np.minimum(error / (tight + waved), 1e300).sum())
@@ -130,6 +132,10 @@ def _establish(
             spread = np.maximum(spread, _spread(line, claim, step, range(start, stop)))
     bound = finite_size(tight + width) + spread
     used = blur + np.where(error > tight + width, spread + waved, 0)
-    too_wide = ~agreed & (error <= bound + claim.floor) & (used > MEANINGFUL * np.maximum(size, claim.unit))
+    too_wide = (
+        ~agreed
+        & (error <= bound + claim.floor)
+        & (used > MEANINGFUL * np.maximum(size, claim.unit))
+    )
     kink = width > 4 * blur + size / 32
     return Reading(expected, error, bound, claim.floor, vague | unknown | too_wide, kink, rung)

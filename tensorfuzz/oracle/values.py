@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from tensorfuzz_strategies.numerics import INEXACT, Array, cast, float_info, widen
 
 from tensorfuzz.model.finding import Evidence, Inconclusive, Mismatch, Passed, Verdict, rank
 from tensorfuzz.model.outcome import Result
 from tensorfuzz.oracle.expectation import Expectation
 from tensorfuzz.oracle.precision import Precision, distance, finite_size
 from tensorfuzz.oracle.wording import element_name, versus
-from tensorfuzz_strategies.numerics import INEXACT, Array, cast, float_info, widen
 
 # After these many jitter samples, look whether more are needed.
 _CHECKPOINTS = (2, 4, 8, 16, 32)
@@ -109,7 +109,9 @@ class _Comparison:
         if self.spec.normwise:
             tight = tight + precision.slack * size.max(initial=0)
         unknown = np.zeros(expected.shape, bool)
-        if not self.spec.catalogue and all(np.isfinite(a).all() for a in self.expectation.point.values()):
+        if not self.spec.catalogue and all(
+            np.isfinite(a).all() for a in self.expectation.point.values()
+        ):
             # A user's reference may overflow or leave its domain; that proves nothing either way.
             unknown = ~np.isfinite(expected)
         bound = np.where(unknown, np.inf, tight)
@@ -125,10 +127,14 @@ class _Comparison:
         if failed.any():
             return self._failure(failed, error, bound, floor, precision)
         typical = np.maximum(size, size.mean() if not self.spec.elementwise else 0)
-        vague = unknown | ((error > tight) & (bound > MEANINGFUL * np.maximum(typical, floor * 1024)))
+        vague = unknown | (
+            (error > tight) & (bound > MEANINGFUL * np.maximum(typical, floor * 1024))
+        )
         if 2 * vague.sum() > vague.size:
             finite = 2 * unknown.sum() <= unknown.size
-            return Inconclusive("ill-conditioned input" if finite else "the reference is not finite")
+            return Inconclusive(
+                "ill-conditioned input" if finite else "the reference is not finite"
+            )
         return Passed()
 
     def _spread(self, index: int, precision: Precision) -> Array:

@@ -8,12 +8,12 @@ import textwrap
 from pathlib import Path
 
 import numpy as np
+from tensorfuzz_strategies.layouts import arrange
+from tensorfuzz_strategies.numerics import widen
 
 from tensorfuzz.corpus.store import DEFAULT_CORPUS
 from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.finding import Finding
-from tensorfuzz_strategies.layouts import arrange
-from tensorfuzz_strategies.numerics import widen
 
 _SHOWN_ELEMENTS = 8
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
@@ -111,7 +111,9 @@ def describe(finding: Finding, path: Path | None = None) -> str:
     lines.append(" ".join(filter(None, [finding.reason, finding.link])))
     lines = [part for line in lines for part in textwrap.wrap(line, 110, subsequent_indent="  ")]
     if path is not None:
-        where = "" if path.parent == DEFAULT_CORPUS else f" --corpus {shlex.quote(str(path.parent))}"
+        where = (
+            "" if path.parent == DEFAULT_CORPUS else f" --corpus {shlex.quote(str(path.parent))}"
+        )
         replay = finding.command or f"tensorfuzz replay {finding.id}{where}"
         lines.append(f"{replay}    tensorfuzz repro {finding.id}{where}")
     return "\n  ".join([headline(finding), *map(printable, lines)])

@@ -53,9 +53,13 @@ class Quoter:
             for alias in statement.names:
                 name = alias.asname or alias.name.partition(".")[0]
                 self._statements.setdefault(name, []).append(ast.Import([alias]))
-        elif isinstance(statement, ast.ImportFrom) and not (statement.module or "").startswith("tensorfuzz"):
+        elif isinstance(statement, ast.ImportFrom) and not (statement.module or "").startswith(
+            "tensorfuzz"
+        ):
             for alias in statement.names:
-                self._statements[alias.asname or alias.name] = [ast.ImportFrom(statement.module, [alias], 0)]
+                self._statements[alias.asname or alias.name] = [
+                    ast.ImportFrom(statement.module, [alias], 0)
+                ]
 
     def __contains__(self, name: str) -> bool:
         return name in self._statements

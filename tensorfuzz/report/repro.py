@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from tensorfuzz_strategies.layouts import arrange
+from tensorfuzz_strategies.numerics import Array, dtype_name, widen
 
 from tensorfuzz.backends.backend import Backend
 from tensorfuzz.backends.source import literal
@@ -18,8 +20,6 @@ from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.finding import Evidence, Finding
 from tensorfuzz.report.failure import describe
 from tensorfuzz.report.quoting import Quoter, module_files, names_used
-from tensorfuzz_strategies.layouts import arrange
-from tensorfuzz_strategies.numerics import Array, dtype_name, widen
 
 _LITERAL_ELEMENTS = 300
 _STANDARD_IMPORTS = {"np": "import numpy as np"} | {
@@ -47,7 +47,9 @@ def _array(values: Array) -> str:
     reshape = "" if values.ndim == 1 else f".reshape({values.shape})"
     if flat.size > _LITERAL_ELEMENTS:
         data = base64.b64encode(zlib.compress(flat.tobytes())).decode()
-        return f"np.frombuffer(zlib.decompress(base64.b64decode({data!r})), {dtype!r}).copy(){reshape}"
+        return (
+            f"np.frombuffer(zlib.decompress(base64.b64decode({data!r})), {dtype!r}).copy(){reshape}"
+        )
     # The shortest digits that give the same value in this dtype.
     items = [float(str(value)) for value in flat] if values.dtype.kind == "f" else flat.tolist()
     return f"np.array({literal(items)}, {dtype!r}){reshape}"
@@ -73,7 +75,13 @@ def _call(case: Case, strided: bool, watch: bool) -> list[str]:
     }
     used = [name for name, tensors in groups.items() if tensors or name == "inputs"]
     lines = [
-        "\n".join([f"{name} = [", *(f"    {_tensor(t, case.device, strided)}," for t in groups[name]), "]"])
+        "\n".join(
+            [
+                f"{name} = [",
+                *(f"    {_tensor(t, case.device, strided)}," for t in groups[name]),
+                "]",
+            ]
+        )
         for name in used
     ]
     if watch:
@@ -103,7 +111,9 @@ def _numbers(case: Case, evidence: Evidence, observe: Callable[..., Any] | None)
             f"got = np.ravel(properties[{evidence.position}])[{evidence.indices[0]}].item()",
         ]
     else:
-        lines = [f"got = to_numpy(outputs[{evidence.position}]).ravel()[{evidence.indices[0]}].item()"]
+        lines = [
+            f"got = to_numpy(outputs[{evidence.position}]).ravel()[{evidence.indices[0]}].item()"
+        ]
     return [
         *lines,
         f"expected, bound = {literal(evidence.expected)}, {literal(evidence.bound)}",
@@ -122,7 +132,9 @@ def _argument(value: Any) -> str:
 def _verdict(finding: Finding, observe: Callable[..., Any] | None) -> list[str]:
     evidence = finding.mismatch.evidence
     if evidence is None:
-        return ['sys.exit("The call was accepted.")' if finding.case.invalid else 'print("It works.")']
+        return [
+            'sys.exit("The call was accepted.")' if finding.case.invalid else 'print("It works.")'
+        ]
     if evidence.indices:
         return _numbers(finding.case, evidence, observe)
     output, derivative = f"outputs[{evidence.position}]", f"derivatives[{evidence.position}]"

@@ -44,11 +44,15 @@ class TerminalReporter:
     def __call__(self, run: Run, failed: Failed | None) -> None:
         if failed is not None and (self._show_all or failed.finding.fails(run.fail_on)):
             head, _, body = describe(failed.finding, failed.path).partition("\n")
-            self._console.print(Text.assemble((head, _COLOURS[failed.finding.severity]), f"\n{body}\n"))
+            self._console.print(
+                Text.assemble((head, _COLOURS[failed.finding.severity]), f"\n{body}\n")
+            )
         if time.monotonic() - self._shown > (0.2 if self._live.is_started else _LOG_SECONDS):
             self._shown = time.monotonic()
             if self._live.is_started:
-                self._live.update(Text("\n".join([*_target_lines(run), _progress(run)])), refresh=True)
+                self._live.update(
+                    Text("\n".join([*_target_lines(run), _progress(run)])), refresh=True
+                )
             else:
                 self._say(_progress(run))
 
@@ -58,7 +62,9 @@ class TerminalReporter:
             self._list_quiet_findings(run)
         for entry in run.now_pass:
             then = entry.finding.versions.get(entry.finding.target.backend, "?")
-            self._say(f"Now passes: {entry.finding.id} failed on {then}, passes on {entry.version}.")
+            self._say(
+                f"Now passes: {entry.finding.id} failed on {then}, passes on {entry.version}."
+            )
         by_reason = defaultdict(list)
         for skipped in run.skipped:
             by_reason[skipped.reason].append(skipped.what)
@@ -68,13 +74,21 @@ class TerminalReporter:
         for line in (*_target_lines(run), *run.faults):
             self._say(line)
         failing = sum(failed.finding.fails(run.fail_on) for failed in run.failed.values())
-        outcome = f"{failing} at or above {run.fail_on} and not known" if failing else "none fails the run"
+        outcome = (
+            f"{failing} at or above {run.fail_on} and not known"
+            if failing
+            else "none fails the run"
+        )
         self._say(f"{_progress(run)}{f'; {outcome}' if run.failed else ''}. Seed {run.seed}.")
         if not run.total().cases:
             self._say("Nothing was judged, so this is not a pass.")
 
     def _paragraph(self, text: str) -> None:
-        self._say(textwrap.fill(text, min(self._console.width, 120), subsequent_indent="  ", break_on_hyphens=False))
+        self._say(
+            textwrap.fill(
+                text, min(self._console.width, 120), subsequent_indent="  ", break_on_hyphens=False
+            )
+        )
 
     def _list_quiet_findings(self, run: Run) -> None:
         """Known and edge findings get a line each; imprecise ones only their id."""
@@ -82,7 +96,9 @@ class TerminalReporter:
         for finding in (finding for finding in quiet if finding.severity != "imprecise"):
             known = "known " * (finding.status == "known")
             summary = textwrap.shorten(finding.mismatch.summary, 70, placeholder="...")
-            self._say(f"{known}{finding.severity} {finding.kind}  {finding.id}  {finding.target}  {summary}")
+            self._say(
+                f"{known}{finding.severity} {finding.kind}  {finding.id}  {finding.target}  {summary}"
+            )
         if imprecise := [finding.id for finding in quiet if finding.severity == "imprecise"]:
             self._paragraph(f"Imprecise: {' '.join(imprecise)}")
         if quiet:
@@ -92,12 +108,18 @@ class TerminalReporter:
         by_op: dict[str, Tally] = defaultdict(Tally)
         for (op, _), tally in run.tallies.items():
             by_op[op].add(tally)
-        shares = sorted(((t.inconclusive_share, op) for op, t in by_op.items() if t.inconclusive), reverse=True)
+        shares = sorted(
+            ((t.inconclusive_share, op) for op, t in by_op.items() if t.inconclusive), reverse=True
+        )
         if shares:
-            listed = ", ".join(f"{op} {share:.1%}{' (!)' * (share > _WEAK_SHARE)}" for share, op in shares)
+            listed = ", ".join(
+                f"{op} {share:.1%}{' (!)' * (share > _WEAK_SHARE)}" for share, op in shares
+            )
             self._paragraph(f"Inconclusive share by op, where it is not 0: {listed}")
         for target in run.versions:
-            if idle := [op for (op, t), tally in run.tallies.items() if t == target and not tally.cases]:
+            if idle := [
+                op for (op, t), tally in run.tallies.items() if t == target and not tally.cases
+            ]:
                 self._paragraph(f"Nothing judged on {target} for: {', '.join(idle)}")
 
 
@@ -118,4 +140,6 @@ def _progress(run: Run) -> str:
     counts = Counter(failed.finding.severity for failed in run.failed.values())
     found = ", ".join(f"{counts[name]} {name}" for name in reversed(SEVERITIES) if counts[name])
     cases = sum(tally.cases for tally in run.tallies.values())
-    return f"{run.seconds:.0f} s, {cases:,} cases, {f'findings: {found}' if found else 'no findings'}"
+    return (
+        f"{run.seconds:.0f} s, {cases:,} cases, {f'findings: {found}' if found else 'no findings'}"
+    )

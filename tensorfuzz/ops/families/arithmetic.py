@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-
-from tensorfuzz.ops.elementwise import at_least, binary, flat, unary
 from tensorfuzz_strategies.domains import ANY, Domain
 from tensorfuzz_strategies.numerics import ALL, BOOL, INEXACT, NUMERIC, REAL
+
+from tensorfuzz.ops.elementwise import at_least, binary, flat, unary
 
 NONZERO_DIVISOR = (ANY, Domain(nonzero=True))
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
+from tensorfuzz_strategies.numerics import BOOL, INEXACT, NUMERIC, REAL, Shape
+from tensorfuzz_strategies.shapes import axes, axis_tuples, shapes
 
 from tensorfuzz.ops.catalogue import define
 from tensorfuzz.ops.spec import Args, Slot
-from tensorfuzz_strategies.numerics import BOOL, INEXACT, NUMERIC, REAL, Shape
-from tensorfuzz_strategies.shapes import axes, axis_tuples, shapes
 
 
 def draw_axis(draw: st.DrawFn, shape: Shape) -> int | tuple[int, ...] | None:
@@ -26,12 +26,18 @@ def axis_out_of_range(draw: st.DrawFn, dtype: str) -> Args:
     return {"x": Slot(shape, dtype), "axis": axis, "keepdims": False}
 
 
-def reduction(name: str, reference: Callable[..., Any], *, min_side: int = 0, **traits: Any) -> None:
+def reduction(
+    name: str, reference: Callable[..., Any], *, min_side: int = 0, **traits: Any
+) -> None:
     """`name(x, axis, keepdims)`, where `axis` is None, one axis or a tuple."""
 
     def arguments(draw: st.DrawFn, dtype: str) -> Args:
         shape = draw(shapes(min_side=min_side))
-        return {"x": Slot(shape, dtype), "axis": draw_axis(draw, shape), "keepdims": draw(st.booleans())}
+        return {
+            "x": Slot(shape, dtype),
+            "axis": draw_axis(draw, shape),
+            "keepdims": draw(st.booleans()),
+        }
 
     traits.setdefault("invalid", {"an axis out of range": axis_out_of_range})
     define(name, lambda x, **rest: reference(x, **rest), arguments, **traits)

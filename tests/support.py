@@ -1,0 +1,24 @@
+"""What several test modules need."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+_ONEFLOW = Path(os.environ.get("TENSORFUZZ_ONEFLOW_PYTHON", ROOT / ".tox/oneflow/bin/python"))
+PYTHONS = {"oneflow": str(_ONEFLOW)} if _ONEFLOW.exists() else {}
+
+
+def on(backend, *values):
+    """A test parameter that needs a backend."""
+    return pytest.param(backend, *values, marks=pytest.mark.needs(backend.partition(":")[0]))
+
+
+def cli(*args, cwd, env=None):
+    """Run the command line as a user does."""
+    command = [sys.executable, "-m", "tensorfuzz", *map(str, args)]
+    environment = os.environ | (env or {})
+    return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
