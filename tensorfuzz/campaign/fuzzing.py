@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.campaign.job import Batch, BatchResult, Job
@@ -15,7 +15,7 @@ from tensorfuzz.campaign.replaying import replay_entry
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.run import Run
 from tensorfuzz.model.tally import Tally
-from tensorfuzz.model.target import Target
+from tensorfuzz.model.target import EAGER, Target
 
 _DRAWS_PER_BATCH = 40
 
@@ -43,7 +43,7 @@ def fuzz(options: Options, listener: Listener) -> Run:
             "None of these ops takes these dtypes on these targets. See `tensorfuzz ops`."
         )
     targets = list(dict.fromkeys(pair.target for pair in pairs))
-    ledger, job = Ledger(options, listener), Job(options.pythons)
+    ledger, job = Ledger(options, listener), Job(options.pythons, options.modes)
     pool = None
     try:
         ledger.run.versions |= job.start(targets)
@@ -54,9 +54,11 @@ def fuzz(options: Options, listener: Listener) -> Run:
         started = time.monotonic()
         entries, unreadable = ledger.corpus.load()
         ledger.run.faults += map(str, unreadable)
+        # What a mode shares with eager is filed under eager.
+        wanted = {(p.op, t) for p in pairs for t in (p.target, replace(p.target, mode=EAGER))}
         for entry in entries:
             finding = entry.finding
-            if (finding.op, finding.target) in ledger.run.tallies and finding.case.dtype in dtypes:
+            if (finding.op, finding.target) in wanted and finding.case.dtype in dtypes:
                 replay_entry(entry, options, job, ledger)
         _schedule(pairs, options, pool, ledger, started)
     finally:
@@ -70,6 +72,8 @@ def _schedule(
     idle: list[_Pair], options: Options, pool: Pool, ledger: Ledger, started: float
 ) -> None:
     turn = min(1.0, options.seconds * pool.size / len(idle) / 2)
+    # A bundle cannot be cut short, so its size has to fit the time that each op has.
+    bundled = max(4, min(_DRAWS_PER_BATCH, int(2 * options.seconds * pool.size / len(idle))))
     running: dict[Future[BatchResult], _Pair] = {}
     while idle or running:
         left = options.seconds - (time.monotonic() - started)
@@ -80,7 +84,8 @@ def _schedule(
             idle.remove(pair)
             masks = tuple(ledger.masks[pair.op, pair.target])
             if options.examples is None:
-                limits = (_DRAWS_PER_BATCH, turn, left)
+                bundles = get_backend(pair.target.backend).modes[pair.target.mode].bundle > 1
+                limits = (bundled if bundles else _DRAWS_PER_BATCH, turn, left)
             else:
                 limits = (min(_DRAWS_PER_BATCH, options.examples - pair.draws), None, None)
             batch = Batch(
@@ -91,7 +96,9 @@ def _schedule(
                 limits[0],
                 pair.dtypes,
                 masks,
-                *limits[1:],
+                limits[1],
+                limits[2],
+                tuple(ledger.masks[pair.op, replace(pair.target, mode=EAGER)]),
             )
             pair.batches += 1
             pair.draws += batch.draws

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.engine.plans import stable_seed
@@ -13,10 +13,13 @@ from tensorfuzz.engine.subject import Subject
 from tensorfuzz.engine.triggers import Mask, features
 from tensorfuzz.model.errors import OracleError
 from tensorfuzz.model.finding import Finding
+from tensorfuzz.model.settings import ModeSettings
 from tensorfuzz.model.tally import Tally
-from tensorfuzz.model.target import Target
+from tensorfuzz.model.target import EAGER, Target
 from tensorfuzz.ops.catalogue import catalogue
+from tensorfuzz.workers.graphs import in_mode
 from tensorfuzz.workers.process import WorkerProcess
+from tensorfuzz.workers.runner import Runner
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Batch:
     # How long to search, and how long is left for shrinking too. None under --examples.
     seconds: float | None = None
     seconds_left: float | None = None
+    eager_masks: tuple[Mask, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -46,15 +50,21 @@ class BatchResult:
 
 
 class Job:
-    def __init__(self, pythons: Mapping[str, str]) -> None:
+    def __init__(self, pythons: Mapping[str, str], settings: ModeSettings | None = None) -> None:
+        self.settings = settings
         self._pythons = pythons
-        self._workers: dict[Target, WorkerProcess] = {}
+        self._workers: dict[Target, Runner] = {}
         self._subjects: dict[tuple[str, Target], Subject] = {}
 
-    def worker(self, target: Target) -> WorkerProcess:
+    def worker(self, target: Target) -> Runner:
+        backend = get_backend(target.backend)
+        if target not in self._workers and backend.modes[target.mode].function:
+            # The modes of a backend share one process, and so one import.
+            eager = self.worker(replace(target, mode=EAGER))
+            self._workers[target] = in_mode(eager, backend, target.mode, self.settings)
         if target not in self._workers:
             python = self._pythons.get(target.backend)
-            self._workers[target] = WorkerProcess(get_backend(target.backend), target, python)
+            self._workers[target] = WorkerProcess(backend, target, python)
         return self._workers[target]
 
     def start(self, targets: Iterable[Target]) -> dict[Target, str]:
@@ -79,6 +89,7 @@ class Job:
         subject, now = self.subject(batch.op, batch.target), time.monotonic()
         deadline = None if batch.seconds_left is None else now + batch.seconds_left
         search = Search(subject, subject.choices(batch.dtypes), list(batch.masks), deadline)
+        search.eager_masks += batch.eager_masks
 
         def enough() -> bool:
             return batch.seconds is not None and time.monotonic() > now + batch.seconds

@@ -18,6 +18,7 @@ from tensorfuzz.backends.registry import (
 )
 from tensorfuzz.corpus.store import DEFAULT_CORPUS
 from tensorfuzz.model.errors import UsageError
+from tensorfuzz.model.settings import ModeSettings
 from tensorfuzz.model.target import Target
 from tensorfuzz.ops.catalogue import catalogue
 from tensorfuzz.ops.spec import OpSpec
@@ -37,6 +38,7 @@ class Options:
     upstream: bool = True
     pythons: dict[str, str] = field(default_factory=dict)
     fail_on: str = "wrong"
+    modes: ModeSettings = field(default_factory=ModeSettings)
 
     def named_targets(self) -> list[Target]:
         """The targets asked for, all of which must be there."""
@@ -50,7 +52,13 @@ class Options:
 
     def chosen_targets(self) -> list[Target]:
         present = (n for n in backend_names() if is_available(get_backend(n), self.pythons))
-        return self.named_targets() or [Target(name) for name in present]
+        targets = self.named_targets() or [Target(name) for name in present]
+        exports = any(get_backend(t.backend).modes[t.mode].exports for t in targets)
+        if (self.modes.keep or self.modes.validator) and not exports:
+            raise UsageError(
+                "--keep-artefacts and --validator need a mode that exports, such as onnx."
+            )
+        return targets
 
     def chosen_ops(self) -> list[OpSpec]:
         specs = catalogue()

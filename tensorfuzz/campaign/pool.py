@@ -8,15 +8,18 @@ from collections.abc import Mapping
 from concurrent.futures import Future, ProcessPoolExecutor
 
 from tensorfuzz.campaign.job import Batch, BatchResult, Job
+from tensorfuzz.model.settings import ModeSettings
 from tensorfuzz.model.target import Target
 
 _job: Job
 
 
-def _start(pythons: Mapping[str, str], targets: list[Target]) -> None:
+def _start(
+    pythons: Mapping[str, str], targets: list[Target], settings: ModeSettings | None
+) -> None:
     global _job
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    _job = Job(pythons)
+    _job = Job(pythons, settings)
     _job.start(targets)
 
 
@@ -32,7 +35,9 @@ class Pool:
         self._executor = None
         if jobs > 1:
             context = multiprocessing.get_context("spawn")
-            self._executor = ProcessPoolExecutor(jobs, context, _start, (pythons, targets))
+            self._executor = ProcessPoolExecutor(
+                jobs, context, _start, (pythons, targets, own.settings)
+            )
             for ready in [self._executor.submit(int) for _ in range(jobs)]:
                 ready.result()
 

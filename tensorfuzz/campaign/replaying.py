@@ -84,7 +84,7 @@ def replay_corpus(options: Options, names: Sequence[str], listener: Listener) ->
             f"The corpus {options.corpus} has no entries. `tensorfuzz run` makes them."
         )
     ledger.run.faults += map(str, unreadable)
-    job = Job(options.pythons)
+    job = Job(options.pythons, options.modes)
     try:
         for entry in entries:
             if not targets or entry.finding.target in targets:

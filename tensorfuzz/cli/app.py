@@ -35,6 +35,14 @@ FailOn = Annotated[
     str | None, _option("--fail-on", "SEVERITY", "crash, wrong (the default), edge or imprecise.")
 ]
 JsonFile = Annotated[Path | None, _option("--json", "FILE", "Also write the result as JSON.")]
+ModeOptions = Annotated[
+    list[str] | None,
+    _option("--mode-option", "MODE.NAME=VALUE", "For a mode's converter, as in onnx.opset=17."),
+]
+Artefacts = Annotated[str | None, _option("--keep-artefacts", "DIR", "Keep each exported graph.")]
+Validator = Annotated[
+    str | None, _option("--validator", "MODULE:FUNCTION", "Called with each exported graph.")
+]
 NoUpstream = Annotated[
     bool, typer.Option("--no-upstream", help="Do not label findings as known upstream.")
 ]
@@ -57,6 +65,9 @@ def run(
     no_upstream: NoUpstream = False,
     python: Pythons = None,
     fail_on: FailOn = None,
+    mode_option: ModeOptions = None,
+    keep_artefacts: Artefacts = None,
+    validator: Validator = None,
     json: JsonFile = None,
 ) -> None:
     """Replay the corpus, then fuzz, shrink and save what fails."""
@@ -75,6 +86,9 @@ def run(
         no_upstream=no_upstream,
         python=python,
         fail_on=fail_on,
+        mode_option=mode_option,
+        keep_artefacts=keep_artefacts,
+        validator=validator,
     )
     raise typer.Exit(running.run(options, json))
 
@@ -87,6 +101,9 @@ def replay(
     no_upstream: NoUpstream = False,
     python: Pythons = None,
     fail_on: FailOn = None,
+    mode_option: ModeOptions = None,
+    keep_artefacts: Artefacts = None,
+    validator: Validator = None,
     json: JsonFile = None,
 ) -> None:
     """Run saved findings again: those named, or the whole corpus."""
@@ -94,7 +111,14 @@ def replay(
     from tensorfuzz.cli.config import build_options
 
     options = build_options(
-        target=target, corpus=corpus, no_upstream=no_upstream, python=python, fail_on=fail_on
+        target=target,
+        corpus=corpus,
+        no_upstream=no_upstream,
+        python=python,
+        fail_on=fail_on,
+        mode_option=mode_option,
+        keep_artefacts=keep_artefacts,
+        validator=validator,
     )
     raise typer.Exit(running.replay(options, entries or [], json))
 

@@ -13,6 +13,7 @@ import tomllib
 from tensorfuzz_strategies.validation import unknown_name
 
 from tensorfuzz.campaign.options import Options
+from tensorfuzz.cli.modes import mode_settings
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.finding import SEVERITIES
 
@@ -29,6 +30,9 @@ _KEYS: dict[str, Any] = {
     "no-upstream": bool,
     "python": dict[str, str] | list[str],
     "fail-on": str,
+    "mode-option": _Strings,
+    "keep-artefacts": str,
+    "validator": str,
 }
 _UNITS = {"h": 3600, "m": 60, "s": 1, "": 1}
 
@@ -116,4 +120,7 @@ def build_options(**flags: Any) -> Options:
         upstream=not values.get("no-upstream"),
         pythons=config.get("python", {}) | _pythons(given.get("python", [])),
         fail_on=values.get("fail-on", Options.fail_on),
+        modes=mode_settings(
+            several("mode-option"), values.get("keep-artefacts"), values.get("validator")
+        ),
     )

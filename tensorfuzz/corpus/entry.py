@@ -27,6 +27,8 @@ class _Call(msgspec.Struct, omit_defaults=True):
     tangents: dict[str, Any] = {}
     out: Any = None
     constants: tuple[str, ...] = ()
+    free: tuple[str, ...] = ()
+    options: dict[str, Any] = {}
     invalid: str | None = None
     device: str = "cpu"
 
@@ -73,6 +75,8 @@ def dump_entry(finding: Finding) -> tuple[bytes, dict[str, bytes]]:
             tangents={path: encode(tensor, files) for path, tensor in case.tangents.items()},
             out=encode(case.out, files),
             constants=case.constants,
+            free=case.free,
+            options=case.options,
             invalid=case.invalid,
             device=case.device,
         )
@@ -172,12 +176,14 @@ def _case(op: str, call: _Call, read: Callable[[str, int], bytes]) -> Case:
         tangents={path: decode(value, read) for path, value in call.tangents.items()},
         out=decode(call.out, read),
         constants=call.constants,
+        free=call.free,
+        options=call.options,
         invalid=call.invalid,
         device=call.device,
     )
     if case.form not in FORMS or case.derivative not in (None, *DERIVATIVES):
         raise ValueError(f"unknown form {case.form!r} or derivative {case.derivative!r}")
-    if unknown := {*case.wrt, *case.constants, *case.tangents} - case.tensors.keys():
+    if unknown := {*case.wrt, *case.constants, *case.free, *case.tangents} - case.tensors.keys():
         raise ValueError(f"{unknown.pop()!r} is not a tensor of the call")
     seeds = [*case.upstream, *case.tangents.values(), case.out]
     if not all(seed is None or isinstance(seed, Tensor) for seed in seeds):

@@ -50,7 +50,7 @@ class GraphFiller(Filler):
         """`options` are the user's. `count_outputs` gives None for a case that is not valid."""
         if not mode.views and plan.form in ("inplace", "out"):
             plan = replace(plan, form=FUNCTION)
-        chooser = random.Random(f"{salt} {plan.recipe}")
+        chooser = random.Random(f"{salt} {plan.seed}")
         drawn = {k: chooser.choice(v) for k, v in mode.choices.items() if chooser.random() < 0.4}
         self._options = drawn | dict(options)
         self._constants = _constants(plan, mode, chooser)

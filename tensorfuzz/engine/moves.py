@@ -11,6 +11,7 @@ import numpy as np
 from tensorfuzz_strategies.layouts import CONTIGUOUS
 from tensorfuzz_strategies.numerics import INEXACT, Array, Shape, cast, edge_masks, widen
 
+from tensorfuzz.engine.graph_filling import plainer_graphs
 from tensorfuzz.model.case import FUNCTION, Case, Tensor
 from tensorfuzz.model.finding import Mismatch
 
@@ -29,6 +30,7 @@ def plainer_calls(case: Case, mismatch: Mismatch, device: str, usual: Mapping[st
         yield replace(case, form=FUNCTION, out=None)
     if case.constants:
         yield replace(case, constants=())
+    yield from plainer_graphs(case)
     if case.device != device:
         yield replace(case, device=device)
     for path, tensor in case.tensors.items():

@@ -10,11 +10,12 @@ from importlib.metadata import version
 
 import numpy as np
 
+from tensorfuzz.engine.graph_filling import unstaged
 from tensorfuzz.engine.plans import Choices, Plan, draw_plans, plans, stable_seed
 from tensorfuzz.engine.shrink import Budget, Origin, Shrinker
 from tensorfuzz.engine.subject import Subject, Trial
 from tensorfuzz.engine.triggers import Mask, is_masked, trigger_of
-from tensorfuzz.model.finding import Finding, Inconclusive, Mismatch, Verdict
+from tensorfuzz.model.finding import Finding, Inconclusive, Mismatch, Passed, Verdict
 from tensorfuzz.model.tally import Tally
 
 # Steps and seconds that shrinking may take, by severity.
@@ -39,16 +40,20 @@ class Search:
     deadline: float | None = None
     tally: Tally = field(default_factory=Tally)
     findings: list[Finding] = field(default_factory=list)
+    # What a mode shares with eager is filed under eager, and masked by these.
+    eager_masks: list[Mask] = field(default_factory=list)
 
     def run(
         self, seed: int, draws: int, first: bool = True, enough: Callable[[], bool] = lambda: False
     ) -> None:
         """Only the `first` batch keeps the simplest plan, which Hypothesis starts each with."""
         started = time.monotonic()
-        for plan, origin in itertools.islice(self._plans(seed, first), draws):
-            self._run_plan(plan, origin)
+        drawn, built = itertools.islice(self._plans(seed, first), draws), self.subject.graphs_built
+        while bundle := list(itertools.islice(drawn, self.subject.mode.bundle)):
+            self._run_plans(bundle)
             if enough():
                 break
+        self.tally.graphs += self.subject.graphs_built - built
         self.tally.seconds += time.monotonic() - started
 
     def _plans(self, seed: int, first: bool) -> Iterator[tuple[Plan, Origin]]:
@@ -60,13 +65,19 @@ class Search:
                 if index or (first and number == 0) or len(drawn) == 1:
                     yield plan, Origin(strategy, run_seed, _EXAMPLES_PER_RUN, index)
 
-    def _run_plan(self, plan: Plan, origin: Origin) -> None:
-        subject = self.subject
-        filler = subject.filler(plan, origin.salt)
-        fills = [(number, subject.fill(filler, number)) for number in range(filler.count)]
-        trials = [(number, trial) for number, trial in fills if trial is not None]
-        self.tally.draws += 1
-        for (number, trial), verdict in zip(trials, self._run([trial for _, trial in trials])):
+    def _run_plans(self, bundle: list[tuple[Plan, Origin]]) -> None:
+        """Plans that go to the runner together can share a compiled graph."""
+        subject, trials = self.subject, []
+        for plan, origin in bundle:
+            filler = subject.filler(plan, origin.salt)
+            fills = [(number, subject.fill(filler, number)) for number in range(filler.count)]
+            trials += [
+                (plan, origin, number, trial) for number, trial in fills if trial is not None
+            ]
+        self.tally.draws += len(bundle)
+        for (plan, origin, number, trial), verdict in zip(
+            trials, self._run([t[3] for t in trials])
+        ):
             if isinstance(verdict, Mismatch):
                 if is_masked(self.masks, subject, trial.case, verdict):
                     self.tally.masked += 1
@@ -78,6 +89,13 @@ class Search:
         return self.subject.run(trials)
 
     def _investigate(self, plan: Plan, trial: Trial, mismatch: Mismatch, origin: Origin) -> Verdict:
+        if self.subject.eager and (shared := self.subject.shared_with_eager(trial, mismatch)):
+            eager = replace(self, subject=self.subject.eager, masks=self.eager_masks)
+            trial = replace(trial, case=unstaged(trial.case))
+            if not is_masked(eager.masks, eager.subject, trial.case, shared):
+                return eager._investigate(plan, trial, shared, origin)
+            self.tally.masked += 1
+            return shared
         if not self.repeats(trial, mismatch):
             return _UNREPEATABLE
         self.record(self.shrunk(plan, trial, mismatch, origin))
@@ -94,13 +112,15 @@ class Search:
         dtypes = set(self.choices.dtypes) - self.subject.refused_dtypes
         # Slicing alone takes an elementwise case to its failing element.
         sliceable = self.subject.spec.elementwise and trial.case.invalid is None
-        if not sliceable and mismatch.severity != "imprecise":
+        # Hypothesis tries one structure at a time, which is too dear where they are bundled.
+        if not sliceable and mismatch.severity != "imprecise" and self.subject.mode.bundle == 1:
             shrinker.shrink_structure(origin)
         shrinker.shrink_tensors(dtypes)
         if shrinker.mismatch.severity != mismatch.severity:
             shrinker.budget = self._budget(shrinker.mismatch)
             shrinker.shrink_tensors(dtypes)
-        if mismatch.kind in ("crash", "hang") and not self.repeats(shrinker.trial, mismatch):
+        doubtful = mismatch.kind in ("crash", "hang") or self.subject.mode.bundle > 1
+        if doubtful and not self.repeats(shrinker.trial, mismatch):
             shrinker.trial, shrinker.mismatch = trial, mismatch
         return self.finding((shrinker.trial,), shrinker.mismatch, self._notes(shrinker, dtypes))
 
@@ -116,7 +136,7 @@ class Search:
         steps, seconds = SHRINK_LIMITS[mismatch.severity]
         if self.deadline is None:
             return Budget(steps)
-        seconds *= 4 if self.subject.mode.compiles else 1
+        seconds *= 8 if self.subject.mode.bundle > 1 else 4 if self.subject.mode.compiles else 1
         now = time.monotonic()
         # A finding made at the very end is still worth a moment.
         return Budget(steps, min(now + seconds, max(self.deadline, now + 1.0)))
@@ -133,7 +153,7 @@ class Search:
             calls=tuple(trial.case for trial in trials),
             trigger=trigger_of(subject, trials[-1].case, mismatch),
             versions=versions | {subject.backend.name: subject.runner.version},
-            notes=notes,
+            notes=notes + _about_eager(subject.eager_verdict(trials[-1])),
         )
 
     def record(self, finding: Finding) -> None:
@@ -142,3 +162,13 @@ class Search:
         else:
             self.findings.append(finding)
             self.masks.append(Mask.of(finding))
+
+
+def _about_eager(verdict: Verdict | None) -> tuple[str, ...]:
+    if verdict is None:
+        return ()
+    if isinstance(verdict, Mismatch):
+        return (f"Eager fails in another way on this input ({verdict.severity} {verdict.kind}).",)
+    if isinstance(verdict, Passed):
+        return ("Eager is right on this input.",)
+    return (f"Eager could not be judged on this input: {verdict.reason}.",)

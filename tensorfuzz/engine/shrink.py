@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import time
 import warnings
 from collections.abc import Callable, Collection, Iterable
@@ -25,6 +26,7 @@ from tensorfuzz.model.finding import Mismatch, Verdict, rank
 _PLAINLY_LARGE = 8.0
 # In steps: what a restart of the worker and the wait for a hang are charged.
 _COSTS = {"crash": 4, "hang": 40}
+_BUNDLED = 10
 
 
 @dataclass
@@ -80,13 +82,22 @@ class Shrinker:
         return self.trial.case
 
     def _verdict(self, trial: Trial) -> Verdict:
-        verdict = self.subject.run([trial], self._patience)[0]
-        self.budget.steps -= _COSTS.get(getattr(verdict, "kind", ""), 1)
-        return verdict
+        return self._verdicts([trial])[0]
 
-    def _still_fails(self, trial: Trial | None, any_severity: bool = False) -> Mismatch | None:
-        verdict, best = trial and self._verdict(trial), self.mismatch
+    def _verdicts(self, trials: list[Trial]) -> list[Verdict]:
+        built = self.subject.graphs_built
+        verdicts = self.subject.run(trials, self._patience)
+        self.budget.steps -= sum(_COSTS.get(getattr(v, "kind", ""), 1) for v in verdicts)
+        self.budget.steps -= (self.subject.graphs_built - built) * self.subject.mode.cost
+        return verdicts
+
+    def _still_fails(
+        self, trial: Trial | None, any_severity: bool = False, verdict: Verdict | None = None
+    ) -> Mismatch | None:
+        verdict, best = verdict or (trial and self._verdict(trial)), self.mismatch
         if not isinstance(verdict, Mismatch) or verdict.kind != best.kind:
+            return None
+        if trial and self.subject.shared_with_eager(trial, verdict):
             return None
         gain = rank(verdict.severity) - rank(best.severity)
         if gain and best.kind != "error":
@@ -154,8 +165,19 @@ class Shrinker:
     def _exhaust(
         self, candidates: Callable[[], Iterable[Case]], any_severity: bool = False
     ) -> None:
-        while self._first(candidates(), any_severity):
+        first = self._first_of_bundle if self.subject.mode.bundle > 1 else self._first
+        while first(candidates(), any_severity):
             pass
+
+    def _first_of_bundle(self, candidates: Iterable[Case], any_severity: bool) -> bool:
+        """Like `_first`, with one graph for many candidates."""
+        valid = filter(None, map(self._revised, candidates))
+        while not self.budget.spent and (trials := list(itertools.islice(valid, _BUNDLED))):
+            for trial, verdict in zip(trials, self._verdicts(trials)):
+                if mismatch := self._still_fails(trial, any_severity, verdict):
+                    self.trial, self.mismatch = trial, mismatch
+                    return True
+        return False
 
     def shrink_tensors(self, dtypes: Collection[str]) -> None:
         """`dtypes` are those that the failure may be moved to."""

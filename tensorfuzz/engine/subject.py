@@ -14,16 +14,18 @@ from tensorfuzz.backends import binding as notes
 from tensorfuzz.backends.backend import Backend
 from tensorfuzz.backends.source import op_source
 from tensorfuzz.engine.filling import Filler, refit
+from tensorfuzz.engine.graph_filling import GraphFiller, unstaged
 from tensorfuzz.engine.plans import Choices, Plan, simplest_plan
 from tensorfuzz.model.case import FUNCTION, Case, substitute
 from tensorfuzz.model.errors import OracleError, UsageError
-from tensorfuzz.model.finding import Mismatch, Passed, Unsupported, Verdict
+from tensorfuzz.model.finding import Mismatch, Passed, Unsupported, Verdict, rank
 from tensorfuzz.model.outcome import Died, Outcome, Raised
 from tensorfuzz.model.target import ANY_DEVICE, EAGER, Target
 from tensorfuzz.ops.spec import OpSpec, Slot
 from tensorfuzz.oracle.expectation import Contract, Expectation
 from tensorfuzz.oracle.judge import judge
 from tensorfuzz.oracle.severity import edge_inputs
+from tensorfuzz.workers.graphs import GraphRunner, in_mode
 from tensorfuzz.workers.runner import Runner, encode
 
 # Shares of the draws; any other dtype has 1. Most kernels, and most bugs, are for floats.
@@ -63,6 +65,12 @@ class Subject:
         self.spec = bound_spec(spec, binding)
         self.binding, self.backend, self.target, self.runner = binding, backend, target, runner
         self.mode = backend.modes[target.mode]
+        self.runner = in_mode(runner, backend, target.mode)
+        # For a mode that builds graphs: its runner again, and the same op run eagerly.
+        self.graphs = self.runner if isinstance(self.runner, GraphRunner) else None
+        self.eager: Subject | None = self.graphs and Subject(
+            spec, binding, backend, replace(target, mode=EAGER), self.graphs.eager
+        )
         self.contract = Contract(self.spec, backend.dtypes, backend.flushes_subnormals)
         self._simplest: dict[str, Plan] = {}
         # For each kind of call, why even its simplest case is refused, or None if it is not.
@@ -76,7 +84,8 @@ class Subject:
             dtypes=[d for d in spec.dtypes if d in dtypes for _ in range(_DTYPE_WEIGHTS.get(d, 1))],
             forms=[FUNCTION] * (len(forms) - 2) + forms,
             derivatives=[d for d in derivatives for _ in range(_DERIVATIVE_WEIGHTS[d])],
-            invalid=list(spec.invalid),
+            # Compilers drop checks on purpose, so only eager code must refuse a bad call.
+            invalid=[] if self.graphs else list(spec.invalid),
             devices=self.devices(),
         )
 
@@ -102,7 +111,29 @@ class Subject:
         return self.simplest(self.spec.dtypes[0])
 
     def filler(self, plan: Plan, salt: int) -> Filler:
+        if self.graphs is not None:
+            strided, options = self.backend.strided, self.graphs.options
+            return GraphFiller(plan, salt, strided, self.mode, options, self._count_outputs)
         return Filler(plan, salt, self.backend.strided, self.mode.compiles)
+
+    def _count_outputs(self, case: Case) -> int | None:
+        trial = self.revise(replace(case, form=FUNCTION, derivative=None))
+        return len(trial.expectation.outputs) if trial and trial.expectation else None
+
+    @property
+    def graphs_built(self) -> int:
+        return self.graphs.graphs if self.graphs else 0
+
+    def eager_verdict(self, trial: Trial) -> Verdict | None:
+        """None unless this mode builds graphs."""
+        return self.eager and self.eager.run([replace(trial, case=unstaged(trial.case))])[0]
+
+    def shared_with_eager(self, trial: Trial, mismatch: Mismatch) -> Mismatch | None:
+        """Eager's own failure on this case, if the mode has merely inherited that."""
+        eager = self.eager_verdict(trial)
+        if not isinstance(eager, Mismatch) or rank(eager.severity) < rank(mismatch.severity):
+            return None
+        return eager if eager.kind == mismatch.kind else None
 
     def fill(self, filler: Filler, number: int) -> Trial | None:
         """None where the fill has no defined result."""
@@ -168,6 +199,8 @@ class Subject:
         return judge(trial.expectation, case, outcome)
 
     def _verdict_on_exception(self, case: Case, raised: Raised) -> Verdict:
+        if raised.declined and self.graphs is not None:
+            return Unsupported(_gist(raised))
         if self.spec.catalogue:
             if (refusal := self._refusal(case)) is not None or raised.declined:
                 return Unsupported(refusal or _gist(raised))
@@ -259,7 +292,7 @@ class Subject:
         filler = Filler(plan, 0, strided=False, tame=True)
         trials = (self.fill(filler, number) for number in range(8))
         trial = next((t for t in trials if t and t.case.derivative == plan.derivative), None)
-        return trial is not None and isinstance(self._execute([trial])[0], Raised)
+        return trial is not None and isinstance((self.eager or self)._execute([trial])[0], Raised)
 
     def supported_dtypes(self) -> list[str]:
         """The dtypes whose simplest case the target takes."""

@@ -81,6 +81,8 @@ def _structure(subject: Subject, case: Case) -> set[str]:
         "Python scalar": bool(subject.scalar_operands(case)),
         _OUT_OF_RANGE: subject.has_scalar_out_of_range(case),
         "constant operand": bool(case.constants),
+        "free batch dim": bool(case.free),
+        **{f"option {name}={value}": True for name, value in case.options.items()},
         "derivative": case.derivative is not None,
         f"{case.form} form": case.form != FUNCTION,
         f"on {case.device}": case.device != subject.devices()[0],

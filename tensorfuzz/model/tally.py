@@ -17,6 +17,8 @@ class Tally:
     derivatives: int = 0
     # Those of `cases` that failed like a finding already made.
     masked: int = 0
+    # Graphs that were traced, compiled or exported, those for shrinking included.
+    graphs: int = 0
     seconds: float = 0.0
     by_dtype: Counter[str] = field(default_factory=Counter)
     # Cases by the reason why they were not judged.

@@ -35,6 +35,8 @@ _NEEDS = {
     "0-d": "a 0-d tensor",
     "broadcast": "broadcasting",
     "derivative": "a derivative",
+    "constant operand": "a constant inside the graph",
+    "free batch dim": "a batch size other than the one built with",
     "Python scalar": "a Python scalar",
     "scalar out of range": "a scalar beyond the dtype's range",
 }
@@ -71,6 +73,9 @@ def describe_call(case: Case) -> list[str]:
     holders = {path.partition("[")[0] for path in case.tensors}
     if attributes := [f"{k}={v!r}" for k, v in case.args.items() if k not in holders]:
         lines.append("  ".join(attributes))
+    lines += [f"constant in the graph: {', '.join(case.constants)}"] * bool(case.constants)
+    lines += [f"built with twice the batch size of {', '.join(case.free)}"] * bool(case.free)
+    lines += [f"option {name}={value!r}" for name, value in case.options.items()]
     lines += [f"upstream {describe_tensor(tensor)}" for tensor in case.upstream if tensor]
     return lines + [f"tangent of {p} {describe_tensor(t)}" for p, t in case.tangents.items()]
 

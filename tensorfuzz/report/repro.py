@@ -14,14 +14,15 @@ import numpy as np
 from tensorfuzz_strategies.layouts import arrange
 from tensorfuzz_strategies.numerics import Array, dtype_name, widen
 
-from tensorfuzz.backends.backend import Backend
-from tensorfuzz.backends.source import literal
+from tensorfuzz.backends.backend import Backend, Mode
+from tensorfuzz.backends.source import literal, stage_source
 from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.finding import Evidence, Finding
 from tensorfuzz.report.failure import describe
 from tensorfuzz.report.quoting import Quoter, module_files, names_used
 
 _LITERAL_ELEMENTS = 300
+_SHARED = ("tensorfuzz.backends.staging", "tensorfuzz.backends.onnx_session")
 _STANDARD_IMPORTS = {"np": "import numpy as np"} | {
     name: f"import {name}" for name in ("base64", "os", "signal", "subprocess", "sys", "zlib")
 }
@@ -66,7 +67,7 @@ def _tensor(tensor: Tensor | None, device: str, strided: bool) -> str:
     return f"to_view({storage}, {view.axes}, ({index},), {view.shape})"
 
 
-def _call(case: Case, strided: bool, watch: bool) -> list[str]:
+def _call(case: Case, mode: Mode, strided: bool, watch: bool) -> list[str]:
     """Statements that leave `outputs` and `derivatives`; with `watch`, `before` too."""
     groups: dict[str, Sequence[Tensor | None]] = {
         "inputs": [*case.tensors.values(), *([case.out] if case.out else [])],
@@ -87,11 +88,21 @@ def _call(case: Case, strided: bool, watch: bool) -> list[str]:
     if watch:
         lines.append(f"watched = {' + '.join(used)}")
         lines.append("before = [None if t is None else to_numpy(t).tobytes() for t in watched]")
+    op = "stage(op)" if mode.function else "op"
+    if mode.function:
+        paths = list(case.tensors)
+        baked, free = ([paths.index(path) for path in some] for some in (case.constants, case.free))
+        lines.insert(0, f"\n{stage_source(mode, baked, free, case.options)}\n")
     if case.derivative is None:
-        return [*lines, "outputs = op(*inputs)"]
+        return [*lines, f"outputs = {op}(*inputs)"]
     wrt = [list(case.tensors).index(path) for path in case.wrt]
     seeds = ", ".join(used[1:])
-    return [*lines, f"outputs, derivatives = {case.derivative}(op, inputs, {wrt}, {seeds})"]
+    head = (
+        f"{mode.inside}(stage, {case.derivative}, op)("
+        if mode.inside
+        else f"{case.derivative}({op}, "
+    )
+    return [*lines, f"outputs, derivatives = {head}inputs, {wrt}, {seeds})"]
 
 
 def _numbers(case: Case, evidence: Evidence, observe: Callable[..., Any] | None) -> list[str]:
@@ -163,12 +174,17 @@ def repro_script(
     prelude: str = "",
 ) -> str:
     """`sources` holds `def op` for each call; `prelude` imports what those need of the user's."""
-    quoter = Quoter(module_files(backend.runtime))
+    quoter = Quoter(file for name in (*_SHARED, backend.runtime) for file in module_files(name))
     dies = finding.kind in ("crash", "hang")
     body = ["setup()"] * ("setup" in quoter) + ['print("ready", flush=True)'] * dies
     for case, source in zip(finding.calls, sources):
         last = case is finding.case
-        *placing, call = _call(case, backend.strided, last and finding.kind == "mutation")
+        *placing, call = _call(
+            case,
+            backend.modes[finding.target.mode],
+            backend.strided,
+            last and finding.kind == "mutation",
+        )
         if last and finding.mismatch.evidence is None:
             # Some frameworks only fail once a result is read.
             results = "(*outputs, *derivatives)" if case.derivative else "outputs"

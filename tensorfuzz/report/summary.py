@@ -11,6 +11,7 @@ from tensorfuzz.model.tally import Tally
 def _counts(tally: Tally) -> dict[str, Any]:
     return {
         "cases": tally.cases,
+        "graphs": tally.graphs,
         "inconclusive": tally.inconclusive.total(),
         "unsupported": tally.unsupported.total(),
     }

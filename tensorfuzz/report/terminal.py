@@ -132,6 +132,8 @@ def _target_lines(run: Run) -> list[str]:
             f"{target} {version}: {total.cases:,} cases judged in {ops} ops, "
             f"{total.derivatives:,} with derivatives; {total.inconclusive.total():,} inconclusive, "
             f"{total.unsupported.total():,} unsupported"
+            + f"; {total.graphs:,} graphs"
+            * (total.graphs > 0)
         )
     return lines
 
