@@ -13,7 +13,7 @@ from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.target import Target
 from tensorfuzz_strategies.validation import unknown_name
 
-_BUILT_IN = ("numpy", "torch", "tensorflow", "oneflow", "paddle", "jax")
+_BUILT_IN = ("numpy", "torch", "tensorflow", "oneflow", "paddle", "jax", "array_api")
 
 
 @cache
@@ -43,7 +43,10 @@ def get_backend(name: str) -> Backend:
 
 def is_available(backend: Backend, pythons: Mapping[str, str]) -> bool:
     """Whether the framework is installed here, or has been given an interpreter of its own."""
-    return backend.name in pythons or importlib.util.find_spec(backend.module) is not None
+    try:
+        return backend.name in pythons or importlib.util.find_spec(backend.module) is not None
+    except ImportError:  # A dotted name whose package is missing.
+        return False
 
 
 def missing_message(backend: Backend) -> str:

@@ -1,0 +1,1 @@
+"""Any namespace that follows the Array API standard."""

@@ -1,0 +1,1 @@
+"""How the Array API standard spells each op, one family a file."""
