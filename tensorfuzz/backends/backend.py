@@ -47,6 +47,8 @@ class Mode:
     requires: tuple[str, ...] = ()
     # How many structures share one graph. Above 1, only reverse mode can be in `derivatives`.
     bundle: int = 1
+    # How many sets of values a small structure gets, so that running them costs what building does.
+    fills: int = 32
     # What the shrinker is charged for a new graph, where a call on an old one costs 1.
     cost: int = 4
     # An eager call is far cheaper than a graph, so it is tried first.

@@ -58,13 +58,17 @@ class GraphFiller(Filler):
         # A graph that also differentiates would need upstream gradients for the other size.
         if not mode.dynamic or (mode.inside and plan.derivative) or plan.form == "out":
             self._free = ()
-        self._count_outputs = count_outputs
+        self._count_outputs, self._fills = count_outputs, mode.fills
         self._baked: dict[str, Tensor] | None = None
         super().__init__(plan, salt, strided and mode.views and not self._free, compiles=True)
 
     @property
     def count(self) -> int:
-        return super().count if len(self._constants) < len(self.plan.slots) else 1
+        usual = super().count
+        if usual == 1 or len(self._constants) == len(self.plan.slots):
+            return 1
+        # The usual count is 32, or less for large tensors, which are slow to judge.
+        return self._fills if usual == 32 else usual
 
     def case(self, op: str, number: int) -> Case:
         if self._baked is None:

@@ -94,7 +94,7 @@ class Shrinker:
     def _still_fails(
         self, trial: Trial | None, any_severity: bool = False, verdict: Verdict | None = None
     ) -> Mismatch | None:
-        verdict, best = verdict or (trial and self._verdict(trial)), self.mismatch
+        verdict, best = verdict or (self._verdict(trial) if trial else None), self.mismatch
         if not isinstance(verdict, Mismatch) or verdict.kind != best.kind:
             return None
         if trial and self.subject.shared_with_eager(trial, verdict):

@@ -68,9 +68,10 @@ class Subject:
         self.runner = in_mode(runner, backend, target.mode)
         # For a mode that builds graphs: its runner again, and the same op run eagerly.
         self.graphs = self.runner if isinstance(self.runner, GraphRunner) else None
-        self.eager: Subject | None = self.graphs and Subject(
-            spec, binding, backend, replace(target, mode=EAGER), self.graphs.eager
-        )
+        self.eager: Subject | None = None
+        if self.graphs is not None:
+            eager = replace(target, mode=EAGER)
+            self.eager = Subject(spec, binding, backend, eager, self.graphs.eager)
         self.contract = Contract(self.spec, backend.dtypes, backend.flushes_subnormals)
         self._simplest: dict[str, Plan] = {}
         # For each kind of call, why even its simplest case is refused, or None if it is not.
@@ -126,7 +127,9 @@ class Subject:
 
     def eager_verdict(self, trial: Trial) -> Verdict | None:
         """None unless this mode builds graphs."""
-        return self.eager and self.eager.run([replace(trial, case=unstaged(trial.case))])[0]
+        if self.eager is None:
+            return None
+        return self.eager.run([replace(trial, case=unstaged(trial.case))])[0]
 
     def shared_with_eager(self, trial: Trial, mismatch: Mismatch) -> Mismatch | None:
         """Eager's own failure on this case, if the mode has merely inherited that."""

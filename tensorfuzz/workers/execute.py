@@ -38,7 +38,7 @@ def find_validator(name: str) -> Any:
 
 class Executor:
     def __init__(self, runtime: dict[str, Any], mode: str) -> None:
-        self.runtime = _STAGING | {"find_validator": find_validator} | runtime
+        self.runtime: dict[str, Any] = _STAGING | {"find_validator": find_validator} | runtime
         self.mode = mode
         self._function = lru_cache(maxsize=256)(self._define)
         self._graphs: dict[object, Callable[..., Any]] = {}

@@ -11,6 +11,7 @@ _MODES = {
         patience=10.0,
         inside="within_graph",
         lacks=r"^(ConcretizationType|Tracer\w+Conversion|NonConcreteBooleanIndex)Error:",
+        fills=64,
         rehearses=False,
     ),
 }

@@ -15,6 +15,7 @@ _MODES = {
         inside="within_graph",
         dynamic=True,
         lacks=f"{_UNTRACEABLE}|^UnimplementedError:|Detected unsupported operations",
+        fills=128,
     ),
     "session": graph_mode(
         "v1_session", "reverse", "second", inside="within_graph", dynamic=True, lacks=_UNTRACEABLE

@@ -14,6 +14,7 @@ _MODES = {
         views=True,
         lacks=_UNTRACEABLE,
         bundle=32,
+        fills=96,
         cost=30,
     ),
     "export": graph_mode(
@@ -30,6 +31,7 @@ _MODES = {
         lacks=f"{_UNTRACEABLE}|{ONNX_LACKS}|No ONNX function found",
         requires=("onnx", "onnxruntime", "onnxscript"),
         bundle=8,
+        fills=96,
         cost=20,
     ),
 }
