@@ -42,6 +42,8 @@ class Search:
     findings: list[Finding] = field(default_factory=list)
     # What a mode shares with eager is filed under eager, and masked by these.
     eager_masks: list[Mask] = field(default_factory=list)
+    # Sees each generated case and its verdict.
+    watch: Callable[[Trial, Verdict], None] = lambda trial, verdict: None
 
     def run(
         self, seed: int, draws: int, first: bool = True, enough: Callable[[], bool] = lambda: False
@@ -84,6 +86,7 @@ class Search:
                 else:
                     verdict = self._investigate(plan, trial, verdict, replace(origin, fill=number))
             self.tally.count(verdict, trial.case.dtype, trial.case.derivative is not None)
+            self.watch(trial, verdict)
 
     def _run(self, trials: list[Trial]) -> list[Verdict]:
         return self.subject.run(trials)

@@ -21,7 +21,8 @@ def rank(severity: str) -> int:
 
 @dataclass(frozen=True)
 class Passed:
-    pass
+    # The largest share of its bound that an output's error used. Campaigns steer by it.
+    closeness: float = field(default=0.0, compare=False)
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,8 @@ def worst(verdicts: list[Verdict]) -> Verdict:
     mismatches = [verdict for verdict in verdicts if isinstance(verdict, Mismatch)]
     if mismatches:
         return max(mismatches, key=lambda mismatch: rank(mismatch.severity))
-    return next((verdict for verdict in verdicts if isinstance(verdict, Inconclusive)), Passed())
+    passed = Passed(max((v.closeness for v in verdicts if isinstance(v, Passed)), default=0.0))
+    return next((verdict for verdict in verdicts if isinstance(verdict, Inconclusive)), passed)
 
 
 def judge_values(
@@ -101,8 +102,10 @@ class _Comparison:
             expected = self.expected = expected.astype(float)
         relative = precision.rounding + precision.slack
         size = np.abs(expected)
-        if (np.abs(got - expected) - relative * size <= precision.underflow).all():
-            return Passed() if relative < MEANINGFUL else Inconclusive("the bound is too wide")
+        used = (np.abs(got - expected) / (relative * size + precision.underflow)).max(initial=0)
+        if used <= 1:
+            wide = relative >= MEANINGFUL
+            return Inconclusive("the bound is too wide") if wide else Passed(float(used))
         size = finite_size(expected)
         error = distance(got, expected, precision.largest)
         tight = relative * size + precision.underflow
@@ -135,7 +138,7 @@ class _Comparison:
             return Inconclusive(
                 "ill-conditioned input" if finite else "the reference is not finite"
             )
-        return Passed()
+        return Passed(float(np.fmax.reduce(error / bound, axis=None, initial=0)))
 
     def _spread(self, index: int, precision: Precision) -> Array:
         sample = self._sample(index, precision)
