@@ -72,7 +72,8 @@ class Search:
         subject, trials = self.subject, []
         for plan, origin in bundle:
             filler = subject.filler(plan, origin.salt)
-            fills = [(number, subject.fill(filler, number)) for number in range(filler.count)]
+            count = max(filler.count // subject.spec.cost, 1)
+            fills = [(number, subject.fill(filler, number)) for number in range(count)]
             trials += [
                 (plan, origin, number, trial) for number, trial in fills if trial is not None
             ]

@@ -184,6 +184,8 @@ class Subject:
 
     def _execute(self, trials: Sequence[Trial], patience: float | None = None) -> list[Outcome]:
         calls = [encode(trial.case, self.source(trial), self.backend.strided) for trial in trials]
+        if self.spec.cost > 1:
+            patience = self.spec.cost * (patience or self.mode.patience)
         return self.runner.run(calls, patience) if calls else []
 
     def _verdict(self, trial: Trial, outcome: Outcome | None) -> Verdict:
@@ -233,6 +235,8 @@ class Subject:
         return not all(low <= value <= high for value in self.scalar_operands(case).values())
 
     def _known_unsupported(self, case: Case) -> Unsupported | None:
+        if self.spec.eager_only and self.graphs is not None:
+            return Unsupported("it has state, so it only runs eagerly")
         for note in self.binding.each(notes.Lacks):
             if np.any(note.when(case.view)):
                 return Unsupported(note.reason)

@@ -74,6 +74,11 @@ class OpSpec:
     # Calls that must be refused, by what is wrong with them.
     invalid: Mapping[str, Arguments] = field(default_factory=dict)
 
+    # It keeps state, or takes gradients, between steps of its own, so no graph can hold it.
+    eager_only: bool = False
+    # How many ordinary calls one call is worth: it gets fewer fills, and more time to answer.
+    cost: int = 1
+
     # A user's op is held to its promises: nothing is unsupported, and no half dtype excuses it.
     catalogue: bool = True
     accumulate: str = "float32"
