@@ -122,6 +122,8 @@ class Filler:
         wrt = expectation.spec.differentiable_inputs(case) if case.derivative else []
         if len(wrt) > 1 and self._structure.random() < 0.2:
             wrt = [self._structure.choice(wrt)]
+        if len(wrt) > 3 and expectation.spec.cost > 1:
+            wrt = sorted(self._structure.sample(wrt, 3), key=wrt.index)
         upstream: list[Tensor | None] = []
         if wrt and case.derivative != "forward":
             live = differentiable_outputs(expectation)

@@ -43,6 +43,9 @@ def plainer_calls(case: Case, mismatch: Mismatch, device: str, usual: Mapping[st
     for name, value in case.args.items():
         if isinstance(value, bool) and isinstance(usual.get(name), bool) and value != usual[name]:
             yield replace(case, args=case.args | {name: usual[name]})
+        elif isinstance(value, tuple) and all(isinstance(step, str) for step in value):
+            for k in range(len(value)):
+                yield replace(case, args=case.args | {name: value[:k] + value[k + 1 :]})
 
 
 def scalars_as_tensors(case: Case, scalars: Mapping[str, Any]) -> Cases:

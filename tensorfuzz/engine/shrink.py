@@ -88,6 +88,7 @@ class Shrinker:
         built = self.subject.graphs_built
         verdicts = self.subject.run(trials, self._patience)
         self.budget.steps -= sum(_COSTS.get(getattr(v, "kind", ""), 1) for v in verdicts)
+        self.budget.steps -= (min(self.subject.spec.cost, 3) - 1) * len(verdicts)
         self.budget.steps -= (self.subject.graphs_built - built) * self.subject.mode.cost
         return verdicts
 

@@ -1,0 +1,22 @@
+from tensorfuzz.backends.stateful_bindings import follows, optimizer
+
+_ADAM = "beta1=beta1, beta2=beta2, epsilon=eps, amsgrad=amsgrad"
+_EPS_HAT = follows("Its documented rule adds eps before the bias correction.", eps_hat=True)
+
+BINDINGS = {
+    "sgd": optimizer(
+        "paddle.optimizer.Momentum if momentum else paddle.optimizer.SGD",
+        "**({'momentum': momentum, 'use_nesterov': nesterov} if momentum else {})",
+    ),
+    "adam": optimizer("paddle.optimizer.Adam", _ADAM, _EPS_HAT),
+    "adamw": optimizer("paddle.optimizer.AdamW", _ADAM, _EPS_HAT),
+    "rmsprop": optimizer(
+        "paddle.optimizer.RMSProp",
+        "rho=alpha, epsilon=eps, momentum=momentum, centered=centered",
+        follows("Its documented rule adds eps under the root.", eps_under_root=True),
+    ),
+    "adagrad": optimizer(
+        "paddle.optimizer.Adagrad",
+        "epsilon=eps, initial_accumulator_value=initial_accumulator_value",
+    ),
+}

@@ -1,0 +1,63 @@
+"""Calling Keras' layers with given tensors as their weights, so that gradients reach those."""
+
+import functools
+from typing import Any
+
+import tensorflow as tf
+
+
+@functools.lru_cache(maxsize=64)
+def new_layer(kind: Any, shape: tuple, both_ways: bool = False, **options: Any) -> Any:
+    """A built layer. Its own variables are never read, so they stay out of any graph."""
+    with tf.init_scope():
+        layer = kind(**options)
+        if both_ways:
+            layer = tf.keras.layers.Bidirectional(layer, dtype=options["dtype"])
+        layer.build(shape)
+    return layer
+
+
+def call_layer(layer: Any, weights: list, x: Any, **options: Any) -> tuple:
+    """The output, and the weights as the call left them. A weight that is None is left out."""
+    given = [weight for weight in weights if weight is not None]
+    pairs = list(zip(layer.weights, given, strict=True))
+    with tf.keras.StatelessScope(pairs, initialize_variables=False) as scope:
+        output = layer(x, **options)
+    return output, [scope.get_current_value(variable) for variable, _ in pairs]
+
+
+def _cell_weights(kind: Any, weights: tuple, cell: int) -> list:
+    w_ih, w_hh, b_ih, b_hh = (tensors and tensors[cell] for tensors in weights[:4])
+    kernels = [tf.transpose(w_ih), tf.transpose(w_hh)]
+    if kind is not tf.keras.layers.GRU:
+        return kernels if b_ih is None else [*kernels, b_ih + b_hh]
+    # Keras puts the update gate before the reset gate.
+    thirds = [tf.split(w, 3, -1) for w in kernels + ([] if b_ih is None else [tf.stack([b_ih, b_hh])])]
+    return [tf.concat([update, reset, new], -1) for reset, update, new in thirds]
+
+
+def run_recurrent(
+    kind: Any,
+    x: Any,
+    state: tuple,
+    weights: tuple,
+    hidden_size: int,
+    num_layers: int,
+    bidirectional: bool,
+    batch_first: bool,
+    training: bool,
+    **options: Any,
+) -> tuple:
+    options |= {"units": hidden_size, "use_bias": bool(weights[2]), "dtype": x.dtype.name}
+    options |= {"return_sequences": True, "return_state": True, "recurrent_initializer": "zeros"}
+    x = x if batch_first else tf.transpose(x, [1, 0, 2])
+    directions, finals = 1 + bidirectional, []
+    for first in range(0, num_layers * directions, directions):
+        cells = range(first, first + directions)
+        layer = new_layer(kind, (None, None, weights[0][first].shape[1]), bidirectional, **options)
+        given = [weight for cell in cells for weight in _cell_weights(kind, weights, cell)]
+        initial = None if state[0] is None else [part[cell] for cell in cells for part in state]
+        (x, *final), _ = call_layer(layer, given, x, initial_state=initial, training=training)
+        finals += final
+    output = x if batch_first else tf.transpose(x, [1, 0, 2])
+    return output, *(tf.stack(finals[part :: len(state)]) for part in range(len(state)))
