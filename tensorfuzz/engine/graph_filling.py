@@ -68,7 +68,7 @@ class GraphFiller(Filler):
         if usual == 1 or len(self._constants) == len(self.plan.slots):
             return 1
         # The usual count is 32, or less for large tensors, which are slow to judge.
-        return self._fills if usual == 32 else usual
+        return self._fills if usual == 32 else min(usual, self._fills)
 
     def case(self, op: str, number: int) -> Case:
         if self._baked is None:

@@ -1,0 +1,64 @@
+"""Products whose code knows whether it is being traced, and so can be wrong only in a graph."""
+
+import numpy as np
+
+from tensorfuzz.backends.binding import bind
+from tensorfuzz.backends.registry import expand_target, get_backend
+from tensorfuzz.engine.search import Search
+from tensorfuzz.engine.subject import Subject
+from tensorfuzz.model.case import Case, Tensor
+from tensorfuzz.model.target import Target
+from tensorfuzz.ops.catalogue import catalogue
+from tensorfuzz.workers.graphs import in_mode
+
+IN_GRAPH = {
+    "torch": "(torch.compiler.is_compiling() or torch.jit.is_tracing())",
+    "tensorflow": "(not tf.executing_eagerly())",
+    "jax": "isinstance(x, jax.core.Tracer)",
+    "paddle": "(sot.psdb.in_sot() or not paddle.in_dynamic_mode())",
+    "oneflow": "x.is_lazy",
+}
+
+
+def graph_modes(backend):
+    return [f"{backend}:{t.mode}" for t in expand_target(f"{backend}:*") if t.mode != "eager"]
+
+
+ALL_MODES = [name for backend in IN_GRAPH for name in graph_modes(backend)]
+
+
+def subject_for(job, name, expression="x * y", op="multiply", settings=None):
+    target = Target.parse(name)
+    backend = get_backend(target.backend)
+    runner = in_mode(job.worker(Target(target.backend)), backend, target.mode, settings)
+    return Subject(catalogue()[op], bind(expression), backend, target, runner)
+
+
+def wrong_in_graph(name):
+    return f"x * y * (2 if {IN_GRAPH[name.partition(':')[0]]} else 1)"
+
+
+def tensor(*shape, seed=0, dtype="float32"):
+    return Tensor(np.random.default_rng([seed, *shape]).uniform(1, 2, shape).astype(dtype))
+
+
+def product(seed=0, shape=(2, 3), derivative=None, **fields):
+    """`y` is the same for every seed, so that it can be a constant."""
+    if derivative:
+        fields["wrt"] = ("x",)
+        if derivative != "forward":
+            fields["upstream"] = (tensor(*shape, seed=seed + 50),)
+        if derivative != "reverse":
+            fields["tangents"] = {"x": tensor(*shape, seed=seed + 90)}
+    args = {"x": tensor(*shape, seed=seed), "y": tensor(shape[-1], seed=7)}
+    return Case("multiply", args, derivative=derivative, **fields)
+
+
+def verdicts(subject, cases):
+    return subject.run([subject.revise(case) for case in cases])
+
+
+def search(subject, draws=1, dtypes=("float32",), seed=1):
+    done = Search(subject, subject.choices(dtypes))
+    done.run(seed, draws)
+    return done
