@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
+import numpy as np
 from hypothesis import strategies as st
 from tensorfuzz_strategies.domains import ANY, Domain
-from tensorfuzz_strategies.numerics import INEXACT
 from tensorfuzz_strategies.shapes import broadcast_shapes, shapes
 from tensorfuzz_strategies.tensors import scalars
 
 from tensorfuzz.ops.catalogue import define
-from tensorfuzz.ops.spec import Args, Slot
+from tensorfuzz.ops.spec import Args, Arguments, Slot
 
-Attributes = Mapping[str, st.SearchStrategy[Any]]
+# The values that each attribute may take, the plainest first.
+Attributes: TypeAlias = Mapping[str, tuple[Any, ...]]
+# One domain for each operand, or a function from the dtype to those.
+Domains: TypeAlias = tuple[Domain | None, ...] | Callable[[str], tuple[Domain | None, ...]]
+
+POSITIVE = Domain(min=0, exclude_min=True)
+ORDINARY = Domain(edges=False)
 _SCALAR_SIDES = st.sampled_from([None] * 5 + ["y", "y", "x"])
+_CLASHING_SIDES = st.lists(st.sampled_from([2, 3, 0, 4, 8]), min_size=2, max_size=2, unique=True)
 
 
 def at_least(low: float) -> Domain:
@@ -26,9 +33,83 @@ def between(low: float, high: float) -> Domain:
     return Domain(min=low, max=high)
 
 
-def flat(at: Any, x: Any, **_: Any) -> Any:
+def flat(at: Any, x: Any, y: Any = 0, **_: Any) -> Any:
     """The branch of a step function."""
-    return 0 * x
+    return 0 * x + 0 * y
+
+
+def is_integral(*operands: Any) -> bool:
+    """Whether a reference's operands are all integers or booleans."""
+    return np.result_type(*operands).kind in "biu"
+
+
+def tensor_dtype(*operands: Any) -> np.dtype[Any]:
+    """The dtype of the operands that are not Python scalars."""
+    return next(operand.dtype for operand in operands if isinstance(operand, np.ndarray))
+
+
+def unbroadcastable(valid: Arguments) -> dict[str, Arguments]:
+    """The `invalid` calls of an op with the operands x and y: their last sides clash."""
+
+    def arguments(draw: st.DrawFn, dtype: str) -> Args:
+        shape = draw(shapes(max_dims=2, min_side=1, max_side=5))
+        side, other = draw(_CLASHING_SIDES)
+        sizes = {"x": (*shape, side), "y": (other,)}
+        return {
+            key: Slot(sizes.get(key, ()), getattr(value, "dtype", dtype), between(1, 4))
+            if key in sizes or isinstance(value, Slot)
+            else value
+            for key, value in valid(draw, dtype).items()
+        }
+
+    return {"shapes that do not broadcast": arguments}
+
+
+def elementwise(
+    name: str,
+    reference: Callable[..., Any],
+    operands: tuple[str, ...],
+    *,
+    domains: Domains = (None,) * 3,
+    prefer: Domains = (None,) * 3,
+    attributes: Attributes | None = None,
+    with_scalars: bool = False,
+    with_dtype: bool = False,
+    **traits: Any,
+) -> None:
+    """`name(*operands, **attributes)`, with broadcasting.
+
+    `with_scalars` lets x or y be a Python scalar. `with_dtype` adds the operands' dtype as an
+    attribute, for a reference that depends on it.
+    """
+    choices = {key: st.sampled_from(values) for key, values in (attributes or {}).items()}
+    count = len(operands)
+
+    def arguments(draw: st.DrawFn, dtype: str) -> Args:
+        valid, usual = (some(dtype) if callable(some) else some for some in (domains, prefer))
+        scalar = draw(_SCALAR_SIDES) if with_scalars else None
+        if scalar or count == 1:
+            sizes = (draw(shapes()),) * count
+        else:
+            sizes = draw(broadcast_shapes(count)).input_shapes
+        args: Args = {
+            key: draw(scalars(dtype, domain=domain or ANY))
+            if key == scalar
+            else Slot(shape, dtype, domain or ANY, preferred)
+            for key, shape, domain, preferred in zip(operands, sizes, valid, usual)
+        }
+        args |= {key: draw(strategy) for key, strategy in choices.items()}
+        return args | {"dtype": dtype} if with_dtype else args
+
+    def by_name(**args: Any) -> Any:
+        # NumPy's ufuncs take their operands only by position.
+        return reference(*[args.pop(key) for key in operands], **args)
+
+    if with_dtype:
+        traits["defined"] = lambda a: a.x.dtype.name == a.dtype
+    if count > 1:
+        traits.setdefault("invalid", unbroadcastable(arguments))
+    define(name, by_name, arguments, elementwise=True, **traits)
 
 
 def unary(
@@ -37,49 +118,14 @@ def unary(
     *,
     domain: Domain = ANY,
     prefer: Domain | None = None,
-    attributes: Attributes | None = None,
     **traits: Any,
 ) -> None:
     """`name(x, **attributes)`."""
-
-    def arguments(draw: st.DrawFn, dtype: str) -> Args:
-        drawn = {key: draw(strategy) for key, strategy in (attributes or {}).items()}
-        return {"x": Slot(draw(shapes()), dtype, domain, prefer), **drawn}
-
-    define(name, lambda x, **rest: reference(x, **rest), arguments, elementwise=True, **traits)
-
-
-def unbroadcastable(draw: st.DrawFn, dtype: str) -> Args:
-    shape = draw(shapes(max_dims=2, min_side=1, max_side=5))
-    side, other = draw(
-        st.lists(st.sampled_from([2, 3, 0, 4, 8]), min_size=2, max_size=2, unique=True)
-    )
-    positive = Domain(min=1, max=4)
-    return {"x": Slot((*shape, side), dtype, positive), "y": Slot((other,), dtype, positive)}
+    elementwise(name, reference, ("x",), domains=(domain,), prefer=(prefer,), **traits)
 
 
 def binary(
-    name: str,
-    reference: Callable[..., Any],
-    *,
-    domains: tuple[Domain, Domain] = (ANY, ANY),
-    integer_domains: tuple[Domain, Domain] | None = None,
-    prefer: tuple[Domain | None, Domain | None] = (None, None),
-    with_scalars: bool = True,
-    **traits: Any,
+    name: str, reference: Callable[..., Any], *, with_scalars: bool = True, **traits: Any
 ) -> None:
-    """`name(x, y)`, with broadcasting, and with a Python scalar on either side."""
-
-    def arguments(draw: st.DrawFn, dtype: str) -> Args:
-        valid = domains if dtype in INEXACT else integer_domains or domains
-        scalar = draw(_SCALAR_SIDES) if with_scalars else None
-        pair = [draw(shapes())] * 2 if scalar else draw(broadcast_shapes(2)).input_shapes
-        return {
-            key: draw(scalars(dtype, domain=domain))
-            if key == scalar
-            else Slot(shape, dtype, domain, preferred)
-            for key, shape, domain, preferred in zip("xy", pair, valid, prefer)
-        }
-
-    traits.setdefault("invalid", {"shapes that do not broadcast": unbroadcastable})
-    define(name, lambda x, y: reference(x, y), arguments, elementwise=True, **traits)
+    """`name(x, y, **attributes)`, with a Python scalar on either side."""
+    elementwise(name, reference, ("x", "y"), with_scalars=with_scalars, **traits)

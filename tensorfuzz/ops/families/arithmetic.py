@@ -1,4 +1,4 @@
-"""Arithmetic and comparisons."""
+"""Sums, products, quotients and powers."""
 
 from __future__ import annotations
 
@@ -6,34 +6,64 @@ from typing import Any
 
 import numpy as np
 from tensorfuzz_strategies.domains import ANY, Domain
-from tensorfuzz_strategies.numerics import ALL, BOOL, INEXACT, NUMERIC, REAL
+from tensorfuzz_strategies.numerics import INEXACT, INTEGER, NUMERIC, REAL
 
-from tensorfuzz.ops.elementwise import at_least, binary, flat, unary
+from tensorfuzz.ops.elementwise import (
+    ORDINARY,
+    at_least,
+    between,
+    binary,
+    elementwise,
+    flat,
+    is_integral,
+    unary,
+)
 
-NONZERO_DIVISOR = (ANY, Domain(nonzero=True))
 
-for name in ("equal", "not_equal"):
-    binary(name, getattr(np, name), dtypes=ALL, returns="bool", exact=True)
-for name in ("less", "less_equal", "greater", "greater_equal"):
-    binary(name, getattr(np, name), dtypes=REAL + BOOL, returns="bool", exact=True)
+def _sign(x: Any) -> Any:
+    return x / np.where(x == 0, 1, np.abs(x)) if np.iscomplexobj(x) else np.sign(x)
+
+
+def _sign_branch(at: Any, x: Any) -> Any:
+    return _sign(x) if np.iscomplexobj(x) else 0 * x
+
+
+unary("abs", np.abs, dtypes=NUMERIC, returns="real")
+unary("negative", np.negative, dtypes=NUMERIC, exact=True)
+unary("positive", np.positive, dtypes=NUMERIC, exact=True)
+unary("sign", _sign, dtypes=NUMERIC, branch=_sign_branch)
+unary("reciprocal", np.reciprocal, dtypes=INEXACT)
+unary("square", np.square, dtypes=NUMERIC)
+unary("sqrt", np.sqrt, dtypes=INEXACT, prefer=at_least(0))
+unary("rsqrt", lambda x: 1 / np.sqrt(x), dtypes=INEXACT, prefer=at_least(0))
+unary("cbrt", np.cbrt)
 
 binary("add", np.add, dtypes=NUMERIC)
 binary("subtract", np.subtract, dtypes=NUMERIC)
 binary("multiply", np.multiply, dtypes=NUMERIC)
 binary("divide", np.true_divide, dtypes=NUMERIC, returns="float")
+binary("hypot", np.hypot)
+
+
+def _pow(x: Any, y: Any) -> Any:
+    # np.power turns an exponent of 0.5 into sqrt, which differs at -inf.
+    return np.power(x, y) if is_integral(x, y) else np.float_power(x, y)
+
+
 binary(
     "pow",
-    np.power,
+    _pow,
     dtypes=NUMERIC,
-    integer_domains=(ANY, Domain(min=0, max=70)),
+    domains=lambda dtype: (ANY, between(0, 70) if dtype in INTEGER else ANY),
     prefer=(at_least(0), None),
 )
 
 
-def _division(name: str, reference: Any, branch: Any) -> None:
-    # One ULP, for a quotient or a sum that has more digits than the dtype.
-    traits = {"exact": True, "ulps": 1, "branch": branch}
-    binary(name, reference, dtypes=REAL, integer_domains=NONZERO_DIVISOR, **traits)
+def _division(name: str, reference: Any, dtypes: tuple[str, ...] = REAL, **traits: Any) -> None:
+    def domains(dtype: str) -> tuple[Domain, Domain]:
+        return ANY, Domain(nonzero=dtype in INTEGER)
+
+    binary(name, reference, dtypes=dtypes, domains=domains, exact=True, **traits)
 
 
 def _remainder_branch(remainder: Any) -> Any:
@@ -44,12 +74,24 @@ def _remainder_branch(remainder: Any) -> Any:
     return branch
 
 
-_division("floor_divide", np.floor_divide, lambda at, x, y: 0 * x + 0 * y)
-_division("remainder", np.remainder, _remainder_branch(np.remainder))
-_division("fmod", np.fmod, _remainder_branch(np.fmod))
+# (x - x % y) / y rounds twice, which can move it to the next integer once it is above 1 / (2 eps).
+_division("floor_divide", np.floor_divide, ulps=2, branch=flat)
+_division("trunc_divide", lambda x, y: (x - np.fmod(x, y)) // y, INTEGER)
+# Adding the divisor to a remainder of the other sign rounds.
+_division("remainder", np.remainder, ulps=1, branch=_remainder_branch(np.remainder))
+_division("fmod", np.fmod, branch=_remainder_branch(np.fmod))
 
-unary("square", np.square, dtypes=NUMERIC)
-unary("sqrt", np.sqrt, dtypes=INEXACT, prefer=at_least(0))
-unary("floor", np.floor, exact=True, branch=flat)
-unary("exp", np.exp, dtypes=INEXACT)
-unary("tanh", np.tanh, dtypes=INEXACT)
+
+def _lerp(x: Any, y: Any, weight: Any) -> Any:
+    return np.where(weight < 0.5, x + weight * (y - x), y - (1 - weight) * (y - x))
+
+
+def _formula(name: str, reference: Any, third: str, **traits: Any) -> None:
+    # The order of the steps is left open, and with it what overflows and what becomes NaN.
+    elementwise(name, reference, ("x", "y", third), domains=(ORDINARY,) * 3, **traits)
+
+
+_VALUE = {"value": (1.0, 0.5, -2.0, 0.0, 0.1)}
+_formula("lerp", _lerp, "weight", prefer=(None, None, Domain(min=0, max=1, edges=False)))
+_formula("addcmul", lambda x, y, z, value: x + value * y * z, "z", attributes=_VALUE)
+_formula("addcdiv", lambda x, y, z, value: x + value * y / z, "z", attributes=_VALUE)

@@ -1,36 +1,23 @@
-from tensorfuzz.backends.binding import Binding, Note, bind
-
-
-def _unary(name: str, *notes: Note) -> Binding:
-    forms = {"method": f"x.{name}()", "inplace": f"x.{name}_()", "out": f"torch.{name}(x, out=out)"}
-    return bind(f"torch.{name}(x)", *notes, **forms)
-
-
-def _binary(name: str, operator: str | None = None, *notes: Note) -> Binding:
-    return bind(
-        f"torch.{name}(x, y)",
-        *notes,
-        method=f"x.{name}(y)",
-        operator=operator and f"x {operator} y",
-        inplace=f"x.{name}_(y)",
-        out=f"torch.{name}(x, y, out=out)",
-    )
-
+from tensorfuzz.backends.torch.bindings.elementwise_forms import native
 
 BINDINGS = {
-    "equal": _binary("eq", "=="),
-    "not_equal": _binary("ne", "!="),
-    "less": _binary("lt", "<"),
-    "less_equal": _binary("le", "<="),
-    "greater": _binary("gt", ">"),
-    "greater_equal": _binary("ge", ">="),
-    "add": _binary("add", "+"),
-    "subtract": _binary("sub", "-"),
-    "multiply": _binary("mul", "*"),
-    "divide": _binary("div", "/"),
-    "pow": _binary("pow", "**"),
-    "floor_divide": _binary("floor_divide", "//"),
-    "remainder": _binary("remainder", "%"),
-    "fmod": _binary("fmod"),
-    **{name: _unary(name) for name in ("square", "sqrt", "floor", "exp", "tanh")},
+    "abs": native("abs", operator="abs(x)"),
+    "negative": native("neg", operator="-x"),
+    "positive": native("positive", operator="+x", inplace=None, out=None),
+    # For real numbers, sgn is sign.
+    "sign": native("sgn"),
+    **{name: native(name) for name in ("reciprocal", "square", "sqrt", "rsqrt")},
+    "add": native("add", "y", operator="x + y"),
+    "subtract": native("sub", "y", operator="x - y"),
+    "multiply": native("mul", "y", operator="x * y"),
+    "divide": native("div", "y", operator="x / y"),
+    "pow": native("pow", "y", operator="x ** y"),
+    "floor_divide": native("floor_divide", "y", operator="x // y"),
+    "trunc_divide": native("div", "y, rounding_mode='trunc'"),
+    "remainder": native("remainder", "y", operator="x % y"),
+    "fmod": native("fmod", "y"),
+    "hypot": native("hypot", "y"),
+    "lerp": native("lerp", "y, weight"),
+    "addcmul": native("addcmul", "y, z, value=value"),
+    "addcdiv": native("addcdiv", "y, z, value=value"),
 }

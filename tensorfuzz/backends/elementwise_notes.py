@@ -1,0 +1,64 @@
+"""What several frameworks document alike about their elementwise ops."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from tensorfuzz.backends.binding import Convention, Lacks, Limit, Undefined
+
+COMPARISONS = {
+    "equal": "==",
+    "not_equal": "!=",
+    "less": "<",
+    "less_equal": "<=",
+    "greater": ">",
+    "greater_equal": ">=",
+}
+
+
+def is_tensor(value: Any) -> bool:
+    return isinstance(value, np.ndarray)
+
+
+def only(**fixed: Any) -> Lacks:
+    """The framework's op has no such attributes, and behaves as with these values."""
+    reason = " and ".join(f"{name} other than {value}" for name, value in fixed.items())
+    return Lacks(reason, lambda a: any(getattr(a, name) != fixed[name] for name in fixed))
+
+
+def _crossed(a: Any) -> Any:
+    return a.low is not None and a.high is not None and a.low > a.high
+
+
+def _floor_of_quotient(original: Callable[..., Any], x: Any, y: Any) -> Any:
+    if np.result_type(x, y).kind != "f":
+        return original(x=x, y=y)
+    return np.where(np.isinf(x) | np.isinf(y), np.floor(np.divide(x, y)), original(x=x, y=y))
+
+
+def _quotient_rounds_to_integer(a: Any) -> Any:
+    dtype = (a.x if is_tensor(a.x) else a.y).dtype
+    quotient = np.asarray(a.x).astype(dtype) / np.asarray(a.y).astype(dtype)
+    return "int" not in dtype.name and np.isfinite(quotient) & (quotient == np.floor(quotient))
+
+
+CROSSED_BOUNDS = Undefined("the lower bound must not be above the upper one", _crossed)
+TENSOR_BOUNDS = Lacks("bounds that are tensors", lambda a: is_tensor(a.low) or is_tensor(a.high))
+FLOOR_OF_QUOTIENT = (
+    Convention("it is floor(x / y), also at the infinities", _floor_of_quotient),
+    Limit("floor(x / y), whose quotient may round up to an integer", _quotient_rounds_to_integer),
+)
+SOFTPLUS_THRESHOLD = Convention(
+    "by default it is the identity where beta * x > 20",
+    lambda original, threshold, **args: original(threshold=threshold or 20.0, **args),
+)
+VECTOR_OVERFLOW = Limit(
+    "vector code that overflows where exp(|x|) does",
+    lambda a: np.isinf(np.exp(np.abs(a.x.real).astype(np.result_type(a.x.real, np.float32)) + 1)),
+)
+ANGLE_OF_NEGATIVE_ZERO = Convention(
+    "it is 0 for every real number that is not below 0", lambda original, x: original(x=x + 0.0)
+)

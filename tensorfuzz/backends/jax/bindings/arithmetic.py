@@ -1,0 +1,14 @@
+from tensorfuzz.backends.binding import bind
+from tensorfuzz.backends.jax.bindings.elementwise_forms import SAME_RANK, each, operators
+
+BINDINGS = {
+    "abs": bind("jnp.abs(x)", operator="abs(x)"),
+    "negative": bind("jnp.negative(x)", operator="-x"),
+    "positive": bind("jnp.positive(x)", operator="+x"),
+    **each("jnp", "x", "sign", "reciprocal", "square", "sqrt", "cbrt"),
+    "rsqrt": bind("lax.rsqrt(x)"),
+    **operators(add="+", subtract="-", multiply="*", divide="/", pow="**"),
+    **operators(floor_divide="//", remainder="%"),
+    "trunc_divide": bind("lax.div(x, y)", SAME_RANK),
+    **each("jnp", "x, y", "fmod", "hypot"),
+}

@@ -1,0 +1,13 @@
+from tensorfuzz.backends.binding import bind
+from tensorfuzz.backends.elementwise_notes import only
+from tensorfuzz.backends.jax.bindings.elementwise_forms import each
+
+BINDINGS = {
+    **each("jsp.special", "x", "erf", "erfc", "erfcx", "erfinv", "ndtr", "ndtri", "log_ndtr"),
+    **each("jsp.special", "x", "i0", "i0e", "i1", "i1e", "gammaln", "digamma", "entr"),
+    **each("jsp.special", "x, y", "gammainc", "gammaincc", "zeta", "xlogy", "xlog1py"),
+    "polygamma": bind("jsp.special.polygamma(n, x)"),
+    "multigammaln": bind("jsp.special.multigammaln(x, p)"),
+    "logit": bind("jsp.special.logit(x)", only(eps=None)),
+    "sinc": bind("jnp.sinc(x)"),
+}

@@ -1,0 +1,16 @@
+from tensorfuzz.backends.binding import Convention
+from tensorfuzz.backends.paddle.bindings.elementwise_forms import native
+
+_FLOAT_EXPONENT = Convention("the exponent has the dtype of x", returns=("same", "same"))
+
+BINDINGS = {
+    **{name: native(name, has_out=True) for name in ("floor", "ceil", "round", "frac")},
+    "trunc": native("trunc"),
+    "around": native("round", "decimals", has_out=True),
+    "signbit": native("signbit", inplace=None),
+    "copysign": native("copysign", "y"),
+    "nextafter": native("nextafter", "y", inplace=None),
+    "ldexp": native("ldexp", "y"),
+    "nan_to_num": native("nan_to_num", "nan, posinf, neginf"),
+    "frexp": native("frexp", "", _FLOAT_EXPONENT, inplace=None),
+}

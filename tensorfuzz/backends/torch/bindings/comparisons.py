@@ -1,0 +1,20 @@
+from tensorfuzz.backends.binding import NoGradient, bind
+from tensorfuzz.backends.torch.bindings.elementwise_forms import native
+
+BINDINGS = {
+    "equal": native("eq", "y", operator="x == y"),
+    "not_equal": native("ne", "y", operator="x != y"),
+    "less": native("lt", "y", operator="x < y"),
+    "less_equal": native("le", "y", operator="x <= y"),
+    "greater": native("gt", "y", operator="x > y"),
+    "greater_equal": native("ge", "y", operator="x >= y"),
+    **{
+        name: bind(f"torch.{name}(x)", method=f"x.{name}()")
+        for name in ("isnan", "isinf", "isfinite", "isreal")
+    },
+    **{name: native(name, inplace=None) for name in ("isposinf", "isneginf")},
+    **{name: native(name, "y", inplace=None) for name in ("maximum", "minimum", "fmax", "fmin")},
+    "isclose": native("isclose", "y, rtol, atol, equal_nan", inplace=None, out=None),
+    "heaviside": native("heaviside", "y", NoGradient("autograd has no formula for it")),
+    "clip": native("clamp", "low, high"),
+}

@@ -1,0 +1,19 @@
+"""The call forms that most of torch's elementwise ops share."""
+
+from tensorfuzz.backends.binding import Binding, Note, bind
+
+
+def native(name: str, rest: str = "", *notes: Note, **forms: str | None) -> Binding:
+    """torch.name(x, rest), as a method, in place and with out=. `forms` adds or drops some."""
+    arguments = f"x, {rest}" if rest else "x"
+    usual = {
+        "method": f"x.{name}({rest})",
+        "inplace": f"x.{name}_({rest})",
+        "out": f"torch.{name}({arguments}, out=out)",
+    }
+    return bind(f"torch.{name}({arguments})", *notes, **usual | forms)
+
+
+def special(name: str, arguments: str = "x", *notes: Note) -> Binding:
+    call = f"torch.special.{name}({arguments}"
+    return bind(f"{call})", *notes, out=f"{call}, out=out)")

@@ -1,0 +1,86 @@
+"""Special functions: the error, gamma and Bessel families, and those of information theory."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from scipy import special
+from tensorfuzz_strategies.domains import Domain
+
+from tensorfuzz.ops.elementwise import POSITIVE, at_least, between, binary, unary
+
+for name in ("erf", "erfc", "erfcx", "ndtr", "log_ndtr", "i0e", "i1e"):
+    unary(name, getattr(special, name))
+unary("erfinv", special.erfinv, prefer=between(-1, 1))
+unary("ndtri", special.ndtri, prefer=between(0, 1))
+
+
+def _unscaled(scaled: Any) -> Any:
+    def bessel(x: Any) -> Any:
+        # exp(|x|) overflows a little before the result does, so it is applied in two halves.
+        half = np.exp(np.abs(x) / 2)
+        return scaled(np.clip(x, -1e4, 1e4)) * half * half
+
+    return bessel
+
+
+unary("i0", _unscaled(special.i0e))
+unary("i1", _unscaled(special.i1e))
+
+
+def _gammaln(x: Any) -> Any:
+    # SciPy's overflows on subnormals, and is -inf at -inf.
+    tiny = np.abs(x) < 1e-300
+    return np.where(tiny, -np.log(np.abs(x)), np.where(np.isinf(x), np.inf, special.gammaln(x)))
+
+
+def _off_the_poles(a: Any) -> Any:
+    """At 0, -1, -2, ... the two sides have different limits, and libraries pick differently."""
+    return ~((a.x <= 0) & (a.x == np.floor(a.x)))
+
+
+def _multigammaln(x: Any, p: int) -> Any:
+    return p * (p - 1) / 4 * np.log(np.pi) + sum(_gammaln(x - j / 2) for j in range(p))
+
+
+unary("gammaln", _gammaln)
+unary("digamma", special.digamma, prefer=POSITIVE, defined=_off_the_poles)
+unary(
+    "polygamma",
+    lambda x, n: special.polygamma(n, x),
+    # The series takes a step for each unit below 0.
+    domain=at_least(-100),
+    prefer=POSITIVE,
+    attributes={"n": (1, 2, 3, 0, 5)},
+    defined=_off_the_poles,
+)
+unary(
+    "multigammaln",
+    _multigammaln,
+    domain=Domain(min=1.5, exclude_min=True),
+    attributes={"p": (2, 1, 3, 4)},
+)
+for name in ("gammainc", "gammaincc"):
+    binary(name, getattr(special, name), domains=(POSITIVE, at_least(0)), with_scalars=False)
+binary(
+    "zeta", special.zeta, domains=(Domain(min=1, exclude_min=True), POSITIVE), with_scalars=False
+)
+
+
+def _logit(x: Any, eps: float | None) -> Any:
+    return special.logit(x if eps is None else np.clip(x, eps, 1 - eps))
+
+
+def _sinc(x: Any) -> Any:
+    # Taking out the nearest integer is exact, where multiplying a large x by pi is not.
+    nearest = np.rint(x)
+    sine = np.sin(np.pi * (x - nearest)) * (1 - 2 * np.abs(np.fmod(nearest, 2)))
+    return np.where(np.abs(x) < 1e-9, 1, np.where(np.isinf(x), 0, sine / np.pi / x))
+
+
+unary("logit", _logit, prefer=between(0, 1), attributes={"eps": (None, None, 0.25, 2**-7, 1e-6)})
+unary("sinc", _sinc)
+unary("entr", special.entr, prefer=at_least(0))
+binary("xlogy", special.xlogy, prefer=(None, at_least(0)))
+binary("xlog1py", special.xlog1py, prefer=(None, at_least(-1)))
