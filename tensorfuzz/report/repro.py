@@ -22,7 +22,7 @@ from tensorfuzz.report.failure import describe
 from tensorfuzz.report.quoting import Quoter, module_files, names_used
 
 _LITERAL_ELEMENTS = 300
-_SHARED = ("tensorfuzz.backends.staging", "tensorfuzz.backends.onnx_session")
+_SHARED = ("tensorfuzz.backends.staging", "tensorfuzz.backends.life_cycle", "tensorfuzz.backends.onnx_session", "tensorfuzz.model.user_code")
 _STANDARD_IMPORTS = {"np": "import numpy as np"} | {
     name: f"import {name}" for name in ("base64", "os", "signal", "subprocess", "sys", "zlib")
 }
@@ -171,9 +171,8 @@ def repro_script(
     backend: Backend,
     sources: Sequence[str],
     observe: Callable[..., Any] | None = None,
-    prelude: str = "",
 ) -> str:
-    """`sources` holds `def op` for each call; `prelude` imports what those need of the user's."""
+    """`sources` holds `def op` for each call."""
     quoter = Quoter(file for name in (*_SHARED, backend.runtime) for file in module_files(name))
     dies = finding.kind in ("crash", "hang")
     body = ["setup()"] * ("setup" in quoter) + ['print("ready", flush=True)'] * dies
@@ -206,5 +205,5 @@ def repro_script(
     # The first line is ours: Python reads an encoding from the first two lines of a file.
     comments = "\n".join(f"# {line}" for line in ["Found by tensorfuzz.", "", *header])
     ordered = "\n".join(sorted(imports, key=lambda line: (line.startswith("from"), line)))
-    parts = [f"{comments}\n{ordered}", *supervisor, *[prelude] * bool(prelude), *definitions, text]
+    parts = [f"{comments}\n{ordered}", *supervisor, *definitions, text]
     return "\n\n\n".join(parts) + "\n"
