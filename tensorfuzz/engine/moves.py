@@ -48,6 +48,12 @@ def plainer_calls(case: Case, mismatch: Mismatch, device: str, usual: Mapping[st
                 yield replace(case, args=case.args | {name: value[:k] + value[k + 1 :]})
 
 
+def switched_off(case: Case, switches: Mapping[str, Any]) -> Cases:
+    for name, off in switches.items():
+        if case.args.get(name, off) != off:
+            yield replace(case, args=case.args | {name: off})
+
+
 def scalars_as_tensors(case: Case, scalars: Mapping[str, Any]) -> Cases:
     shape = next(iter(case.tensors.values())).shape if case.tensors else ()
     for name, value in scalars.items():

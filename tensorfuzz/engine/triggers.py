@@ -90,6 +90,8 @@ def _structure(subject: Subject, case: Case) -> set[str]:
     for name, value in case.args.items():
         if isinstance(value, str | bool) and name not in usual.slots:
             flags[f"{name}={value}"] = value != usual.args.get(name, value)
+    for name, off in subject.spec.switches.items():
+        flags[f"{name}!={off}"] = case.args.get(name, off) != off
     return tags | {tag for tag, holds in flags.items() if holds}
 
 

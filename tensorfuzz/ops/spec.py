@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tensorfuzz_strategies.domains import ANY, Domain
 from tensorfuzz_strategies.numerics import FLOATING, INEXACT, Array, Shape
 
-from tensorfuzz.model.case import AUXILIARY, Case
+from tensorfuzz.model.case import AUXILIARY, DERIVATIVES, Case
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,20 +78,29 @@ class OpSpec:
     eager_only: bool = False
     # How many ordinary calls one call is worth: it gets fewer fills, and more time to answer.
     cost: int = 1
+    # Attributes that turn a feature on, each with the value that turns it off. The shrinker tries
+    # that value, and a trigger names those that a failure needs.
+    switches: Mapping[str, Any] = field(default_factory=dict)
 
     # A user's op is held to its promises: nothing is unsupported, and no half dtype excuses it.
     catalogue: bool = True
     accumulate: str = "float32"
+    # Raises OracleError if the reference's outputs for a case are not what its author declared.
+    verify: Callable[[Case, tuple[Array, ...]], None] | None = None
+    # The kinds of derivative to ask for, and whether inputs may be strided views.
+    derivatives: tuple[str, ...] = DERIVATIVES
+    strided: bool = True
 
     def operands(self, case: Case) -> list[str]:
         """The paths of the tensors that hold data."""
-        steering = AUXILIARY + self.auxiliary
+        steering = AUXILIARY * self.catalogue + self.auxiliary
         return [path for path in case.tensors if path.partition("[")[0] not in steering]
 
     def differentiable_inputs(self, case: Case) -> list[str]:
+        paths = self.operands(case) if self.catalogue else list(case.tensors)
         return [
             path
-            for path in (self.operands(case) if self.differentiable else ())
+            for path in (paths if self.differentiable else ())
             if case.tensors[path].dtype in INEXACT
             and path.partition("[")[0] not in self.no_gradient
         ]

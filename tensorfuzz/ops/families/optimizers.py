@@ -122,7 +122,7 @@ def _numbers(*usual: float, low: float, high: float) -> st.SearchStrategy[float]
 _RATES = _numbers(0.125, 0.001, 0.01, 1.0, 0.0, low=1e-5, high=2)
 _DECAYS = st.one_of(st.just(0.0), _numbers(0.125, 0.01, low=1e-4, high=0.5))
 _MOMENTA = _numbers(0.0, 0.9, 0.0, 0.5, low=0.01, high=0.99)
-_EPS = _numbers(1e-8, 1e-7, 1e-6, 1e-3, low=1e-10, high=0.5)
+_EPS = _numbers(1e-8, 0.0, 1e-7, 0.0, 1e-3, low=1e-10, high=0.5)
 _FACTORS = st.sampled_from([1.0, 0.5, 2.0, 0.125])
 _STEPS = st.sampled_from([1, 2, 3, 2, 3, 4, 5, 12])
 _SHAPES = shapes(min_dims=1, max_dims=2, min_side=1, max_side=40)
@@ -171,6 +171,7 @@ def _optimizer(
         differentiable=False,
         eager_only=True,
         cost=3,
+        switches={"groups": None, "weight_decay": 0.0, "momentum": 0.0, "eps": 0.0},
     )
 
 

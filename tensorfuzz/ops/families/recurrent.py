@@ -124,7 +124,7 @@ def _arguments(
         "num_layers": draw(_LAYERS),
         "bidirectional": draw(_SOMETIMES),
         "batch_first": draw(st.booleans()),
-        "training": draw(st.booleans()),
+        "training": not draw(_SOMETIMES),
     }
     # Outside training, dropout between the layers must do nothing.
     idle_dropout = options["num_layers"] > 1 and not options["training"] and draw(st.booleans())
@@ -157,7 +157,8 @@ def _wider_input(kind: str, draw: st.DrawFn, dtype: str) -> Args:
 
 def _recurrent(kind: str, reference: Callable[..., tuple], invalid: dict[str, Any]) -> None:
     invalid = {"an input wider than its weights": partial(_wider_input, kind)} | invalid
-    define(kind, reference, partial(_arguments, kind), invalid=invalid, cost=3)
+    switches = {"num_layers": 1, "proj_size": 0, "dropout": 0.0}
+    define(kind, reference, partial(_arguments, kind), invalid=invalid, cost=3, switches=switches)
 
 
 _recurrent("rnn", _rnn, {})
