@@ -1,0 +1,25 @@
+from tensorfuzz.backends.binding import Accepts, Binding, Lacks, bind
+from tensorfuzz.backends.layer_notes import lacks
+
+
+def _standardize(axes: str) -> Binding:
+    return bind(f"jax.nn.standardize(x, {axes}, epsilon=eps)", lacks("weight"), lacks("bias"))
+
+
+_HEADS_LAST = ", ".join(f"{name}.swapaxes(1, 2)" for name in ("query", "key", "value"))
+
+BINDINGS = {
+    **{name: bind(f"jax.nn.{name}(x, axis)") for name in ("softmax", "log_softmax", "glu")},
+    "layer_norm": _standardize("tuple(range(-dims, 0))"),
+    "instance_norm": _standardize("tuple(range(2, x.ndim))"),
+    "embedding": bind(
+        "jnp.take(weight, indices, axis=0)",
+        lacks("padding_idx"),
+        Accepts("take fills with NaN where an index is out of range", "an index out of range"),
+    ),
+    "scaled_dot_product_attention": bind(
+        f"jax.nn.dot_product_attention({_HEADS_LAST}, scale=scale, is_causal=is_causal,"
+        " **{'mask' if mask is None or mask.dtype == bool else 'bias': mask}).swapaxes(1, 2)",
+        Lacks("values must be as wide as keys", lambda a: a.key.shape != a.value.shape),
+    ),
+}

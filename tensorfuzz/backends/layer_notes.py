@@ -1,0 +1,52 @@
+"""Notes and spellings of transforms and network layers that several frameworks share."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from tensorfuzz.backends.binding import Binding, Lacks, Limit, bind
+
+FOURIER_1D = ("fft", "ifft", "rfft", "irfft", "hfft", "ihfft")
+FOURIER_ND = ("fftn", "ifftn", "rfftn", "irfftn")
+
+
+def layer(function: str | None, module: str, options: str, tensors: str = "x") -> Binding:
+    """A function of `F` and a module of `nn` that take the same options; or a module alone."""
+    as_module = f"nn.{module}({options})({tensors})"
+    if function is None:
+        return bind(as_module)
+    return bind(f"F.{function}({tensors}, {options})", module=as_module)
+
+
+def loss(function: str | None, module: str, *options: str, tensors: str = "x, target") -> Binding:
+    """An option without "=" has the same name in the framework and in the spec."""
+    keywords = (name if "=" in name else f"{name}={name}" for name in (*options, "reduction"))
+    return layer(function, module, ", ".join(keywords), tensors)
+
+
+def lacks(name: str, usual: Any = None) -> Lacks:
+    """The API has no such argument, so only its usual value, for every dim, can be asked for."""
+
+    def differs(a: Any) -> bool:
+        value = getattr(a, name)
+        if usual is None:
+            return value is not None
+        return any(one != usual for one in (value if isinstance(value, tuple) else (value,)))
+
+    return Lacks(f"no `{name}`" if usual is None else f"no `{name}` but {usual!r}", differs)
+
+
+def float32_attributes(*names: str) -> Limit:
+    """Kernels that declare these attributes as C floats round them even for float64 tensors."""
+
+    def rounds(a: Any) -> bool:
+        values = [getattr(a, name) for name in names]
+        return a.x.dtype == np.float64 and any(float(np.float32(v)) != v for v in values)
+
+    return Limit("an attribute that is stored as float32", rounds)
+
+
+NO_BROADCASTING = Lacks("no broadcasting", lambda a: a.x.shape != a.y.shape)
+NO_BATCH_BROADCASTING = Lacks("no broadcast batches", lambda a: a.x.shape[:-2] != a.y.shape[:-2])

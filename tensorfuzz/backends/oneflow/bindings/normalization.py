@@ -1,0 +1,25 @@
+from tensorfuzz.backends.binding import Lacks, bind
+from tensorfuzz.backends.layer_notes import float32_attributes, lacks, layer
+
+_EPS = float32_attributes("eps")
+_PLAIN = (lacks("weight"), lacks("bias"))
+
+BINDINGS = {
+    "softmax": bind("F.softmax(x, axis)", method="x.softmax(axis)", module="nn.Softmax(axis)(x)"),
+    "log_softmax": bind(
+        "F.log_softmax(x, axis)", method="x.log_softmax(axis)", module="nn.LogSoftmax(axis)(x)"
+    ),
+    "glu": layer("glu", "GLU", "axis"),
+    "prelu": bind("F.prelu(x, weight)"),
+    "layer_norm": bind("F.layer_norm(x, tuple(x.shape)[-dims:], weight, bias, eps)"),
+    "group_norm": bind("nn.GroupNorm(groups, x.shape[1], eps, affine=False)(x)", *_PLAIN),
+    "instance_norm": bind("getattr(nn, f'InstanceNorm{x.ndim - 2}d')(x.shape[1], eps)(x)", *_PLAIN),
+    "rms_norm": bind("nn.RMSLayerNorm(x.shape[-1], eps)(x)", lacks("weight"), lacks("dims", 1)),
+    "batch_norm": bind(
+        "F.batch_norm(x, mean, variance, weight, bias, mean is None, eps=eps)",
+        _EPS,
+        Lacks("a weight and a bias, or neither", lambda a: (a.weight is None) != (a.bias is None)),
+    ),
+    "normalize": bind("F.normalize(x, p, axis, eps)", _EPS),
+    "embedding": bind("F.embedding(indices, weight, padding_idx)"),
+}

@@ -1,0 +1,54 @@
+from typing import Any
+
+from tensorfuzz.backends.binding import Binding, Lacks, Undefined, bind
+from tensorfuzz.backends.layer_notes import lacks, layer
+
+
+def _has_empty_window(a: Any) -> bool:
+    dims = zip(a.x.shape[2:], a.kernel_size, a.stride, a.padding)
+    return a.ceil_mode and any(-((k - n - 2 * p) // s) * s >= n + p for n, k, s, p in dims)
+
+
+_EMPTY_WINDOW = Undefined("ceil_mode keeps a last window that misses the input", _has_empty_window)
+
+
+def _in_dims(n: int) -> dict[str, Binding]:
+    window = "list(kernel_size), list(stride), list(padding), ceil_mode=ceil_mode"
+    return {
+        f"conv{n}d": bind(
+            f"F.conv{n}d(x, weight, bias, stride, 'SAME' if padding == 'same' else list(padding),"
+            " dilation, groups)"
+        ),
+        f"conv_transpose{n}d": bind(
+            f"F.conv{n}d_transpose(x, weight, bias, stride, list(padding), output_padding,"
+            " groups=groups, dilation=dilation)"
+        ),
+        f"max_pool{n}d": layer(f"max_pool{n}d", f"MaxPool{n}D", window).noting(
+            lacks("dilation", 1), _EMPTY_WINDOW
+        ),
+        f"avg_pool{n}d": layer(
+            f"avg_pool{n}d", f"AvgPool{n}D", f"{window}, exclusive=not count_include_pad"
+        ).noting(_EMPTY_WINDOW),
+        **{
+            f"adaptive_{kind}_pool{n}d": layer(
+                f"adaptive_{kind}_pool{n}d",
+                f"Adaptive{kind.title()}Pool{n}D",
+                "output_size[0]" if n == 1 else "output_size",
+            )
+            for kind in ("avg", "max")
+        },
+    }
+
+
+_PATCHES = "kernel_sizes=kernel_size, strides=stride, paddings=list(padding), dilations=dilation"
+
+BINDINGS = {
+    **{name: binding for n in (1, 2, 3) for name, binding in _in_dims(n).items()},
+    "unfold": layer("unfold", "Unfold", _PATCHES),
+    "fold": layer("fold", "Fold", f"output_size, {_PATCHES}"),
+    "interpolate": layer("interpolate", "Upsample", "size, None, mode, bool(align_corners)").noting(
+        Lacks("no nearest-exact mode", lambda a: a.mode == "nearest-exact")
+    ),
+    "pixel_shuffle": layer("pixel_shuffle", "PixelShuffle", "factor"),
+    "pixel_unshuffle": layer("pixel_unshuffle", "PixelUnshuffle", "factor"),
+}

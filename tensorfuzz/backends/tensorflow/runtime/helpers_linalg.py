@@ -1,0 +1,19 @@
+"""Factorisations and Fourier transforms in TensorFlow's terms."""
+
+from typing import Any
+
+import tensorflow as tf
+
+
+def as_u_s_vh(s: Any, u: Any, v: Any) -> tuple:
+    return u, s, tf.linalg.adjoint(v)
+
+
+def over_axes(name: str, x: Any, axes: Any, lengths: Any) -> Any:
+    """TensorFlow transforms only the last dims, with a function for each number of them."""
+    every = list(range(len(x.shape)))
+    axes = every if axes is None else [every[axis] for axis in axes]
+    order = [axis for axis in every if axis not in axes] + axes
+    transform = getattr(tf.signal, name + ("", "2d", "3d")[len(axes) - 1])
+    result = transform(tf.transpose(x, order), *([] if lengths is None else [list(lengths)]))
+    return tf.transpose(result, [order.index(axis) for axis in every])

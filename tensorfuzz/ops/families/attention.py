@@ -1,0 +1,118 @@
+"""Embedding lookups and attention."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from hypothesis import strategies as st
+from tensorfuzz_strategies.domains import Domain
+from tensorfuzz_strategies.shapes import shapes, sides
+
+from tensorfuzz.ops.catalogue import op
+from tensorfuzz.ops.families.gating import softmax
+from tensorfuzz.ops.layers import CHANNELS, FLAGS, ORDINARY, SELDOM, finite, require
+from tensorfuzz.ops.spec import Args, Slot
+
+
+def embedding(weight: Any, indices: Any, padding_idx: int | None = None) -> Any:
+    require(weight.ndim == 2 and (indices >= 0).all(), "a table and indices of its rows")
+    require(padding_idx is None or -len(weight) <= padding_idx < len(weight), "a padding row")
+    return weight[indices]
+
+
+def _with_frozen_padding(at: Any, weight: Any, indices: Any, padding_idx: int | None) -> Any:
+    """The padding row is a constant, so it gets no gradient."""
+    if padding_idx is None:
+        return weight[indices]
+    frozen = indices[..., None] == padding_idx % len(weight)
+    return np.where(frozen, at.weight[indices], weight[indices])
+
+
+def _no_such_row(draw: st.DrawFn, dtype: str) -> Args:
+    indices = Slot((2,), "int64", values=np.array([0, draw(st.sampled_from([3, 40]))]))
+    return {"weight": Slot((3, 2), dtype), "indices": indices, "padding_idx": None}
+
+
+@op(
+    "embedding",
+    embedding,
+    exact=True,
+    branch=_with_frozen_padding,
+    terms=lambda a: a.indices.size,
+    # The padding row is frozen for training, which says nothing about other derivatives.
+    defined=lambda a: a.padding_idx is None or a.derivative in (None, "reverse"),
+    invalid={"an index out of range": _no_such_row},
+)
+def _embedding(draw: st.DrawFn, dtype: str) -> Args:
+    rows, width = (draw(sides(min_side=1, max_side=65)) for _ in range(2))
+    index_dtype = draw(st.sampled_from(["int64", "int32"]))
+    shape = draw(shapes(min_dims=1, max_dims=3, max_elements=200))
+    return {
+        "weight": Slot((rows, width), dtype),
+        "indices": Slot(shape, index_dtype, Domain(min=0, max=rows - 1)),
+        "padding_idx": draw(st.sampled_from([None, None, None, 0, rows // 2, -1])),
+    }
+
+
+def scaled_dot_product_attention(
+    query: Any, key: Any, value: Any, mask: Any, is_causal: bool, scale: float | None
+) -> Any:
+    """Tensors are (batch, heads, length, features), and heads of the query may share a key.
+
+    A boolean mask is true where a query may look; any other is added to the scores.
+    """
+    require(query.ndim == key.ndim == 4 and key.shape[:3] == value.shape[:3], "a value a key")
+    require(len(query) == len(key) and query.shape[1] % key.shape[1] == 0, "matching heads")
+    key, value = (np.repeat(x, query.shape[1] // key.shape[1], 1) for x in (key, value))
+    scores = (
+        query @ np.swapaxes(key, -1, -2) * (query.shape[-1] ** -0.5 if scale is None else scale)
+    )
+    if mask is not None:
+        require(mask.ndim == 4 and mask.shape[2:] == scores.shape[2:], "a mask over all pairs")
+        mask = np.broadcast_to(mask, scores.shape)
+        scores = np.where(mask, scores, -np.inf) if mask.dtype == bool else scores + mask
+    if is_causal:
+        scores = np.where(np.tri(*scores.shape[2:], dtype=bool), scores, -np.inf)
+    return softmax(scores) @ value
+
+
+def _opened(mask: Any) -> Any:
+    """Lets a query that may look nowhere look at the first key."""
+    mask = mask.copy()
+    mask[..., 0] |= ~mask.any(-1)
+    return mask
+
+
+def _is_defined(a: Any) -> bool:
+    if a.mask is None and not a.is_causal:
+        return True
+    # Kernels differ in whether they read what is masked, and on a query that sees nothing.
+    sees = a.mask is None or a.mask.dtype != bool or a.mask.any(-1).all()
+    return bool(sees) and finite(a.query, a.key, a.value)
+
+
+@op(
+    "scaled_dot_product_attention",
+    scaled_dot_product_attention,
+    defined=_is_defined,
+    terms=lambda a: a.key.shape[2] + a.key.shape[3],
+)
+def _attention(draw: st.DrawFn, dtype: str) -> Args:
+    batch, heads = draw(st.sampled_from([1, 1, 2])), draw(st.sampled_from([1, 1, 2, 3]))
+    queries, width = draw(sides(min_side=1, max_side=33)), draw(CHANNELS)
+    keys = draw(sides(min_side=1, max_side=129)) if draw(FLAGS) else queries
+    query_heads = heads * (2 if draw(SELDOM) else 1)
+    masking, mask = draw(st.sampled_from([None, None, "causal", "boolean", "additive"])), None
+    if masking in ("boolean", "additive"):
+        shape = (*((1, 1) if draw(FLAGS) else (batch, query_heads)), queries, keys)
+        boolean = Slot(shape, "bool", Domain(transform=_opened))
+        mask = boolean if masking == "boolean" else Slot(shape, dtype, ORDINARY)
+    return {
+        "query": Slot((batch, query_heads, queries, width), dtype),
+        "key": Slot((batch, heads, keys, width), dtype),
+        "value": Slot((batch, heads, keys, draw(CHANNELS) if draw(SELDOM) else width), dtype),
+        "mask": mask,
+        "is_causal": masking == "causal",
+        "scale": draw(st.sampled_from([None, None, 1.0, 0.25, -0.5])),
+    }

@@ -1,0 +1,273 @@
+"""Factorisations, solvers and functions of matrices. LAPACK promises nothing for NaN."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import scipy.linalg
+from hypothesis import strategies as st
+from tensorfuzz_strategies.domains import Domain
+from tensorfuzz_strategies.numerics import COMPLEX
+from tensorfuzz_strategies.shapes import broadcastable_to
+
+from tensorfuzz.ops import matrices
+from tensorfuzz.ops.catalogue import define
+from tensorfuzz.ops.layers import BATCH_SHAPES, FLAGS, ORDINARY, SELDOM, finite, require
+from tensorfuzz.ops.matrices import adjoint, hermitian_part, is_well_conditioned
+from tensorfuzz.ops.spec import Args, Arguments, Slot
+
+_SIDES = st.sampled_from([2, 2, 2, 1, 1, 3, 3, 3, 3, 4, 4, 5, 5, 8, 9, 17, 33, 0])
+_COLUMNS = st.sampled_from([1, 1, 2, 3, 9])
+_CUTOFFS = st.sampled_from([2.0**-10, 2.0**-10, 2.0**-4])
+
+
+def _linalg(name: str, reference: Any, arguments: Arguments, **traits: Any) -> None:
+    traits.setdefault("terms", lambda a: 8 * max(a.x.shape[-2:]))
+    dtypes = ("float32", "float64", *COMPLEX)
+    define(name, reference, arguments, dtypes=dtypes, normwise=True, **traits)
+
+
+def _square(domain: Domain, **attributes: st.SearchStrategy[Any]) -> Arguments:
+    def arguments(draw: st.DrawFn, dtype: str) -> Args:
+        side = draw(_SIDES)
+        x = Slot((*draw(BATCH_SHAPES), side, side), dtype, domain)
+        return {"x": x} | {name: draw(strategy) for name, strategy in attributes.items()}
+
+    return arguments
+
+
+def _oblong(**attributes: st.SearchStrategy[Any]) -> Arguments:
+    def arguments(draw: st.DrawFn, dtype: str) -> Args:
+        shape = (*draw(BATCH_SHAPES), draw(_SIDES), draw(_SIDES))
+        x = Slot(shape, dtype, ORDINARY, matrices.LOW_RANK if draw(SELDOM) else None)
+        return {"x": x} | {name: draw(strategy) for name, strategy in attributes.items()}
+
+    return arguments
+
+
+def _not_square(**attributes: Any) -> dict[str, Arguments]:
+    def arguments(draw: st.DrawFn, dtype: str) -> Args:
+        return {"x": Slot(draw(st.sampled_from([(2, 3), (3, 2)])), dtype, ORDINARY), **attributes}
+
+    return {"a matrix that is not square": arguments}
+
+
+def _stays_hermitian(a: Any) -> bool:
+    """A drawn tangent is symmetric where its matrix is, but never conjugate-symmetric."""
+    return a.derivative != "forward" or a.x.dtype.kind != "c"
+
+
+def _cholesky(x: Any, upper: bool) -> Any:
+    factor = np.linalg.cholesky(hermitian_part(x))
+    return adjoint(factor) if upper else factor
+
+
+_linalg(
+    "cholesky",
+    _cholesky,
+    _square(matrices.POSITIVE_DEFINITE, upper=FLAGS),
+    defined=lambda a: finite(a.x) and matrices.is_positive_definite(a.x) and _stays_hermitian(a),
+    invalid=_not_square(upper=False),
+)
+
+
+def _is_invertible(a: Any) -> bool:
+    return finite(a.x) and is_well_conditioned(a.x)
+
+
+_linalg("det", lambda x: np.linalg.det(x), _square(ORDINARY), invalid=_not_square())
+_linalg(
+    "slogdet",
+    lambda x: tuple(np.linalg.slogdet(x)),
+    _square(matrices.INVERTIBLE),
+    returns=("same", "real"),
+    defined=_is_invertible,
+    invalid=_not_square(),
+)
+_linalg(
+    "inv",
+    lambda x: np.linalg.inv(x),
+    _square(matrices.INVERTIBLE),
+    defined=_is_invertible,
+    invalid=_not_square(),
+)
+
+
+def _matrix_power(draw: st.DrawFn, dtype: str) -> Args:
+    n = draw(st.sampled_from([2, 3, 1, 0, 4, 5, -1, -2, -3]))
+    return _square(matrices.INVERTIBLE if n < 0 else ORDINARY)(draw, dtype) | {"n": n}
+
+
+_linalg(
+    "matrix_power",
+    lambda x, n: np.linalg.matrix_power(x, n),
+    _matrix_power,
+    defined=lambda a: a.n >= 0 or _is_invertible(a),
+    invalid=_not_square(n=2),
+)
+_linalg(
+    "expm",
+    lambda x: scipy.linalg.expm(x) if x.size else x,
+    # Larger entries overflow, or need so many squarings that no digits are left.
+    _square(Domain(min=-2, max=2, edges=False)),
+    invalid=_not_square(),
+)
+
+
+def _solved(x: Any, y: Any) -> Any:
+    require(y.ndim >= 2, "a matrix of right-hand sides")
+    return np.linalg.solve(x, y)
+
+
+def _system(domain: Domain, draw: st.DrawFn, dtype: str) -> Args:
+    batch, side = draw(BATCH_SHAPES), draw(_SIDES)
+    # Equal ranks, or the right-hand side could be taken for a stack of vectors.
+    left, right = (draw(broadcastable_to(batch, min_dims=len(batch))) for _ in range(2))
+    return {
+        "x": Slot((*left, side, side), dtype, domain),
+        "y": Slot((*right, side, draw(_COLUMNS)), dtype, ORDINARY),
+    }
+
+
+def _other_rows(**attributes: Any) -> dict[str, Arguments]:
+    def arguments(draw: st.DrawFn, dtype: str) -> Args:
+        x = Slot((2, 2), dtype, matrices.LOWER)
+        return {"x": x, "y": Slot((3, 1), dtype, ORDINARY), **attributes}
+
+    return {"contracted dims that differ": arguments}
+
+
+def _is_solvable(a: Any) -> bool:
+    return a.x.ndim == a.y.ndim and _is_invertible(a)
+
+
+_linalg(
+    "solve",
+    _solved,
+    partial(_system, matrices.INVERTIBLE),
+    defined=_is_solvable,
+    invalid=_other_rows(),
+)
+
+
+def _triangle(x: Any, upper: bool, unit_diagonal: bool = False) -> Any:
+    triangle = np.triu(x, unit_diagonal) if upper else np.tril(x, -unit_diagonal)
+    return triangle + np.eye(x.shape[-1]) if unit_diagonal else triangle
+
+
+def _triangular_system(draw: st.DrawFn, dtype: str) -> Args:
+    upper = draw(FLAGS)
+    return _system(matrices.UPPER if upper else matrices.LOWER, draw, dtype) | {"upper": upper}
+
+
+def _solve_triangular(draw: st.DrawFn, dtype: str) -> Args:
+    args = _triangular_system(draw, dtype)
+    # The other triangle, and a unit diagonal, must not be read.
+    if unit := draw(SELDOM):
+        args["x"] = Slot(args["x"].shape, dtype, Domain(min=-1, max=1, edges=False))
+    return args | {"unit_diagonal": unit}
+
+
+def _cho_solve(x: Any, y: Any, upper: bool) -> Any:
+    lower = adjoint(np.triu(x)) if upper else np.tril(x)
+    return _solved(adjoint(lower), _solved(lower, y))
+
+
+_linalg(
+    "solve_triangular",
+    lambda x, y, **options: _solved(_triangle(x, **options), y),
+    _solve_triangular,
+    defined=lambda a: (
+        a.x.ndim == a.y.ndim
+        and finite(a.x)
+        and is_well_conditioned(_triangle(a.x, a.upper, a.unit_diagonal))
+    ),
+    invalid=_other_rows(upper=False, unit_diagonal=False),
+)
+_linalg(
+    "cho_solve",
+    _cho_solve,
+    _triangular_system,
+    # Frameworks differ in whether the zeros of the factor get a gradient.
+    no_gradient=("x",),
+    # A Cholesky factor has a real diagonal.
+    defined=lambda a: _is_solvable(a) and not np.diagonal(a.x, 0, -2, -1).imag.any(),
+    invalid=_other_rows(upper=False),
+)
+
+
+def qr_properties(outputs: Any, **_: Any) -> Any:
+    q, r = outputs
+    return q @ r, np.swapaxes(q.conj(), -1, -2) @ q, np.tril(r, -1)
+
+
+def svd_properties(outputs: Any, **_: Any) -> Any:
+    u, s, vh = outputs
+    product = (u[..., : s.shape[-1]] * s[..., None, :]) @ vh[..., : s.shape[-1], :]
+    return product, s, np.swapaxes(u.conj(), -1, -2) @ u, vh @ np.swapaxes(vh.conj(), -1, -2)
+
+
+def eigh_properties(outputs: Any, **_: Any) -> Any:
+    values, vectors = outputs
+    inverse = np.swapaxes(vectors.conj(), -1, -2)
+    return (vectors * values[..., None, :]) @ inverse, values, inverse @ vectors
+
+
+_linalg(
+    "qr",
+    lambda x, mode: tuple(np.linalg.qr(x, mode)),
+    _oblong(mode=st.sampled_from(["reduced", "complete"])),
+    observe=qr_properties,
+    differentiable=False,
+)
+_linalg(
+    "svd",
+    lambda x, full_matrices: tuple(np.linalg.svd(x, full_matrices)),
+    _oblong(full_matrices=FLAGS),
+    returns=("same", "real", "same"),
+    observe=svd_properties,
+    differentiable=False,
+)
+_linalg("svdvals", lambda x: np.linalg.svd(x, compute_uv=False), _oblong(), returns="real")
+_linalg(
+    "eigh",
+    lambda x: tuple(np.linalg.eigh(hermitian_part(x))),
+    _square(matrices.HERMITIAN),
+    returns=("real", "same"),
+    observe=eigh_properties,
+    differentiable=False,
+    defined=lambda a: matrices.is_hermitian(a.x),
+    invalid=_not_square(),
+)
+_linalg(
+    "eigvalsh",
+    lambda x: np.linalg.eigvalsh(hermitian_part(x)),
+    _square(matrices.HERMITIAN),
+    returns="real",
+    defined=lambda a: matrices.is_hermitian(a.x) and _stays_hermitian(a),
+    invalid=_not_square(),
+)
+
+
+def _has_clear_rank(a: Any) -> bool:
+    """No singular value is near the cutoff. Derivatives also assume that it drops nothing real."""
+    spectrum = matrices.relative_spectrum(a.x)
+    negligible = {None: a.rtol / 2, "second": -1.0}.get(a.derivative, 1e-12)
+    full = a.derivative is None or spectrum[..., :1].all()
+    return bool(full and ((spectrum > 2 * a.rtol) | (spectrum < negligible)).all())
+
+
+_linalg(
+    "pinv", lambda x, rtol: np.linalg.pinv(x, rtol), _oblong(rtol=_CUTOFFS), defined=_has_clear_rank
+)
+_linalg(
+    "matrix_rank",
+    lambda x, rtol: np.sum(matrices.relative_spectrum(x) > rtol, -1),
+    _oblong(rtol=_CUTOFFS),
+    returns="integer",
+    exact=True,
+    differentiable=False,
+    defined=_has_clear_rank,
+)

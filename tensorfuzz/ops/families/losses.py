@@ -1,0 +1,264 @@
+"""Losses, each with its reductions. `x` is the prediction."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any
+
+import numpy as np
+from hypothesis import strategies as st
+from scipy import special
+from tensorfuzz_strategies.domains import ANY, Domain
+from tensorfuzz_strategies.shapes import shapes, sides
+
+from tensorfuzz.ops.catalogue import define, op
+from tensorfuzz.ops.families.gating import log_softmax
+from tensorfuzz.ops.families.norms import DISTANCE_ORDERS, pairwise_distance
+from tensorfuzz.ops.layers import FILLED_SHAPES, FLAGS, SELDOM, optional, require
+from tensorfuzz.ops.spec import Args, Slot
+
+_REDUCTIONS = ("none", "mean", "sum")
+_PROBABILITY = Domain(min=0, max=1)
+_WEIGHT = Domain(min=0, edges=False)
+_SIGN = Domain(min=-1, max=1, transform=lambda values: np.where(values < 0, -1.0, 1.0))
+_THRESHOLDS = st.sampled_from([1.0, 0.5, 2.0, 0.1])
+_MARGINS = st.sampled_from([1.0, 0.5, 4.0])
+
+
+def reduced(losses: Any, reduction: str) -> Any:
+    if reduction == "none":
+        return losses
+    return np.sum(losses) / {"sum": 1, "mean": losses.size, "batchmean": len(losses)}[reduction]
+
+
+def _loss(
+    name: str,
+    each: Callable[..., Any],
+    tensors: Mapping[str, Domain],
+    attributes: Mapping[str, st.SearchStrategy[Any]] | None = None,
+    weights: tuple[str, ...] = (),
+    reductions: tuple[str, ...] = _REDUCTIONS,
+    **traits: Any,
+) -> None:
+    """A loss whose terms are `each(**args)`, on tensors of one shape and optional `weights`."""
+
+    def reference(reduction: str, **args: Any) -> Any:
+        shape = args["x"].shape
+        require(all(args[key].shape == shape for key in tensors), "operands of one shape")
+        fit = (args[key] is None or args[key].shape in (shape, shape[-1:]) for key in weights)
+        require(all(fit), "weights for each element or each class")
+        return reduced(each(**args), reduction)
+
+    def arguments(draw: st.DrawFn, dtype: str) -> Args:
+        shape = draw(FILLED_SHAPES)
+        args: Args = {key: Slot(shape, dtype, domain) for key, domain in tensors.items()}
+        for key in weights:
+            per_class = key == "pos_weight" or draw(SELDOM)
+            args[key] = optional(draw, Slot(shape[-1:] if per_class else shape, dtype, _WEIGHT))
+        args |= {key: draw(strategy) for key, strategy in (attributes or {}).items()}
+        return args | {"reduction": draw(st.sampled_from(reductions))}
+
+    def misfit(draw: st.DrawFn, dtype: str) -> Args:
+        args = arguments(draw, dtype) | dict.fromkeys(weights)
+        for key, domain in tensors.items():
+            args[key] = Slot((2, 4) if key == "x" else (2, 3), dtype, domain)
+        return args
+
+    traits.setdefault("no_gradient", weights)
+    traits.setdefault("terms", lambda a: 1)
+    define(name, reference, arguments, invalid={"shapes that do not broadcast": misfit}, **traits)
+
+
+def _weighted(losses: Any, weight: Any) -> Any:
+    return losses if weight is None else losses * weight
+
+
+def _huber(x: Any, target: Any, delta: float) -> Any:
+    gap = np.abs(x - target)
+    return np.where(gap < delta, gap * gap / 2, delta * (gap - delta / 2))
+
+
+def _smooth_l1(x: Any, target: Any, beta: float) -> Any:
+    return _huber(x, target, beta) / beta
+
+
+def _binary_cross_entropy(x: Any, target: Any, weight: Any) -> Any:
+    """Logarithms stop at -100, which keeps the loss of a certain and wrong answer finite."""
+    yes, no = np.maximum(np.log(x), -100), np.maximum(np.log1p(-x), -100)
+    return _weighted(-(target * yes + (1 - target) * no), weight)
+
+
+def _binary_cross_entropy_with_logits(x: Any, target: Any, weight: Any, pos_weight: Any) -> Any:
+    # The formula that frameworks publish. For x far below 0 it has only absolute accuracy.
+    scale = 1 if pos_weight is None else 1 + (pos_weight - 1) * target
+    return _weighted((1 - target) * x + scale * np.logaddexp(0, -x), weight)
+
+
+def _kl_div(x: Any, target: Any, log_target: bool) -> Any:
+    if log_target:
+        return np.exp(target) * (target - x)
+    return special.xlogy(target, target) - target * x
+
+
+def _poisson(x: Any, target: Any, full: bool) -> Any:
+    """`x` is the logarithm of the rate; `full` adds Stirling's estimate of log(target!)."""
+    losses = np.exp(x) - target * x
+    stirling = target * np.log(target) - target + np.log(2 * np.pi * target) / 2
+    return losses + np.where(target > 1, stirling, 0) if full else losses
+
+
+_PAIR = {"x": ANY, "target": ANY}
+_loss("mse_loss", lambda x, target: np.square(x - target), _PAIR)
+_loss("l1_loss", lambda x, target: np.abs(x - target), _PAIR)
+_loss("huber_loss", _huber, _PAIR, {"delta": _THRESHOLDS})
+_loss("smooth_l1_loss", _smooth_l1, _PAIR, {"beta": _THRESHOLDS})
+_loss(
+    "binary_cross_entropy",
+    _binary_cross_entropy,
+    {"x": _PROBABILITY, "target": _PROBABILITY},
+    weights=("weight",),
+    defined=lambda a: not np.isnan(a.x + a.target).any(),
+)
+_loss(
+    "binary_cross_entropy_with_logits",
+    _binary_cross_entropy_with_logits,
+    {"x": ANY, "target": _PROBABILITY},
+    weights=("weight", "pos_weight"),
+    # An infinite logit meets a factor of 0 in some formulas and not in others.
+    defined=lambda a: not np.isinf(a.x).any(),
+)
+_loss(
+    "kl_div",
+    _kl_div,
+    {"x": ANY, "target": Domain(min=0)},
+    {"log_target": FLAGS},
+    reductions=(*_REDUCTIONS, "batchmean"),
+    # Where the target is 0, the divergence may or may not look at the prediction.
+    defined=lambda a: a.log_target or np.isfinite(a.x[a.target == 0]).all(),
+)
+_loss(
+    "poisson_nll_loss",
+    _poisson,
+    {"x": ANY, "target": Domain(min=0, edges=False)},
+    {"full": FLAGS},
+    no_gradient=("target",),
+)
+_loss(
+    "soft_margin_loss",
+    lambda x, target: np.logaddexp(0, -target * x),
+    {"x": ANY, "target": _SIGN},
+    no_gradient=("target",),
+)
+_loss(
+    "margin_ranking_loss",
+    lambda x, y, target, margin: np.maximum(margin - target * (x - y), 0),
+    {"x": ANY, "y": ANY, "target": _SIGN},
+    {"margin": _MARGINS},
+    no_gradient=("target",),
+)
+
+
+def triplet_margin_loss(
+    x: Any, positive: Any, negative: Any, margin: float, p: float, eps: float, swap: bool,
+    reduction: str,
+) -> Any:  # fmt: skip
+    near, far = (pairwise_distance(x, other, p, eps) for other in (positive, negative))
+    far = np.minimum(far, pairwise_distance(positive, negative, p, eps)) if swap else far
+    return reduced(np.maximum(near - far + margin, 0), reduction)
+
+
+@op("triplet_margin_loss", triplet_margin_loss)
+def _triplets(draw: st.DrawFn, dtype: str) -> Args:
+    shape = draw(shapes(min_dims=2, max_dims=2, min_side=1, max_side=72))
+    return {name: Slot(shape, dtype) for name in ("x", "positive", "negative")} | {
+        "margin": draw(_MARGINS),
+        "p": draw(DISTANCE_ORDERS),
+        "eps": draw(st.sampled_from([1e-6, 0.0])),
+        "swap": draw(FLAGS),
+        "reduction": draw(st.sampled_from(_REDUCTIONS)),
+    }
+
+
+def nll_loss(
+    x: Any, target: Any, weight: Any, ignore_index: int, reduction: str, smoothing: float = 0.0
+) -> Any:
+    """Classes lie in dim 1 of the log-probabilities `x`. A mean divides by the targets' weight."""
+    require(x.ndim >= 2 and target.shape == (len(x), *x.shape[2:]), "a target for each sample")
+    classes, counted = x.shape[1], target != ignore_index
+    weight = np.ones(classes) if weight is None else weight
+    require(weight.shape == (classes,), "a weight for each class")
+    labels = np.where(counted, target, 0)
+    require(((labels >= 0) & (labels < classes)).all(), "targets that are classes")
+    x = np.moveaxis(x, 1, -1)
+    losses = -np.take_along_axis(x, labels[..., None], -1)[..., 0] * weight[labels]
+    if smoothing:
+        losses = (1 - smoothing) * losses - smoothing / classes * np.sum(x * weight, -1)
+    losses = np.where(counted, losses, 0)
+    if reduction == "mean":
+        return np.sum(losses) / np.sum(weight[labels] * counted)
+    return reduced(losses, reduction)
+
+
+def cross_entropy(
+    x: Any, target: Any, weight: Any, ignore_index: int, reduction: str, label_smoothing: float
+) -> Any:
+    return nll_loss(log_softmax(x, 1), target, weight, ignore_index, reduction, label_smoothing)
+
+
+@cache
+def _labels(classes: int, ignore_index: int) -> Domain:
+    def to_classes(values: Any) -> Any:
+        ignored = (values < 0) & (values % 4 == 0)
+        return np.where(ignored, ignore_index, values % classes)
+
+    return Domain(min=-100, max=classes - 1, transform=to_classes)
+
+
+def _has_mean(a: Any) -> bool:
+    """A mean over no weight at all is 0 in some frameworks and NaN in others."""
+    labels = a.target[a.target != a.ignore_index]
+    return a.reduction != "mean" or bool(
+        labels.size if a.weight is None else a.weight[labels].any()
+    )
+
+
+def _classification(name: str, reference: Any, **attributes: tuple[Any, ...]) -> None:
+    def arguments(draw: st.DrawFn, dtype: str) -> Args:
+        batch, classes = draw(sides(min_side=1, max_side=33)), draw(sides(min_side=1, max_side=129))
+        space = draw(st.sampled_from([(), (), (), (), (3,), (1,), (2, 3), (2, 1, 2)]))
+        ignore_index = draw(st.sampled_from([-100, -100, 0, classes - 1]))
+        labels = _labels(classes, ignore_index) if draw(FLAGS) else Domain(min=0, max=classes - 1)
+        return {
+            "x": Slot((batch, classes, *space), dtype),
+            "target": Slot((batch, *space), "int64", labels),
+            "weight": optional(draw, Slot((classes,), dtype, _WEIGHT)),
+            "ignore_index": ignore_index,
+            "reduction": draw(st.sampled_from(_REDUCTIONS)),
+        } | {key: draw(st.sampled_from(values)) for key, values in attributes.items()}
+
+    def no_such_class(draw: st.DrawFn, dtype: str) -> Args:
+        labels = np.array([0, draw(st.sampled_from([3, 4, -1]))])
+        return {
+            "x": Slot((2, 3), dtype),
+            "target": Slot((2,), "int64", values=labels),
+            "weight": None,
+            "ignore_index": -100,
+            "reduction": "none",
+        } | {key: values[0] for key, values in attributes.items()}
+
+    define(
+        name,
+        reference,
+        arguments,
+        auxiliary=("target",),
+        no_gradient=("weight",),
+        terms=lambda a: math.prod(a.target.shape) * (a.reduction != "none") + a.x.shape[1],
+        defined=_has_mean,
+        invalid={"an index out of range": no_such_class},
+    )
+
+
+_classification("nll_loss", nll_loss)
+_classification("cross_entropy", cross_entropy, label_smoothing=(0.0, 0.0, 0.1, 0.5, 1.0))

@@ -1,0 +1,59 @@
+"""Sliding windows over the last dims of a tensor, for convolutions and pooling."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from hypothesis import strategies as st
+from tensorfuzz_strategies.numerics import Shape
+
+from tensorfuzz.ops.layers import FLAGS
+
+Margins = Sequence[tuple[int, int]]
+
+_KERNELS = {1: (1, 2, 3, 3, 4, 5, 7), 2: (1, 2, 2, 3, 3, 5), 3: (1, 2, 2, 3)}
+# How much longer than its window a dim may be.
+_SPARE = {1: (0, 1, 2, 3, 4, 5, 8, 15, 31, 64), 2: (0, 1, 2, 3, 4, 7, 15), 3: (0, 1, 2, 3, 4)}
+
+
+def extent(kernel: int, dilation: int) -> int:
+    return dilation * (kernel - 1) + 1
+
+
+def padded(x: Any, margins: Margins, fill: float = 0.0) -> Any:
+    """A negative margin crops."""
+    space = x.shape[-len(margins) :]
+    shape = [side + max(low, 0) + max(high, 0) for side, (low, high) in zip(space, margins)]
+    result = np.full_like(x, fill, shape=(*x.shape[: -len(margins)], *shape))
+    inside = (slice(max(low, 0), max(low, 0) + n) for n, (low, _) in zip(space, margins))
+    result[(..., *inside)] = x
+    kept = (slice(max(-low, 0), max(n + min(high, 0), 0)) for n, (low, high) in zip(shape, margins))
+    return result[(..., *kept)]
+
+
+def windows(x: Any, kernel: Shape, stride: Shape, dilation: Shape) -> Any:
+    """A view shaped (..., *positions, *kernel)."""
+    extents = tuple(map(extent, kernel, dilation))
+    view = np.lib.stride_tricks.sliding_window_view(x, extents, tuple(range(-len(kernel), 0)))
+    return view[(..., *(slice(None, None, step) for step in (*stride, *dilation)))]
+
+
+def draw_kernel(draw: st.DrawFn, dims: int) -> Shape:
+    return tuple(draw(st.sampled_from(_KERNELS[dims])) for _ in range(dims))
+
+
+def draw_each(draw: st.DrawFn, default: int, limits: Sequence[int]) -> Shape:
+    """For each dim a number from `default` to its limit; half of the time all are the default."""
+    if not draw(FLAGS):
+        return (default,) * len(limits)
+    return tuple(draw(st.sampled_from(range(default, limit + 1))) for limit in limits)
+
+
+def draw_space(draw: st.DrawFn, kernel: Shape, dilation: Shape, padding: Shape) -> Shape:
+    """Spatial dims in which, once they are padded, a window fits."""
+    spare = st.sampled_from(_SPARE[len(kernel)])
+    return tuple(
+        max(extent(k, d) - 2 * p, 1) + draw(spare) for k, d, p in zip(kernel, dilation, padding)
+    )
