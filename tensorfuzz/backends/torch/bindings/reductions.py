@@ -1,7 +1,72 @@
-from tensorfuzz.backends.binding import bind
+from tensorfuzz.backends.axis_bindings import NO_KEEPDIMS_OF_ALL, ONE_AXIS, Calls, lower_median
+from tensorfuzz.backends.binding import Binding, Convention, Lacks, Note, bind
+
+call = Calls("torch")
+
+_LOWER = Convention("Of two middle values it takes the lower.", lower_median)
+
+
+def _extreme(name: str) -> Binding:
+    """The method is `max` or `min` where that can be, since their kernels are not `amax`'s."""
+    return bind(
+        f"torch.a{name}(x, axis, keepdims)",
+        method=f"x.{name}(axis, keepdims).values if isinstance(axis, int)"
+        f" else x.{name}() if axis is None and not keepdims else x.a{name}(axis, keepdims)",
+        out=f"torch.a{name}(x, axis, keepdims, out=out)",
+    )
+
+
+def _median(name: str) -> Binding:
+    return bind(
+        f"torch.{name}(x) if axis is None else torch.{name}(x, axis, keepdims).values",
+        ONE_AXIS,
+        NO_KEEPDIMS_OF_ALL,
+        _LOWER,
+        method=f"x.{name}() if axis is None else x.{name}(axis, keepdims).values",
+    )
+
+
+def _reduction(name: str, more: str = "", *notes: Note, out: bool = True) -> Binding:
+    return call(name, f"dim=axis, keepdim=keepdims{more}", *notes, out=out)
+
+
+_DTYPE, _CORRECTION = ", dtype=dtype_of(dtype)", ", correction=correction"
 
 BINDINGS = {
-    "sum": bind("torch.sum(x, axis, keepdims)", method="x.sum(axis, keepdims)"),
-    "mean": bind("torch.mean(x, axis, keepdims)", method="x.mean(axis, keepdims)"),
-    "max": bind("torch.amax(x, () if axis is None else axis, keepdims)"),
+    "sum": _reduction("sum", _DTYPE),
+    "nansum": _reduction("nansum", _DTYPE),
+    "prod": bind(
+        f"torch.prod(x{_DTYPE}) if axis is None else torch.prod(x, axis, keepdims{_DTYPE})",
+        ONE_AXIS,
+        NO_KEEPDIMS_OF_ALL,
+        Lacks("out without an axis", lambda a: a.form == "out" and a.axis is None),
+        method=f"x.prod({_DTYPE[2:]}) if axis is None else x.prod(axis, keepdims{_DTYPE})",
+        out=f"torch.prod(x, axis, keepdims{_DTYPE}, out=out)",
+    ),
+    **{name: _reduction(name) for name in ("mean", "nanmean", "argmax", "argmin")},
+    **{
+        name: _reduction(name).noting(
+            Convention(
+                "For uint8 the result is uint8.",
+                returns=lambda a: ("uint8" if a.x.dtype == "uint8" else "bool",),
+            )
+        )
+        for name in ("all", "any")
+    },
+    "logsumexp": call(
+        "logsumexp", "tuple(range(x.ndim)) if axis is None else axis, keepdims", out=True
+    ),
+    "var": _reduction("var", _CORRECTION),
+    "std": _reduction("std", _CORRECTION),
+    "var_mean": bind(f"torch.var_mean(x, axis, keepdim=keepdims{_CORRECTION})"),
+    "max": _extreme("max"),
+    "min": _extreme("min"),
+    "aminmax": _reduction("aminmax", out=False),
+    "count_nonzero": call("count_nonzero", "axis", Lacks("keepdims", lambda a: a.keepdims)),
+    "median": _median("median"),
+    "nanmedian": _median("nanmedian"),
+    **{
+        name: call(name, "q, axis, keepdims, interpolation=method", ONE_AXIS, out=True)
+        for name in ("quantile", "nanquantile")
+    },
 }

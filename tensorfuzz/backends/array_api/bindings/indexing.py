@@ -1,0 +1,42 @@
+from typing import Any
+
+import numpy as np
+
+from tensorfuzz.backends.axis_bindings import KEY, VECTOR_OF_INDICES
+from tensorfuzz.backends.binding import Accepts, Lacks, Undefined, bind
+from tensorfuzz.ops.drawing import BAD_INDEX
+
+
+def _leaves_its_axis(a: Any) -> bool:
+    parts = [part for part in a.key if part is not None]
+    if "..." in parts:
+        at = parts.index("...")
+        parts[at : at + 1] = [0] * (a.x.ndim - len(parts) + 1)
+    for side, part in zip(a.x.shape, parts):
+        if isinstance(part, tuple):
+            start, stop, step = part
+            low, high = (-side, side) if (step or 1) > 0 else (-side - 1, max(side - 1, 0))
+            if not (-side <= (start or 0) <= side and low <= (stop or 0) <= high):
+                return True
+    return len(parts) < a.x.ndim
+
+
+_CLIPPING = Undefined("The standard does not ask that slices be clipped.", _leaves_its_axis)
+_UNCHECKED = Accepts("The standard does not ask for a check of the bounds.", BAD_INDEX)
+
+BINDINGS = {
+    "where": bind(
+        "xp.where(condition, x, y)",
+        Lacks("two Python scalars", lambda a: np.isscalar(a.x) and np.isscalar(a.y)),
+    ),
+    "getitem": bind(f"x[{KEY}]", _CLIPPING, _UNCHECKED),
+    "setitem": bind(f"assigned(xp.asarray(x, copy=True), {KEY}, values)", _CLIPPING),
+    "take": bind("xp.take(x, indices, axis=axis)", VECTOR_OF_INDICES, _UNCHECKED),
+    "take_along_axis": bind("xp.take_along_axis(x, indices, axis=axis)", _UNCHECKED),
+    "gather_nd": bind(
+        "x[xp.unstack(indices, axis=-1)]",
+        Lacks("indices for only some dims", lambda a: a.indices.shape[-1] < a.x.ndim),
+        _UNCHECKED,
+    ),
+    "masked_select": bind("x[mask]"),
+}

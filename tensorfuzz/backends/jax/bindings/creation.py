@@ -1,0 +1,15 @@
+from tensorfuzz.backends.axis_bindings import NO_PERIODIC, NUMPY_CREATION, WINDOW_IN_DOUBLE, WINDOWS
+from tensorfuzz.backends.binding import bind
+
+BINDINGS = {
+    **{
+        name: bind(f"jnp.{name}({arguments}, dtype=dtype_of(dtype))")
+        for name, arguments in NUMPY_CREATION.items()
+    },
+    **{name: bind(f"jnp.{name}(n, k, m)") for name in ("tril_indices", "triu_indices")},
+    **{name: bind(f"jnp.{name}(length)", NO_PERIODIC, WINDOW_IN_DOUBLE) for name in WINDOWS},
+    "vander": bind("jnp.vander(x, n, increasing)"),
+    "init_constant": bind(
+        "jax.nn.initializers.constant(value)(jax.random.key(0), x.shape, x.dtype)"
+    ),
+}

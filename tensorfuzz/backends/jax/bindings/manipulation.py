@@ -1,0 +1,14 @@
+from tensorfuzz.backends.axis_bindings import NUMPY_MOVES, NUMPY_PAD, Calls
+from tensorfuzz.backends.binding import bind
+
+call = Calls("jnp")
+
+BINDINGS = {
+    **{
+        name: call(name, arguments, method=name in ("reshape", "swapaxes", "squeeze", "repeat"))
+        for name, arguments in NUMPY_MOVES.items()
+    },
+    "permute_dims": bind("jnp.permute_dims(x, axes)", method="x.transpose(axes)"),
+    "flatten": bind("lax.collapse(x, range(x.ndim)[start], range(x.ndim)[end] + 1)"),
+    "pad": bind(f"jnp.{NUMPY_PAD}"),
+}

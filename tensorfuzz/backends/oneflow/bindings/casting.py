@@ -1,0 +1,9 @@
+from tensorfuzz.backends.binding import bind
+
+BINDINGS = {
+    "astype": bind("flow.cast(x, dtype_of(dtype))", method="x.to(dtype_of(dtype))"),
+    "type_promotion": bind(
+        'flow.add(x, y) if operation == "add" else flow.mul(x, y)',
+        operator='x + y if operation == "add" else x * y',
+    ),
+}

@@ -1,0 +1,35 @@
+from tensorfuzz.backends.axis_bindings import (
+    BEFORE_AXIS,
+    KEY,
+    NO_NEGATIVE_INDICES,
+    NO_NEGATIVE_STEP,
+    VECTOR_OF_INDICES,
+    Calls,
+)
+from tensorfuzz.backends.binding import Lacks, bind
+from tensorfuzz.ops.drawing import resized
+
+call = Calls("flow")
+
+BINDINGS = {
+    "where": bind("flow.where(condition, x, y)", method="condition.where(x, y)"),
+    "getitem": bind(f"x[{KEY}]", NO_NEGATIVE_STEP),
+    "setitem": bind(
+        f"assigned(x.clone(), {KEY}, values)", NO_NEGATIVE_STEP, inplace=f"x[{KEY}] = values"
+    ),
+    "narrow": call("narrow", "axis, start, length"),
+    "take": call("index_select", "axis, indices", NO_NEGATIVE_INDICES, VECTOR_OF_INDICES),
+    "take_along_axis": call(
+        "gather",
+        "axis, indices",
+        NO_NEGATIVE_INDICES,
+        Lacks(
+            "broadcasting",
+            lambda a: resized(a.x.shape, a.axis, 1) != resized(a.indices.shape, a.axis, 1),
+        ),
+    ),
+    "gather_nd": bind("flow.gather_nd(x, indices)"),
+    "masked_select": call("masked_select", "mask", operator="x[mask]"),
+    "compress": bind(f"x[{BEFORE_AXIS} + (mask,)]"),
+    "one_hot": bind("F.one_hot(indices, num_classes)"),
+}

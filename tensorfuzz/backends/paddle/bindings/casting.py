@@ -1,0 +1,7 @@
+from tensorfuzz.backends.axis_bindings import ZERO_DIM_YIELDS
+from tensorfuzz.backends.binding import bind
+
+BINDINGS = {
+    "astype": bind("paddle.cast(x, dtype_of(dtype))", method="x.astype(dtype_of(dtype))"),
+    "type_promotion": bind('x + y if operation == "add" else x * y', ZERO_DIM_YIELDS),
+}

@@ -1,0 +1,22 @@
+from tensorfuzz.backends.axis_bindings import NO_CORRECTION, ONE_AXIS, Calls, returning
+
+call = Calls("paddle")
+_ON = "axis=axis, keepdim=keepdims"
+_DTYPE = f"{_ON}, dtype=dtype_of(dtype)"
+_LISTED = "list(axis) if isinstance(axis, tuple) else axis, keepdims"
+
+BINDINGS = {
+    "sum": call("sum", _DTYPE, out=True),
+    "prod": call("prod", _DTYPE, returning("The result has the input's dtype.", "same"), out=True),
+    "nansum": call("nansum", _DTYPE),
+    **{name: call(name, _ON, out=True) for name in ("mean", "logsumexp", "all", "any")},
+    **{name: call(name, _ON) for name in ("nanmean", "count_nonzero", "argmax", "argmin")},
+    # Unlike `max` and `min`, these share the gradient out among ties.
+    "max": call("amax", _ON, out=True),
+    "min": call("amin", _ON, out=True),
+    "var": call("var", f"{_ON}, correction=correction", out=True),
+    "std": call("std", f"{_ON}, unbiased=bool(correction)", NO_CORRECTION),
+    "median": call("median", _ON, ONE_AXIS),
+    "nanmedian": call("nanmedian", _ON),
+    **{name: call(name, f"q, {_LISTED}, method") for name in ("quantile", "nanquantile")},
+}

@@ -1,0 +1,29 @@
+from tensorfuzz.backends.axis_bindings import NO_OFFSET, NO_OPEN_END, returning
+from tensorfuzz.backends.binding import bind
+
+_FLOAT = 'dtype_of(dtype or "float32")'
+
+BINDINGS = {
+    "zeros": bind("tf.zeros(shape) if dtype is None else tf.zeros(shape, dtype_of(dtype))"),
+    "ones": bind("tf.ones(shape) if dtype is None else tf.ones(shape, dtype_of(dtype))"),
+    "empty": bind(f"tf.raw_ops.Empty(shape=shape, dtype={_FLOAT})"),
+    "zeros_like": bind("tf.zeros_like(x, dtype_of(dtype))"),
+    "ones_like": bind("tf.ones_like(x, dtype_of(dtype))"),
+    "empty_like": bind("tf.experimental.numpy.empty_like(x, dtype_of(dtype))"),
+    "full": bind("tf.fill(shape, tf.constant(value, dtype_of(dtype)))"),
+    "full_like": bind("tf.experimental.numpy.full_like(x, value, dtype_of(dtype))"),
+    "asarray": bind("tf.constant(data, dtype_of(dtype))"),
+    "eye": bind(
+        "tf.eye(n, m) if dtype is None else tf.eye(n, m, dtype=dtype_of(dtype))", NO_OFFSET
+    ),
+    "arange": bind("tf.range(start, stop, step, dtype_of(dtype))"),
+    "linspace": bind("tf.linspace(*tf.constant([start, stop], dtype_of(dtype)), num)", NO_OPEN_END),
+    "logspace": bind(
+        "tf.experimental.numpy.logspace(start, stop, num, base=base, dtype=dtype_of(dtype))",
+        returning("The default is NumPy's.", "float64"),
+    ),
+    "hanning": bind(f"tf.signal.hann_window(length, periodic, {_FLOAT})"),
+    "hamming": bind(f"tf.signal.hamming_window(length, periodic, {_FLOAT})"),
+    "vander": bind("tf.experimental.numpy.vander(x, n, increasing)"),
+    "init_constant": bind("tf.constant_initializer(value)(x.shape, x.dtype)"),
+}

@@ -1,0 +1,19 @@
+from tensorfuzz.backends.axis_bindings import KEY, NO_NEGATIVE_INDICES, returning
+from tensorfuzz.backends.binding import Accepts, bind
+from tensorfuzz.ops.drawing import BAD_INDEX
+
+BINDINGS = {
+    "where": bind("tf.where(condition, x, y)"),
+    "getitem": bind(f"x[{KEY}]"),
+    "narrow": bind("tf.slice(x, *window_of(x, axis, start, length))"),
+    "take": bind("tf.gather(x, indices, axis=axis)", NO_NEGATIVE_INDICES),
+    "take_along_axis": bind("tf.experimental.numpy.take_along_axis(x, indices, axis)"),
+    "gather_nd": bind("tf.gather_nd(x, indices)"),
+    "masked_select": bind("tf.boolean_mask(x, mask)", operator="x[mask]"),
+    "compress": bind("tf.boolean_mask(x, mask, axis % len(x.shape))"),
+    "one_hot": bind(
+        "tf.one_hot(indices, num_classes)",
+        returning("The result is float32 by default.", "float32"),
+        Accepts("An index out of range gives a row of zeros.", BAD_INDEX),
+    ),
+}

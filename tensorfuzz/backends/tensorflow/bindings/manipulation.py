@@ -1,0 +1,31 @@
+from tensorfuzz.backends.axis_bindings import ALL_AXES, NUMPY_MOVES
+from tensorfuzz.backends.binding import Lacks, bind
+
+_AS_IN_NUMPY = "swapaxes moveaxis atleast_1d atleast_2d atleast_3d rot90 tril triu diag diagflat"
+
+BINDINGS = {
+    **{
+        name: bind(f"tf.experimental.numpy.{name}(x, {NUMPY_MOVES[name]})".replace(", )", ")"))
+        for name in _AS_IN_NUMPY.split()
+    },
+    "reshape": bind("tf.reshape(x, shape)"),
+    "permute_dims": bind("tf.transpose(x, axes)"),
+    "expand_dims": bind("tf.expand_dims(x, axis)"),
+    "squeeze": bind("tf.squeeze(x, axis)"),
+    "flip": bind(
+        f"tf.reverse(x, {ALL_AXES} if axis is None else [axis] if isinstance(axis, int) else axis)"
+    ),
+    "roll": bind(
+        "tf.experimental.numpy.roll(x, shift) if axis is None else tf.roll(x, shift, axis)"
+    ),
+    "repeat": bind("tf.repeat(x, repeats, axis)"),
+    "tile": bind(
+        "(tf if len(repetitions) == len(x.shape) else tf.experimental.numpy).tile(x, repetitions)"
+    ),
+    "broadcast_to": bind("tf.broadcast_to(x, shape)"),
+    "pad": bind(
+        "tf.pad(x, pad_width, mode, 0 if value is None else value)",
+        Lacks("this mode", lambda a: a.mode in ("edge", "wrap")),
+    ),
+    "diag_embed": bind("tf.linalg.diag(x, k=k, padding_value=tf.zeros((), x.dtype))"),
+}

@@ -1,0 +1,30 @@
+from tensorfuzz.backends.axis_bindings import (
+    BEFORE_AXIS,
+    KEY,
+    NO_NEGATIVE_INDICES,
+    NO_NEGATIVE_STEP,
+    VECTOR_OF_INDICES,
+    Calls,
+)
+from tensorfuzz.backends.binding import bind
+
+call = Calls("torch")
+
+BINDINGS = {
+    "where": bind(
+        "torch.where(condition, x, y)",
+        method="x.where(condition, y)",
+        out="torch.where(condition, x, y, out=out)",
+    ),
+    "getitem": bind(f"x[{KEY}]", NO_NEGATIVE_STEP),
+    "setitem": bind(
+        f"assigned(x.clone(), {KEY}, values)", NO_NEGATIVE_STEP, inplace=f"x[{KEY}] = values"
+    ),
+    "narrow": call("narrow", "axis, start, length"),
+    "take": call("index_select", "axis, indices", NO_NEGATIVE_INDICES, VECTOR_OF_INDICES, out=True),
+    "take_along_axis": call("take_along_dim", "indices, axis", NO_NEGATIVE_INDICES, out=True),
+    "gather_nd": bind("x[indices.unbind(-1)]"),
+    "masked_select": call("masked_select", "mask", out=True, operator="x[mask]"),
+    "compress": bind(f"x[{BEFORE_AXIS} + (mask,)]"),
+    "one_hot": bind("F.one_hot(indices, num_classes)"),
+}
