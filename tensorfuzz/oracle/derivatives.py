@@ -30,8 +30,10 @@ def differentiable_outputs(expectation: Expectation) -> list[int]:
 def has_derivative(expectation: Expectation) -> bool:
     """Whether there is anything to differentiate: outputs that are finite in their own dtype."""
     live = differentiable_outputs(expectation)
-    if expectation.spec.observe is not None or not any(expectation.outputs[i].size for i in live):
-        return expectation.spec.observe is None and bool(live)
+    # Of an exact op's results only the indices can be open, as in topk, so its values have one.
+    is_open = expectation.spec.observe is not None and not expectation.spec.exact
+    if is_open or not any(expectation.outputs[i].size for i in live):
+        return not is_open and bool(live)
     finite = [np.abs(expectation.outputs[i]) <= float_info(expectation.dtypes[i]).max for i in live]
     if Surface(expectation, live).elementwise:
         return bool(finite[0].any())
@@ -298,10 +300,13 @@ class _Judge:
             place = element_name(name, shape, indices[0])
         if len(indices) > 1:
             place = f"The sum of {place} and the {len(indices) - 1} tied with it"
+        summary = f"{place} = {versus(got, 0.0 if abs(expected) < bound / 1e3 else expected, bound)}"
+        if self.results[position] is None:
+            summary += " The framework gave no derivative at all."
         return Mismatch(
             "gradient",
             severity,
-            f"{place} = {versus(got, 0.0 if abs(expected) < bound / 1e3 else expected, bound)}",
+            summary,
             Evidence("derivative", position, indices, got, expected, bound),
             error / bound if bound else np.inf,
             "" if np.isfinite(got) else NON_FINITE,
