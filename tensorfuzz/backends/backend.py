@@ -43,6 +43,8 @@ class Mode:
     choices: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     # A regular expression for "Exception: message", where the converter says it lacks something.
     lacks: str | None = None
+    # The same, for internal errors that happen to be raised as NotImplementedError.
+    breaks: str | None = None
     # Modules that it needs besides the framework.
     requires: tuple[str, ...] = ()
     # How many structures share one graph. Above 1, only reverse mode can be in `derivatives`.
@@ -59,7 +61,7 @@ class Mode:
 
     def declines(self, exception: str, message: str) -> bool:
         if exception == "NotImplementedError":
-            return True
+            return not (self.breaks and re.search(self.breaks, f"{exception}: {message}"))
         return bool(self.lacks and re.search(self.lacks, f"{exception}: {message}", re.DOTALL))
 
 

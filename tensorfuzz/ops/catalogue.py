@@ -21,6 +21,16 @@ def define(name: str, reference: Callable[..., Any], arguments: Arguments, **tra
     _SPECS[name] = OpSpec(name=name, reference=reference, arguments=arguments, **traits)
 
 
+def spec_of(name: str) -> OpSpec:
+    """An op of a family that has been imported already."""
+    return _SPECS[name]
+
+
+def derive(name: str, base: str, **changes: Any) -> None:
+    """Add an op that is like `base`, but for `changes` to its fields."""
+    define(**vars(spec_of(base)) | changes | {"name": name})
+
+
 def op(name: str, reference: Callable[..., Any], **traits: Any) -> Callable[[Arguments], Arguments]:
     """`define`, as a decorator of the function that draws the arguments."""
 

@@ -5,6 +5,8 @@ from tensorfuzz.backends.promotion import DtypeRules
 
 # Every graph leaks threads, so workers are short-lived.
 _static = partial(graph_mode, dynamic=True, lifetime=60, lacks=r"should not break graph")
+# The pass that picks kernels raises this on a program that Paddle itself has built.
+_static = partial(_static, breaks=r"Only support DenseTensorType")
 _MODES = {
     "eager": Mode(("reverse", "second")),
     "to_static": _static("to_static", "reverse", choices={"full_graph": (False,)}),
