@@ -26,7 +26,7 @@ from tensorfuzz.model.target import Target
 from tensorfuzz.ops.catalogue import catalogue
 from tensorfuzz.workers.process import WorkerProcess
 
-OPS = ("multiply", "sum", "tanh", "softmax", "matmul", "where")
+OPS = ("multiply", "sum", "softmax")
 EVERY_FAILURE = [Mask(kind, "crash", ()) for kind in KINDS]
 
 

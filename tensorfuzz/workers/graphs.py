@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -20,7 +21,9 @@ from tensorfuzz.workers.bundles import merge, split
 from tensorfuzz.workers.execute import Message
 from tensorfuzz.workers.runner import Runner, encode
 
-_UNBUILT = Raised("NotImplementedError", "its graph failed on an earlier case", declined=True)
+_NOT_RUN = Raised("NotImplementedError", "its graph failed on an earlier case", declined=True)
+# What onnxruntime puts before the cause, with a path that is never the same twice.
+_LOADING = re.compile(r"^.*?Load model from .*? failed:")
 
 
 class _Structure(NamedTuple):
@@ -125,6 +128,8 @@ class GraphRunner:
                     outcomes[positions.pop(0)] = rehearsal
                 if isinstance(rehearsal, Died):
                     self._built.clear()
+                    outcomes |= dict.fromkeys(positions, _NOT_RUN)
+                    positions = []
             if positions:
                 structures.append(_Structure(positions, [calls[p] for p in positions], outputs))
         for bundle in self._bundles(structures):
@@ -171,11 +176,15 @@ class GraphRunner:
         first = self._staged(calls[0], keep, self.validator)
         outcomes = self.eager.run([first], patience)
         if isinstance(outcomes[0], Returned) and calls[1:]:
-            outcomes += self.eager.run([c | {"graph": first["graph"]} for c in calls[1:]], patience)
+            # Most of a mode's patience is for building.
+            rest = [call | {"graph": first["graph"]} for call in calls[1:]]
+            outcomes += self.eager.run(rest, max(self._eager_patience, patience / 10))
         failed = [outcome for outcome in outcomes if not isinstance(outcome, Returned)]
         if failed and (self._mode.fragile or isinstance(failed[-1], Died)):
             self.restart()
-        return [*map(self._marked, outcomes), *[_UNBUILT] * (len(calls) - len(outcomes))]
+        outcomes = [self._marked(outcome) for outcome in outcomes]
+        lacking = isinstance(outcomes[0], Raised) and outcomes[0].declined
+        return outcomes + [outcomes[0] if lacking else _NOT_RUN] * (len(calls) - len(outcomes))
 
     def _staged(self, call: Message, keep: str | None, validator: str | None) -> Message:
         stage = stage_source(self._mode, call["constants"], call["free"], call["options"], keep)
@@ -183,6 +192,7 @@ class GraphRunner:
         return call | {"graph": graph | {"inside": self._mode.inside, "validator": validator}}
 
     def _marked(self, outcome: Outcome) -> Outcome:
-        if isinstance(outcome, Raised) and self._mode.declines(outcome.exception, outcome.message):
-            return replace(outcome, declined=True)
-        return outcome
+        if not isinstance(outcome, Raised):
+            return outcome
+        declined = outcome.declined or self._mode.declines(outcome.exception, outcome.message)
+        return replace(outcome, message=_LOADING.sub("", outcome.message), declined=declined)

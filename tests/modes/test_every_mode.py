@@ -67,7 +67,8 @@ def test_an_op_that_is_wrong_only_in_a_graph_is_caught_and_its_script_shows_it(
         scripts[-1].write_text(script)
     # One interpreter runs them all, since importing a framework takes seconds.
     driver = (
-        "import runpy, sys\nfor path in sys.argv[1:]:\n    try:\n        runpy.run_path(path, run_name='__main__')\n"
+        "import runpy, sys\nfor path in sys.argv[1:]:\n    try:\n"
+        "        runpy.run_path(path, run_name='__main__')\n"
         "    except SystemExit as end:\n        print('status', end.code)"
     )
     command = [PYTHONS.get(backend, sys.executable), "-c", driver, *scripts]

@@ -7,7 +7,7 @@ from tensorfuzz.model.case import DERIVATIVES
 _UNTRACEABLE = r"^OperatorNotAllowedInGraphError:|'SymbolicTensor' object has no attribute 'numpy'"
 _MODES = {
     # Forward mode traces a function for each op that it meets, which takes a while.
-    "eager": Mode(DERIVATIVES, patience=10.0),
+    "eager": Mode(DERIVATIVES, patience=5.0),
     "function": graph_mode("function_twice", *DERIVATIVES, dynamic=True, lacks=_UNTRACEABLE),
     "xla": graph_mode(
         "xla",

@@ -111,9 +111,11 @@ def to_onnx(
 
     specs, path = _specs(examples, free), folder / "model.onnx"
     with contextlib.ExitStack() as patches:
-        # tf2onnx has no switch for folding, which both Grappler and its own optimiser do.
+        # tf2onnx has no switch for folding, which it does before, while and after it converts.
         if not fold_constants:
-            patches.enter_context(patch.object(tf2onnx.tf_loader, "tf_optimize", lambda *a: a[2]))
+            patches.enter_context(patch("tf2onnx.tf_loader.tf_optimize", lambda *given: given[2]))
+            evaluate = "tf2onnx.tfonnx.compute_const_folding_using_tf"
+            patches.enter_context(patch(evaluate, return_value=({}, {})))
             patches.enter_context(patch.dict(tf2onnx.optimizer._optimizers))
             del tf2onnx.optimizer._optimizers["fold_constants"]
         # Its external storage calls a function that NumPy 2 has dropped.
