@@ -13,6 +13,7 @@ import numpy as np
 from tensorfuzz.engine.graph_filling import unstaged
 from tensorfuzz.engine.plans import Choices, Plan, draw_plans, plans, stable_seed
 from tensorfuzz.engine.shrink import Budget, Origin, Shrinker
+from tensorfuzz.engine.state import with_earlier_calls
 from tensorfuzz.engine.subject import Subject, Trial
 from tensorfuzz.engine.triggers import Mask, is_masked, trigger_of
 from tensorfuzz.model.finding import Finding, Inconclusive, Mismatch, Passed, Verdict
@@ -42,6 +43,8 @@ class Search:
     findings: list[Finding] = field(default_factory=list)
     # What a mode shares with eager is filed under eager, and masked by these.
     eager_masks: list[Mask] = field(default_factory=list)
+    # For a user's op that runs in this process: the same op in a worker that can start afresh.
+    pristine: Callable[[], Subject | None] | None = None
     # Sees each generated case and its verdict.
     watch: Callable[[Trial, Verdict], None] = lambda trial, verdict: None
 
@@ -50,6 +53,8 @@ class Search:
     ) -> None:
         """Only the `first` batch keeps the simplest plan, which Hypothesis starts each with."""
         started = time.monotonic()
+        # Where an op may get only one graph, the simplest would be a waste of it.
+        first = first and not (self.subject.graphs and self.deadline)
         drawn, built = itertools.islice(self._plans(seed, first), draws), self.subject.graphs_built
         while bundle := list(itertools.islice(drawn, self.subject.mode.bundle)):
             self._run_plans(bundle)
@@ -100,9 +105,18 @@ class Search:
                 return eager._investigate(plan, trial, shared, origin)
             self.tally.masked += 1
             return shared
-        if not self.repeats(trial, mismatch):
+        history = self.subject.history
+        before = history.before(trial.case) if history is not None else []
+        if self.repeats(trial, mismatch):
+            finding = self.shrunk(plan, trial, mismatch, origin)
+        elif history is None or mismatch.kind == "hang":
             return _UNREPEATABLE
-        self.record(self.shrunk(plan, trial, mismatch, origin))
+        else:
+            finding = self.finding((trial,), mismatch, ("It does not fail every time.",))
+        if history is not None and finding.severity != "imprecise":
+            fresh = self.pristine() if self.pristine else self.subject
+            finding = with_earlier_calls(fresh, finding, trial.case, before) if fresh else finding
+        self.record(finding)
         return mismatch
 
     def repeats(self, trial: Trial, mismatch: Mismatch) -> bool:
@@ -139,7 +153,8 @@ class Search:
     def _budget(self, mismatch: Mismatch) -> Budget:
         steps, seconds = SHRINK_LIMITS[mismatch.severity]
         if self.deadline is None:
-            return Budget(steps)
+            # A user's kernel may be slow enough for its steps to take minutes.
+            return Budget(steps, None if self.subject.spec.catalogue else time.monotonic() + 60)
         seconds *= 8 if self.subject.mode.bundle > 1 else 4 if self.subject.mode.compiles else 1
         now = time.monotonic()
         # A finding made at the very end is still worth a moment.
