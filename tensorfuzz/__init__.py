@@ -1,1 +1,49 @@
-"""A property-based fuzzer for tensor ops."""
+"""A property-based fuzzer for tensor ops.
+
+Public are the names here, `tensorfuzz.strategies`, `tensorfuzz.testing` and the command line.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tensorfuzz import strategies
+    from tensorfuzz.model.errors import UsageError
+    from tensorfuzz.testing.checking import check
+    from tensorfuzz.testing.errors import BadReference, Failure, NotChecked
+    from tensorfuzz.testing.inputs import Input
+    from tensorfuzz.testing.registering import op
+
+__all__ = [
+    "BadReference",
+    "Failure",
+    "Input",
+    "NotChecked",
+    "UsageError",
+    "check",
+    "op",
+    "strategies",
+]
+
+# Imported on first use: workers and the pytest plugin import this package and need none of them.
+_HOMES = {
+    "BadReference": "testing.errors",
+    "Failure": "testing.errors",
+    "Input": "testing.inputs",
+    "NotChecked": "testing.errors",
+    "UsageError": "model.errors",
+    "check": "testing.checking",
+    "op": "testing.registering",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "strategies":
+        return importlib.import_module(f"{__name__}.strategies")
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

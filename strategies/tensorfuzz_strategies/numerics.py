@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
-import ml_dtypes
 import numpy as np
 
 Array: TypeAlias = np.ndarray[Any, Any]
@@ -33,12 +32,19 @@ class FloatInfo(NamedTuple):
     ordinary: float  # magnitudes from 1/ordinary to ordinary are not edge inputs
 
 
+def _ml_dtypes() -> Any:
+    """Imported on first use, since that can take seconds."""
+    import ml_dtypes
+
+    return ml_dtypes
+
+
 @cache
 def numpy_dtype(dtype: str) -> np.dtype[Any]:
-    return np.dtype(ml_dtypes.bfloat16 if dtype == "bfloat16" else dtype)
+    return np.dtype(_ml_dtypes().bfloat16 if dtype == "bfloat16" else dtype)
 
 
-_NAMES = {numpy_dtype(name): name for name in ALL}
+_NAMES = {numpy_dtype(name): name for name in ALL if name != "bfloat16"}
 
 
 def dtype_name(dtype: Any) -> str:
@@ -61,7 +67,7 @@ def real_dtype(dtype: str) -> str:
 @cache
 def float_info(dtype: str) -> FloatInfo:
     real = real_dtype(dtype)
-    info = ml_dtypes.finfo(numpy_dtype(real))
+    info = (_ml_dtypes() if real == "bfloat16" else np).finfo(numpy_dtype(real))
     limits = (info.eps, info.smallest_subnormal, info.tiny, info.max)
     eps, smallest, tiny, largest = map(float, limits)
     return FloatInfo(eps, smallest, tiny, largest, 2.0 ** (511 if real == "float64" else 63))

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.errors import InvalidArgument
 
 from .numerics import Shape
-from .shapes import MAX_ELEMENTS, sides
+from .shapes import MAX_ELEMENTS, fit, sides
 from .validation import check_names
 
 BATCH = "..."
@@ -127,31 +127,53 @@ class Signature:
             return None
         found: dict[str, Shape | int] = {}
         for dims, shape in zip(groups, given):
-            parts: list[Shape | int] = list(shape)
-            if BATCH in dims and len(shape) >= len(dims) - 1:
-                start = dims.index(BATCH)
-                stop = start + len(shape) - len(dims) + 1
-                parts[start:stop] = [tuple(shape[start:stop])]
-            if len(parts) != len(dims):
+            own = self.read(dims, shape)
+            if own is None or any(found.setdefault(dim, size) != size for dim, size in own.items()):
                 return None
-            for dim, part in zip(dims, parts):
-                if (int(dim) if dim.isdecimal() else found.setdefault(dim, part)) != part:
-                    return None
-                if (
-                    dim in self.rules
-                    and isinstance(part, int)
-                    and not _allows(self.rules[dim], part)
-                ):
-                    return None
-        return found
+        named = ((self.rules.get(dim), size) for dim, size in found.items())
+        fits = all(
+            _allows(rule, size)
+            for rule, size in named
+            if rule is not None and isinstance(size, int)
+        )
+        return found if fits else None
 
-    def shapes(self, max_elements: int = MAX_ELEMENTS) -> st.SearchStrategy[SignatureShapes]:
+    @staticmethod
+    def read(dims: Dims, shape: Shape) -> dict[str, Shape | int] | None:
+        """The sizes that one shape gives its dims, or None if it cannot have them."""
+        parts: list[Shape | int] = list(shape)
+        if BATCH in dims and len(shape) >= len(dims) - 1:
+            start = dims.index(BATCH)
+            stop = start + len(shape) - len(dims) + 1
+            parts[start:stop] = [tuple(shape[start:stop])]
+        found: dict[str, Shape | int] = {}
+        fits = len(parts) == len(dims) and all(
+            part == (int(dim) if dim.isdecimal() else found.setdefault(dim, part))
+            for dim, part in zip(dims, parts)
+        )
+        return found if fits else None
+
+    @property
+    def smallest(self) -> dict[str, int]:
+        return {
+            name: rule.smallest
+            if isinstance(rule, Dim)
+            else rule
+            if isinstance(rule, int)
+            else min(rule)
+            for name, rule in self.rules.items()
+        }
+
+    def shapes(
+        self, max_elements: int = MAX_ELEMENTS, max_batch: int | None = None
+    ) -> st.SearchStrategy[SignatureShapes]:
         named = {name: _sizes(rule) for name, rule in self.rules.items()}
 
         @st.composite
         def drawn(draw: st.DrawFn) -> SignatureShapes:
             sizes = {name: draw(size) for name, size in named.items()}
             batch = [draw(sides()) for _ in range(draw(_BATCH_RANKS) if self.batched else 0)]
+            batch = list(fit(batch, max_batch)) if max_batch else batch
             self._fit(batch, sizes, max_elements)
             inputs = tuple(self.shape(dims, tuple(batch), sizes) for dims in self.inputs)
             return SignatureShapes(inputs, tuple(batch), sizes)

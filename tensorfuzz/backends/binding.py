@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from tensorfuzz.model.case import FORMS, FUNCTION
@@ -77,12 +77,14 @@ class Binding:
     # For each call form, an expression over the spec's argument names.
     forms: dict[str, str]
     notes: tuple[Note, ...] = ()
+    # Statements that must run before the expressions can.
+    prelude: str = ""
 
     def each(self, kind: type[_N]) -> list[_N]:
         return [note for note in self.notes if isinstance(note, kind)]
 
     def noting(self, *notes: Note) -> Binding:
-        return Binding(self.forms, self.notes + notes)
+        return replace(self, notes=self.notes + notes)
 
 
 def bind(function: str, *notes: Note, **forms: str | None) -> Binding:

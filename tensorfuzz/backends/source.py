@@ -10,6 +10,8 @@ from tensorfuzz.backends.backend import Mode
 from tensorfuzz.backends.binding import Binding
 from tensorfuzz.model.case import Case, Tensor
 
+USER_FUNCTION = "_under_test"
+
 
 def literal(value: Any) -> str:
     """Python source for plain data. Nothing else passes, so a corpus cannot smuggle in code."""
@@ -57,7 +59,8 @@ def op_source(case: Case, binding: Binding, several_outputs: bool) -> str:
         lines.append(
             f"return tuple({expression})" if several_outputs else f"return ({expression},)"
         )
-    return f"def op({', '.join(parameters)}):\n" + "".join(f"    {line}\n" for line in lines)
+    body = "".join(f"    {line}\n" for line in lines)
+    return f"{binding.prelude}def op({', '.join(parameters)}):\n{body}"
 
 
 def stage_source(
@@ -82,3 +85,11 @@ def stage_source(
         arguments.append(f"**{literal(dict(options))}")
     parameters = "op, validate=None" if mode.exports else "op"
     return f"def stage({parameters}, **more):\n    return staged({', '.join(arguments)}, **more)\n"
+
+
+def user_binding(tensors: Sequence[str], attributes: Sequence[str], location: str = "") -> Binding:
+    """For a user's function: the one at "file:name", or else one that the runner was given."""
+    arguments = ", ".join([*tensors, *(f"{name}={name}" for name in attributes)])
+    file, _, name = location.rpartition(":")
+    prelude = f"{USER_FUNCTION} = load_function({file!r}, {name!r})\n\n\n" if location else ""
+    return Binding({"function": f"as_outputs({USER_FUNCTION}({arguments}))"}, prelude=prelude)

@@ -57,6 +57,7 @@ class _Entry(msgspec.Struct, omit_defaults=True, kw_only=True):
     trigger: tuple[str, ...]
     notes: tuple[str, ...] = ()
     command: str = ""
+    function: str = ""
     versions: dict[str, str]
     evidence: _Evidence | None = None
     calls: Annotated[list[_Call], msgspec.Meta(min_length=1)]
@@ -101,6 +102,7 @@ def dump_entry(finding: Finding) -> tuple[bytes, dict[str, bytes]]:
         "trigger": finding.trigger,
         "notes": finding.notes,
         "command": finding.command,
+        "function": finding.function,
         "versions": finding.versions,
         "evidence": evidence,
         "calls": calls,
@@ -161,6 +163,7 @@ def load_entry(text: bytes, read: Callable[[str, int], bytes]) -> Finding:
         link=entry.link,
         notes=entry.notes,
         command=entry.command,
+        function=entry.function,
         saved_id=entry.id,
     )
 

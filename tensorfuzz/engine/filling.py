@@ -38,6 +38,9 @@ _LAYOUTS = (*LAYOUTS, "transposed", "sliced", CONTIGUOUS, CONTIGUOUS)
 class Filler:
     """The fills of one plan. Each depends only on the plan, the salt and its own number."""
 
+    # The most fills that a plan gets, where that is not left to its cost.
+    limit = 32
+
     def __init__(
         self, plan: Plan, salt: int, strided: bool, compiles: bool = False, tame: bool = False
     ) -> None:
@@ -55,8 +58,8 @@ class Filler:
         sizes = [math.prod(slot.shape) for slot in self._slots.values() if slot.values is None]
         if not any(sizes):
             return 1
-        usual = 32 if self._compiles else 12
-        return usual if max(sizes) <= 2048 else usual // 2 if max(sizes) <= 8192 else usual // 4
+        usual = min(32 if self._compiles else 12, self.limit)
+        return max(usual // (1 if max(sizes) <= 2048 else 2 if max(sizes) <= 8192 else 4), 2)
 
     def case(self, op: str, number: int) -> Case:
         """Fill `number`, still without the parts that `complete` adds."""
@@ -122,8 +125,6 @@ class Filler:
         wrt = expectation.spec.differentiable_inputs(case) if case.derivative else []
         if len(wrt) > 1 and self._structure.random() < 0.2:
             wrt = [self._structure.choice(wrt)]
-        if len(wrt) > 3 and expectation.spec.cost > 1:
-            wrt = sorted(self._structure.sample(wrt, 3), key=wrt.index)
         upstream: list[Tensor | None] = []
         if wrt and case.derivative != "forward":
             live = differentiable_outputs(expectation)

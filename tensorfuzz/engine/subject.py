@@ -15,6 +15,7 @@ from tensorfuzz.backends.backend import Backend
 from tensorfuzz.backends.source import op_source
 from tensorfuzz.engine.filling import Filler, refit
 from tensorfuzz.engine.graph_filling import GraphFiller, unstaged
+from tensorfuzz.engine.history import History
 from tensorfuzz.engine.plans import Choices, Plan, simplest_plan
 from tensorfuzz.model.case import FUNCTION, Case, substitute
 from tensorfuzz.model.errors import OracleError, UsageError
@@ -28,9 +29,12 @@ from tensorfuzz.oracle.severity import edge_inputs
 from tensorfuzz.workers.graphs import GraphRunner, in_mode
 from tensorfuzz.workers.runner import Runner, encode
 
-# Shares of the draws; any other dtype has 1. Most kernels, and most bugs, are for floats.
-_DTYPE_WEIGHTS = {"float32": 6, "float64": 3, "float16": 3, "bfloat16": 2, "int32": 2, "int64": 2}
-_DERIVATIVE_WEIGHTS = {None: 4, "reverse": 4, "forward": 1, "second": 1}
+# Shares of the draws; the rest have 1. Most kernels, and most bugs, are for floats.
+_WEIGHTS: dict[str | None, int] = {"float32": 6, "float64": 3, "float16": 3, "bfloat16": 2}
+_WEIGHTS |= {"int32": 2, "int64": 2, None: 4, "reverse": 4}
+# A check has few draws, so nearly all ask for a derivative, and each gets few fills.
+_USER_WEIGHTS: dict[str | None, int] = {"reverse": 7, "forward": 3, "second": 3}
+_USER_FILLS = 5
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,10 @@ class Subject:
         self.spec = bound_spec(spec, binding)
         self.binding, self.backend, self.target, self.runner = binding, backend, target, runner
         self.mode = backend.modes[target.mode]
+        self.history = None if spec.catalogue else History()
+        if not spec.catalogue:
+            # A user's kernel may compile itself on its first call.
+            self.mode = replace(self.mode, patience=max(self.mode.patience, 5.0))
         self.runner = in_mode(runner, backend, target.mode)
         # For a mode that builds graphs: its runner again, and the same op run eagerly.
         self.graphs = self.runner if isinstance(self.runner, GraphRunner) else None
@@ -80,11 +88,14 @@ class Subject:
 
     def choices(self, dtypes: Collection[str]) -> Choices:
         spec, forms = self.spec, list(self.binding.forms)
-        derivatives = [None, *(self.mode.derivatives if spec.differentiable else ())]
+        offered = [
+            d for d in self.mode.derivatives if spec.differentiable and d in spec.derivatives
+        ]
+        weights = _WEIGHTS if spec.catalogue else _USER_WEIGHTS
         return Choices(
-            dtypes=[d for d in spec.dtypes if d in dtypes for _ in range(_DTYPE_WEIGHTS.get(d, 1))],
+            dtypes=[d for d in spec.dtypes if d in dtypes for _ in range(weights.get(d, 1))],
             forms=[FUNCTION] * (len(forms) - 2) + forms,
-            derivatives=[d for d in derivatives for _ in range(_DERIVATIVE_WEIGHTS[d])],
+            derivatives=[d for d in (None, *offered) for _ in range(weights.get(d, 1))],
             # Compilers drop checks on purpose, so only eager code must refuse a bad call.
             invalid=[] if self.graphs else list(spec.invalid),
             devices=self.devices(),
@@ -92,6 +103,10 @@ class Subject:
 
     def devices(self) -> list[str]:
         device, present = self.target.device, self.runner.devices
+        if self.mode.exports or self.mode.cpu_only:
+            if device not in ("cpu", ANY_DEVICE):
+                raise UsageError(f"{self.target} cannot be had: that mode only runs on the CPU.")
+            return ["cpu"]
         if device == ANY_DEVICE:
             return present
         if device not in present and f"{device}:0" not in present:
@@ -112,10 +127,14 @@ class Subject:
         return self.simplest(self.spec.dtypes[0])
 
     def filler(self, plan: Plan, salt: int) -> Filler:
+        strided = self.backend.strided and self.spec.strided
+        filler = Filler(plan, salt, strided, self.mode.compiles)
         if self.graphs is not None:
-            strided, options = self.backend.strided, self.graphs.options
-            return GraphFiller(plan, salt, strided, self.mode, options, self._count_outputs)
-        return Filler(plan, salt, self.backend.strided, self.mode.compiles)
+            options = self.graphs.options
+            filler = GraphFiller(plan, salt, strided, self.mode, options, self._count_outputs)
+        if not self.spec.catalogue:
+            filler.limit = _USER_FILLS * (2 if self.mode.compiles else 1)
+        return filler
 
     def _count_outputs(self, case: Case) -> int | None:
         trial = self.revise(replace(case, form=FUNCTION, derivative=None))
@@ -186,7 +205,9 @@ class Subject:
         calls = [encode(trial.case, self.source(trial), self.backend.strided) for trial in trials]
         if self.spec.cost > 1:
             patience = self.spec.cost * (patience or self.mode.patience)
-        return self.runner.run(calls, patience) if calls else []
+        if self.history is not None:
+            self.history.add(trial.case for trial in trials)
+        return self.runner.run(calls, patience or self.mode.patience) if calls else []
 
     def _verdict(self, trial: Trial, outcome: Outcome | None) -> Verdict:
         case = trial.case

@@ -19,6 +19,11 @@ def rank(severity: str) -> int:
     return SEVERITIES.index(severity)
 
 
+def id_stem(op: str) -> str:
+    """The part of a finding's id, and so of its file's name, that comes from its op."""
+    return re.sub(r"[^A-Za-z0-9_]+", "_", op.rpartition("::")[2]).strip("_")[:60] or "op"
+
+
 @dataclass(frozen=True)
 class Passed:
     # The largest share of its bound that an output's error used. Campaigns steer by it.
@@ -78,6 +83,8 @@ class Finding:
     notes: tuple[str, ...] = ()
     # For a finding of `check`: the command that replays it.
     command: str = ""
+    # For a user's function: "file:name". A repro script imports it; nothing else does.
+    function: str = ""
     # Once saved, an entry keeps its id, whatever a replay finds.
     saved_id: str = ""
 
@@ -87,8 +94,7 @@ class Finding:
             return self.saved_id
         identity = (self.op, str(self.target), self.kind, self.severity, *sorted(self.trigger))
         digest = hashlib.sha256("\n".join(identity).encode()).hexdigest()
-        name = re.sub(r"[^A-Za-z0-9_]+", "_", self.op.rpartition("::")[2]).strip("_")
-        return f"{name[:60] or 'op'}-{digest[:6]}"
+        return f"{id_stem(self.op)}-{digest[:6]}"
 
     @property
     def case(self) -> Case:

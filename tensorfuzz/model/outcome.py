@@ -20,6 +20,8 @@ class Returned:
     derivatives: tuple[Result | None, ...] = ()
     # The positions of the inputs that the call changed; upstream gradients follow the inputs.
     mutated: tuple[int, ...] = ()
+    # The position and the device of each output that is not where the call was made.
+    misplaced: tuple[tuple[int, str], ...] = ()
 
 
 @dataclass(frozen=True)

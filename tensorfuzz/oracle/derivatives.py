@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import random
 from dataclasses import replace
 from functools import partial, reduce
 from typing import Any
@@ -158,7 +159,11 @@ class _Judge:
         upstream = surface.join([widen(self.case.upstream[i].values) for i in surface.live])  # type: ignore[union-attr]
         verdicts: list[Verdict] = []
         singular = False
-        for position, path in enumerate(self.case.wrt):
+        inputs = list(enumerate(self.case.wrt))
+        if len(inputs) > 3 and self.expectation.spec.cost > 1:
+            # A layer has many parameters and a dear reference, so each case reads only some.
+            inputs = random.Random(upstream.tobytes()[:64]).sample(inputs, 3)
+        for position, path in inputs:
             got = as_real(self._got(position))
             if got.size == 0:
                 continue
@@ -225,8 +230,7 @@ class _Judge:
         """For an elementwise op, where it is not smooth in all of its inputs, as hypot at 0."""
         singular = np.zeros(self.surface.outputs.shape, bool)
         for path in self.surface.point:
-            low, high, roundoff, _ = Line(self.surface, {path: np.ones(singular.shape)}).trusted()
-            singular |= ~(high - low <= 8 * roundoff + np.abs(low + high) / 32)
+            singular |= ~Line(self.surface, {path: np.ones(singular.shape)}).trusted().smooth
         return singular
 
     def forward(self, tangents: dict[str, Array]) -> Verdict:
@@ -280,8 +284,7 @@ class _Judge:
         direction = {
             p: rng.uniform(0.5, 1, a.shape) * self.surface.length(p) for p, a in point.items()
         }
-        low, high, roundoff, _ = Line(self.surface, direction).trusted()
-        return not (high - low <= 8 * roundoff + np.abs(low + high) / 32).all()
+        return not Line(self.surface, direction).trusted().smooth.all()
 
     def _mismatch(
         self, position: int, indices: tuple[int, ...], got: float, reading: Reading, at: int
@@ -300,7 +303,9 @@ class _Judge:
             place = element_name(name, shape, indices[0])
         if len(indices) > 1:
             place = f"The sum of {place} and the {len(indices) - 1} tied with it"
-        summary = f"{place} = {versus(got, 0.0 if abs(expected) < bound / 1e3 else expected, bound)}"
+        summary = (
+            f"{place} = {versus(got, 0.0 if abs(expected) < bound / 1e3 else expected, bound)}"
+        )
         if self.results[position] is None:
             summary += " The framework gave no derivative at all."
         return Mismatch(

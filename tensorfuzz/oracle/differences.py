@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from functools import cached_property, partial, reduce
 from types import SimpleNamespace
@@ -33,6 +34,7 @@ class Surface:
         self.expectation, self.live = expectation, live
         self._complex = {p for p, a in expectation.point.items() if a.dtype.kind == "c"}
         self.point: Point = {path: as_real(a) for path, a in expectation.point.items()}
+        self._lengths: dict[str, Array] = {}
         outputs = expectation.outputs
         self.elementwise = (
             expectation.spec.elementwise
@@ -80,22 +82,34 @@ class Surface:
 
     def length(self, path: str) -> Array:
         """The scale on which each element of an input varies: its size, or for 0 a typical one."""
+        if path not in self._lengths:
+            self._lengths[path] = self._length(path)
+        return self._lengths[path]
+
+    def _length(self, path: str) -> Array:
         size = finite_size(self.point[path])
         if size.all():
             return size
         for values in (size, *map(finite_size, self.point.values())):
             if values.any():
-                return np.where(size > 0, size, np.median(values[values > 0]))
+                return np.where(size > 0, size, _typical(values[values > 0]))
         return np.ones(size.shape)
 
     def reach(self, direction: Point, least: float = 0.0) -> Any:
         """How far to go along `direction` until an input has changed by its own size."""
-        ratios = [np.maximum(self.length(p), least) / np.abs(v) for p, v in direction.items()]
-        if self.elementwise:
-            smallest = reduce(np.minimum, ratios)
-        else:
-            smallest = np.asarray(min(ratio.min(initial=np.inf) for ratio in ratios))
+        lengths = {
+            p: np.maximum(self.length(p), least) if least else self.length(p) for p in direction
+        }
+        ratios = [lengths[path] / np.abs(along) for path, along in direction.items()]
+        if not self.elementwise:
+            nearest = min(ratio.min(initial=np.inf) for ratio in ratios)
+            return nearest if nearest < np.inf else np.float64(1)
+        smallest = reduce(np.minimum, ratios)
         return np.where(np.isfinite(smallest), smallest, 1.0)
+
+
+def _typical(sizes: Array) -> Any:
+    return np.partition(sizes, sizes.size // 2)[sizes.size // 2]
 
 
 def moved(point: Point, direction: Point, step: Any) -> Point:
@@ -138,6 +152,17 @@ class Bracket(NamedTuple):
     high: Array
     roundoff: Array
     step: Array
+
+    @property
+    def kink(self) -> Array:
+        """Where the left and the right slope plainly differ."""
+        return np.asarray(
+            self.high - self.low > 8 * self.roundoff + np.abs(self.low + self.high) / 32
+        )
+
+    @property
+    def smooth(self) -> Array:
+        return np.asarray(~self.kink & np.isfinite(self.low))
 
 
 Rung = tuple[bool, int]  # whether the step is absolute, and its exponent
@@ -211,7 +236,7 @@ class Line:
         rungs = sorted(self.rungs())
         brackets = {rung: self.bracket(rung) for rung in rungs}
         pairs = [
-            _agreed(brackets[a], brackets[b]) for a, b in zip(rungs, rungs[1:]) if a[0] == b[0]
+            _agreed(brackets[a], brackets[b]) for a, b in itertools.pairwise(rungs) if a[0] == b[0]
         ]
         low, high, roundoff, step = (np.stack(field) for field in zip(*pairs))
         # A small step can get lost inside the reference, which then only looks flat.

@@ -41,10 +41,10 @@ class Expectation:
                 result = self._call(self.spec.reference, {})
             self.several = isinstance(result, tuple | list)
             self.outputs = _arrays(result)
-        except OracleError:
-            raise
         except Exception as error:
-            raise OracleError(f"raised {type(error).__name__}: {error}") from error
+            raise OracleError(f"raised {type(error).__name__}: {error}", case) from error
+        if self.spec.verify is not None:
+            self.spec.verify(case, self.outputs)
 
     def _call(self, function: Callable[..., Any], point: Point) -> Any:
         return function(**substitute(self.args, point))
@@ -57,17 +57,22 @@ class Expectation:
             rules = rules(self.case.view)
         elif isinstance(rules, str) and self.spec.catalogue and self.args.get("dtype"):
             rules = self.args["dtype"]
-        if rules is None:
-            kinds = {"b": "bool", "i": "integer", "u": "integer", "c": "complex", "f": "real"}
-            rules = [kinds[output.dtype.kind] for output in self.outputs]
-        elif isinstance(rules, str):
+        if isinstance(rules, str):
             rules = [rules] * len(self.outputs)
         operands = [self.case.tensors[path].dtype for path in self.spec.operands(self.case)]
         operands = operands or [self.case.dtype]
         return tuple(
-            rule if rule == "integer" else self.contract.rules.result(rule, operands)
-            for rule in rules
+            self._dtype(rule, operands, output) for rule, output in zip(rules, self.outputs)
         )
+
+    def _dtype(self, rule: str, operands: list[str], output: Array) -> str:
+        result = self.contract.rules.result
+        if rule != "like_reference":
+            return result(rule, operands)
+        if output.dtype.kind in "biu":
+            return "bool" if output.dtype.kind == "b" else "integer"
+        rule = "complex" if output.dtype.kind == "c" else "real"
+        return result(rule, [result("float", operands)])
 
     @cached_property
     def observed(self) -> tuple[Array, ...]:
@@ -119,8 +124,12 @@ class Expectation:
         return {p: jittered(a, rng, precision.jitter, normwise) for p, a in self.point.items()}
 
     @cached_property
+    def input_sizes(self) -> dict[str, float]:
+        return {path: float(finite_size(a).max(initial=0)) for path, a in self.point.items()}
+
+    @property
     def largest_input(self) -> float:
-        return max((float(finite_size(a).max(initial=0)) for a in self.point.values()), default=0)
+        return max(self.input_sizes.values(), default=0)
 
     @cached_property
     def narrowest(self) -> str | None:

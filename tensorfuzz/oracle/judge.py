@@ -21,6 +21,10 @@ from tensorfuzz.oracle.values import judge_values, worst
 
 def judge(expectation: Expectation, case: Case, outcome: Returned) -> Verdict:
     """`case` has the arguments that `expectation` was made for, and may add a derivative."""
+    for position, device in outcome.misplaced:
+        evidence = Evidence("device", position, (), device, case.device.removesuffix(":0"))
+        summary = f"Output {position} is on {device}, expected on {case.device}."
+        return Mismatch("dtype", "wrong", summary, evidence, symptom="wrong device")
     if (mismatch := _structure(expectation, outcome) or _mutation(case, outcome)) is not None:
         return mismatch
     with np.errstate(all="ignore"):

@@ -19,7 +19,25 @@ from tensorfuzz.oracle.precision import Precision
 _SOURCE: ContextVar[tuple[np.random.Generator, Precision]] = ContextVar("noise")
 # These select or copy digits and never round.
 _EXACT = frozenset(
-    ["maximum", "minimum", "fmax", "fmin", "absolute", "fabs", "negative", "positive", "conjugate", "sign", "copysign", "clip", "floor", "ceil", "trunc", "rint", "heaviside"]
+    [
+        "maximum",
+        "minimum",
+        "fmax",
+        "fmin",
+        "absolute",
+        "fabs",
+        "negative",
+        "positive",
+        "conjugate",
+        "sign",
+        "copysign",
+        "clip",
+        "floor",
+        "ceil",
+        "trunc",
+        "rint",
+        "heaviside",
+    ]
 )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from tensorfuzz_strategies.numerics import HALF, Array, float_info, real_dtype
@@ -29,6 +30,7 @@ def accumulation_dtype(dtype: str, accumulate: str) -> str:
     return accumulate if dtype in HALF else real_dtype(dtype)
 
 
+@lru_cache(maxsize=4096)
 def precision_of(dtype: str, accumulate: str, terms: int, ulps: float | None = None) -> Precision:
     """For results of `dtype` that sum up to `terms` terms in the dtype `accumulate`."""
     result, inner = float_info(dtype), float_info(accumulate)
@@ -62,7 +64,7 @@ def distance(got: Array, expected: Array, largest: float) -> Array:
         error = np.where(np.isfinite(got), np.abs(got - expected), np.where(overflows, 0, np.inf))
         return np.where(np.isnan(error), np.inf, error)
     error = np.abs(got - expected)
-    if np.isfinite(error).all():
+    if math.isfinite(np.add.reduce(error, None)):
         return np.asarray(error)
     error = np.where(np.isinf(got), np.maximum(largest - np.sign(got) * expected, 0), error)
     error = np.where((got == expected) | (np.isnan(got) & np.isnan(expected)), 0, error)
@@ -72,4 +74,6 @@ def distance(got: Array, expected: Array, largest: float) -> Array:
 def finite_size(values: Array) -> Array:
     """Magnitudes, with 0 for NaN and infinities."""
     size = np.abs(values)
-    return np.asarray(size if np.isfinite(size).all() else np.where(np.isfinite(size), size, 0))
+    if math.isfinite(np.add.reduce(size, None)):
+        return np.asarray(size)
+    return np.where(np.isfinite(size), size, 0)

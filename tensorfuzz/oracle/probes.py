@@ -32,7 +32,11 @@ class Culprit(NamedTuple):
 
 def tie_preserving_factors(values: Array, salt: int = 0) -> tuple[Array, Array]:
     """The group of equal values that each element is in, and a random factor for that group."""
-    groups = np.unique(values.ravel(), return_inverse=True)[1].reshape(values.shape)
+    flat = values.ravel()
+    order = flat.argsort()
+    ranks = np.zeros(flat.size, int)
+    ranks[order[1:]] = (flat[order[1:]] != flat[order[:-1]]).cumsum()
+    groups = ranks.reshape(values.shape)
     return groups, _FACTORS[(groups + salt) % len(_FACTORS)]
 
 
@@ -57,7 +61,7 @@ class GradientProbes:
         # The output is not differentiable here, and the gradient is NaN or infinite.
         self.singular = False
 
-        others = [finite_size(a).max(initial=0) for p, a in surface.point.items() if p != path]
+        others = [size for p, size in surface.expectation.input_sizes.items() if p != path]
         outputs, weights = finite_size(surface.outputs), np.abs(upstream)
         crowd = precision.slack * math.sqrt(max(upstream.size / self.values.size, 1))
         least = min(1.0, surface.expectation.largest_input)
@@ -79,8 +83,8 @@ class GradientProbes:
             return None
         for chosen in self._suspects(usable):
             culprit, _ = self._examine(chosen)
-            if culprit is not None:
-                return self._narrowed(culprit)
+            if culprit is not None and (culprit := self._narrowed(culprit)) is not None:
+                return culprit
         return None
 
     def _suspects(self, usable: Array) -> list[Array]:
@@ -91,17 +95,18 @@ class GradientProbes:
         moving = np.flatnonzero(dense)
         if moving.size == 0:
             return suspects
-        pick = moving[zlib.crc32(self.values.tobytes()[:256]) % moving.size]
-        suspects.append(self.groups == self.groups.flat[pick])
-        if (self.groups.flat[moving] == self.groups.flat[pick]).all():
-            return suspects
+        chance = zlib.crc32(self.values.tobytes()[:256])
+        picked = self.groups == self.groups.flat[moving[chance % moving.size]]
+        if np.count_nonzero(picked) >= moving.size:
+            return [*suspects, picked]
         dense /= np.abs(dense).max()
         line = Line(self.surface, {self.path: dense})
         reading = read(line, self._claim(dense, screening=True), samples=4)
         if reading.error > reading.bound + reading.floor:
-            return [self._bisect(dense, reading.rung), *suspects]
+            return [self._bisect(dense, self.groups, reading.rung), *suspects, picked]
         self.conclusive |= not reading.vague
-        return suspects
+        # Large elements can drown out the others, so now and then one is read on its own.
+        return suspects + [picked] * bool(reading.vague or chance % 3 == 0)
 
     def _claim(self, direction: Array, screening: bool) -> Claim:
         sizes = np.abs(direction)
@@ -113,14 +118,15 @@ class GradientProbes:
         length = self.surface.length(self.path)[sizes > 0].max()
         floor = max(self._floor, self._weighted_output / length)
         rounding = (precision.rounding + precision.slack) * finite_size(terms)
+        extent = norm(sizes)
         return Claim(
             got=_total(terms),
             weights=self.upstream,
             total=_total,
             precision=precision,
             rounding=norm(rounding + precision.underflow * sizes),
-            floor=floor * norm(sizes),
-            unit=self._unit * norm(sizes) / 4,
+            floor=floor * extent,
+            unit=self._unit * extent / 4,
             norm=norm,
         )
 
@@ -133,27 +139,34 @@ class GradientProbes:
             return None, reading
         return Culprit(tuple(np.flatnonzero(chosen).tolist()), float(claim.got), reading), reading
 
-    def _narrowed(self, culprit: Culprit) -> Culprit:
-        """One element of a group that failed, if that element fails alone."""
+    def _narrowed(self, culprit: Culprit) -> Culprit | None:
+        """One element of a group that failed; the group itself only if it sits on a kink.
+
+        Elsewhere a sum can be better conditioned than its terms, and would ask too much of them.
+        """
         if len(culprit.indices) == 1:
             return culprit
-        for index in (culprit.indices[0], culprit.indices[-1]):
-            alone, _ = self._examine(
-                np.arange(self.values.size).reshape(self.values.shape) == index
+        places = np.arange(self.values.size).reshape(self.values.shape)
+        apart = np.where(np.isin(places, culprit.indices), _FACTORS[places % len(_FACTORS)], 0)
+        alone, _ = self._examine(self._bisect(apart, places, culprit.reading.rung))
+        if alone is not None and not alone.reading.kink:
+            return alone
+        return culprit if Line(self.surface, {self.path: apart}).trusted().kink.any() else None
+
+    def _bisect(self, dense: Array, groups: Array, rung: Rung) -> Array:
+        """Among the groups that `dense` moves, the one that disagrees most."""
+
+        def misfit(half: Array) -> float:
+            return self._misfit(
+                np.where((groups >= half[0]) & (groups <= half[-1]), dense, 0), rung
             )
-            if alone is not None and not alone.reading.kink:
-                return alone
-        return culprit
 
-    def _bisect(self, dense: Array, rung: Rung) -> Array:
-        candidates = np.unique(self.groups[dense != 0])
+        candidates = np.unique(groups[dense != 0])
         while len(candidates) > 1:
-            halves = np.array_split(candidates, 2)
-            candidates = max(halves, key=lambda half: self._misfit(dense, half, rung))
-        return np.asarray(self.groups == candidates[0])
+            candidates = max(np.array_split(candidates, 2), key=misfit)
+        return np.asarray(groups == candidates[0])
 
-    def _misfit(self, dense: Array, groups: Array, rung: Rung) -> float:
-        direction = np.where((self.groups >= groups[0]) & (self.groups <= groups[-1]), dense, 0)
+    def _misfit(self, direction: Array, rung: Rung) -> float:
         claim = self._claim(direction, screening=True)
         bracket = Line(self.surface, {self.path: direction}).bracket(rung)
         middle, radius = (bracket.low + bracket.high) / 2, (bracket.high - bracket.low) / 2

@@ -63,8 +63,8 @@ def read(line: Line, claim: Claim, *, samples: int, fine: bool = False) -> Readi
     """
     relative = claim.precision.slack + line.surface.resolution
     waved = 0.0 if fine else claim.floor
-    agreed = np.asarray(np.zeros(claim.got.shape, bool) | claim.skip)
     vague = np.zeros(claim.got.shape, bool)
+    agreed = vague | claim.skip
     closest: tuple[float, Rung] | None = None
 
     def attempt(rung: Rung, spread: Any) -> float:
@@ -73,6 +73,9 @@ def read(line: Line, claim: Claim, *, samples: int, fine: bool = False) -> Readi
         expected, size = claim.project(slopes), claim.size(slopes)
         error = distance(claim.got, expected, claim.precision.largest)
         tight = claim.rounding + relative * size
+        if not error.shape and error <= tight and abs(expected) > 0:
+            agreed = np.True_  # The usual outcome for a single number, without the array work.
+            return 0.0
         fits = ~agreed & (error <= tight + spread + waved) & ~np.isnan(expected)
         loose = fits & ((error > tight) | (expected == 0))
         if loose.any():

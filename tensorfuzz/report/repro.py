@@ -22,7 +22,12 @@ from tensorfuzz.report.failure import describe
 from tensorfuzz.report.quoting import Quoter, module_files, names_used
 
 _LITERAL_ELEMENTS = 300
-_SHARED = ("tensorfuzz.backends.staging", "tensorfuzz.backends.life_cycle", "tensorfuzz.backends.onnx_session", "tensorfuzz.model.user_code")
+_SHARED = (
+    "tensorfuzz.backends.staging",
+    "tensorfuzz.backends.life_cycle",
+    "tensorfuzz.backends.onnx_session",
+    "tensorfuzz.model.user_code",
+)
 _STANDARD_IMPORTS = {"np": "import numpy as np"} | {
     name: f"import {name}" for name in ("base64", "os", "signal", "subprocess", "sys", "zlib")
 }
@@ -154,7 +159,7 @@ def _verdict(finding: Finding, observe: Callable[..., Any] | None) -> list[str]:
         "count": "len(outputs)",
         "shape": f"str(list(to_numpy({output}).shape))",
         "dtype": f"dtype_name({output})",
-        "device": f"device_name({output})",
+        "device": f"device_name({output}).removesuffix(':0')",
         "derivative": f"dtype_name({derivative}) + str(list(to_numpy({derivative}).shape))",
         "input": f'"unchanged" if {watched} == before[{evidence.position}] else "changed"',
     }[evidence.source]
@@ -184,6 +189,10 @@ def repro_script(
             backend.strided,
             last and finding.kind == "mutation",
         )
+        if case.device != "cpu":
+            body[:0] = ["add_devices()"] * ("add_devices" in quoter and "add_devices()" not in body)
+            if "device_scope" in quoter:
+                call = f"with device_scope({case.device!r}, inputs):\n    {call}"
         if last and finding.mismatch.evidence is None:
             # Some frameworks only fail once a result is read.
             results = "(*outputs, *derivatives)" if case.derivative else "outputs"

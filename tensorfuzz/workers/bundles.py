@@ -29,6 +29,8 @@ def split(outcome: Outcome, calls: Sequence[Message], counts: Sequence[int]) -> 
     """Each call's share of a merged call's outcome; nothing if that cannot be told."""
     if not isinstance(outcome, Returned) or len(outcome.outputs) != sum(counts):
         return []
+    if outcome.misplaced:
+        return []
     # One output of the wrong shape leaves every member without a gradient.
     if outcome.derivatives and not any(outcome.derivatives):
         return []

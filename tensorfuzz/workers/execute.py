@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import linecache
 import os
@@ -13,10 +14,12 @@ from pathlib import Path
 from typing import Any
 
 from tensorfuzz.backends import staging
+from tensorfuzz.model import user_code
 from tensorfuzz.workers.wire import Packed, pack, unpack
 
 Message = dict[str, Any]
 _STAGING = {name: getattr(staging, name) for name in ("staged", "exported", "within_graph")}
+_USER_CODE = {name: getattr(user_code, name) for name in ("as_outputs", "load_function")}
 _GRAPHS_KEPT = 32
 
 
@@ -38,7 +41,9 @@ def find_validator(name: str) -> Any:
 
 class Executor:
     def __init__(self, runtime: dict[str, Any], mode: str) -> None:
-        self.runtime: dict[str, Any] = _STAGING | {"find_validator": find_validator} | runtime
+        self.runtime: dict[str, Any] = (
+            _STAGING | _USER_CODE | {"find_validator": find_validator} | runtime
+        )
         self.mode = mode
         self._function = lru_cache(maxsize=256)(self._define)
         self._graphs: dict[object, Callable[..., Any]] = {}
@@ -78,6 +83,16 @@ class Executor:
         old, new = unpack(before), unpack(after)
         return old.shape != new.shape or bool(((old != new) & ((old == old) | (new == new))).any())
 
+    def _misplaced(self, outputs: Any, call: Message) -> list[tuple[int, str]]:
+        # With neither an input nor a scope, nothing has told the op where to run.
+        if "device_name" not in self.runtime or not (
+            call["inputs"] or "device_scope" in self.runtime
+        ):
+            return []
+        names = enumerate(map(self.runtime["device_name"], outputs))
+        wanted = call["device"].removesuffix(":0")
+        return [(i, name) for i, name in names if name and name.removesuffix(":0") != wanted]
+
     def run(self, call: Message) -> Message:
         operands = [*call["inputs"], *call["upstream"], *call["tangents"]]
         try:
@@ -85,11 +100,13 @@ class Executor:
         except Exception as error:
             return _raised(error, declined=True)
         try:
-            outputs, derivatives = self._call(call, [tensor for tensor, _ in placed])
+            with self.runtime.get("device_scope", _anywhere)(call["device"], call["inputs"]):
+                outputs, derivatives = self._call(call, [tensor for tensor, _ in placed])
             # Reading results back is part of the call: some frameworks only fail then.
             return {
                 "outputs": [self._pack(output) for output in outputs],
                 "derivatives": [None if d is None else self._pack(d) for d in derivatives],
+                "misplaced": self._misplaced(outputs, call),
                 "mutated": [
                     position
                     for position, (operand, (_, storage)) in enumerate(zip(operands, placed))
@@ -135,6 +152,10 @@ class Executor:
         if len(self._graphs) > _GRAPHS_KEPT:
             del self._graphs[next(iter(self._graphs))]
         return function
+
+
+def _anywhere(device: str, inputs: list[Any]) -> Any:
+    return contextlib.nullcontext()
 
 
 def _raised(error: Exception, declined: bool) -> Message:

@@ -34,7 +34,7 @@ def _serve(channel: socket.socket, config: dict[str, Any]) -> None:
     from tensorfuzz.workers import execute, wire
 
     try:
-        runtime = execute.load_runtime(config["runtime"])
+        runtime = execute.load_runtime(config["runtime"]) | config.get("functions", {})
         if (shipped := wire.receive(channel)) is not None:
             runtime.update(_unship(*shipped))
         executor = execute.Executor(runtime, config["mode"])
@@ -58,7 +58,7 @@ def _unship(paths: list[str], pickled: bytes) -> dict[str, Any]:
     return dict(pickle.loads(pickled))
 
 
-def _supervise(control: socket.socket, config: dict[str, Any]) -> None:
+def supervise(control: socket.socket, config: dict[str, Any]) -> None:
     from tensorfuzz.workers import wire
 
     while descriptors := socket.recv_fds(control, 1, 1)[1]:
@@ -95,7 +95,7 @@ def main() -> None:
         # The child imports again, and reports the error if there is one.
         with contextlib.suppress(Exception):
             execute.load_runtime(config["runtime"])
-    _supervise(control, config)
+    supervise(control, config)
     os._exit(0)
 
 

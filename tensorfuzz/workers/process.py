@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -56,27 +57,34 @@ class WorkerProcess:
     def _start_supervisor(self) -> None:
         self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115
         self._control, theirs = socket.socketpair()
-        defaults = {"TENSORFUZZ_WORKER": "1", **_ONE_THREAD, **self._backend.environment}
         with theirs:
-            try:
-                self._supervisor = subprocess.Popen(
-                    [self._python, str(Path(__file__).with_name("main.py")), str(theirs.fileno())],
-                    pass_fds=[theirs.fileno()],
-                    stdin=subprocess.DEVNULL,
-                    stdout=self._log,
-                    stderr=self._log,
-                    env=defaults | dict(os.environ),
-                    start_new_session=True,
-                )
-            except OSError as error:
-                raise UsageError(
-                    f"Cannot run {self._python} for {self._backend.name}: {error.strerror}"
-                ) from None
-            preload = (
-                self._backend.forks and self._target.device == "cpu" and sys.platform == "linux"
-            )
             config = {"runtime": self._backend.runtime, "mode": self._target.mode}
-            wire.send(self._control, config | {"preload": preload})
+            self._supervisor = self._launch(theirs, config)
+
+    def _launch(self, control: socket.socket, config: Message) -> Any:
+        """Start the supervisor in a session of its own. The result has `pid` and `wait`."""
+        defaults = {
+            "TENSORFUZZ_WORKER": "1",
+            "NVIDIA_TF32_OVERRIDE": "0",
+            **_ONE_THREAD,
+            **self._backend.environment,
+        }
+        preload = self._backend.forks and self._target.device == "cpu" and sys.platform == "linux"
+        wire.send(self._control, config | {"preload": preload})
+        try:
+            return subprocess.Popen(
+                [self._python, str(Path(__file__).with_name("main.py")), str(control.fileno())],
+                pass_fds=[control.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=self._log,
+                stderr=self._log,
+                env=defaults | dict(os.environ),
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise UsageError(
+                f"Cannot run {self._python} for {self._backend.name}: {error.strerror}"
+            ) from None
 
     def _start_child(self) -> psutil.Process:
         if self._child is not None:
@@ -192,6 +200,8 @@ class WorkerProcess:
         if self._control.fileno() < 0:
             return
         with contextlib.suppress(ProcessLookupError, PermissionError):
+            # First the process itself, which may not have made its group yet.
+            os.kill(self._supervisor.pid, signal.SIGKILL)
             os.killpg(self._supervisor.pid, signal.SIGKILL)
         self._supervisor.wait()
         self._child = None

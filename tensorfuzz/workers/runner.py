@@ -62,6 +62,7 @@ def decode(reply: Message) -> Outcome:
         tuple(Result(unpack(packed), packed[0]) for packed in reply["outputs"]),
         tuple(packed and Result(unpack(packed), packed[0]) for packed in reply["derivatives"]),
         tuple(reply["mutated"]),
+        tuple(map(tuple, reply["misplaced"])),
     )
 
 

@@ -1,0 +1,17 @@
+"""Sharing a process with the user's own JAX code."""
+
+import contextlib
+from collections.abc import Iterator
+
+import jax
+
+
+@contextlib.contextmanager
+def borrowed(wide: bool) -> Iterator[None]:
+    """Have 64-bit dtypes only if they are needed, and afterwards leave JAX as it was."""
+    before = jax.config.read("jax_enable_x64")
+    try:
+        with jax.enable_x64(wide or before):
+            yield
+    finally:
+        jax.config.update("jax_enable_x64", before)

@@ -1,0 +1,72 @@
+"""Finding the earlier calls that a failure needs, by trying them in a process with no past."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from tensorfuzz.engine.subject import Subject
+from tensorfuzz.model.case import Case, Tensor
+from tensorfuzz.model.finding import Finding, Mismatch
+from tensorfuzz_strategies.numerics import INEXACT, cast, widen
+
+_NEEDS_STATE = "The last call passes when it is made first, so results depend on earlier calls."
+_NOT_ALONE = "It did not fail in a fresh process: it is random, or needs state from elsewhere."
+
+
+def _fails(subject: Subject, calls: Sequence[Case], kind: str) -> Mismatch | None:
+    trials = [subject.prepare(case) for case in calls]
+    if None in trials:
+        return None
+    subject.runner.restart()
+    verdicts = subject.run([trial for trial in trials if trial is not None])
+    last = verdicts[-1]
+    complete = len(verdicts) == len(calls)
+    return last if complete and isinstance(last, Mismatch) and last.kind == kind else None
+
+
+def _sibling(case: Case) -> Case:
+    """The same structure with other values, which is what a cache keyed by shape confuses."""
+    halved = {
+        path: Tensor(cast(widen(tensor.values) / 2 + (tensor.values == 0), tensor.dtype))
+        if tensor.dtype in INEXACT
+        else Tensor(np.array(np.flip(tensor.values)))
+        for path, tensor in case.tensors.items()
+    }
+    return case.with_tensors(halved)
+
+
+def _sequences(shrunk: Case, original: Case, before: list[Case]) -> Iterator[list[Case]]:
+    yield [shrunk]
+    yield [shrunk, shrunk]
+    yield [_sibling(shrunk), shrunk]
+    if shrunk is not original:
+        yield [original, shrunk]
+        yield [original]
+    yield [*before, shrunk]
+    yield [*before, original]
+
+
+def with_earlier_calls(
+    subject: Subject, finding: Finding, original: Case, before: list[Case]
+) -> Finding:
+    """`original` is the failing case before shrinking, and `before` what ran ahead of it."""
+    for calls in _sequences(finding.case, original, before):
+        if (mismatch := _fails(subject, calls, finding.kind)) is not None:
+            break
+    else:
+        return replace(finding, notes=(*finding.notes, _NOT_ALONE))
+    size = len(calls) // 2 if len(calls) > 2 else 0
+    while size:
+        for start in reversed(range(0, len(calls) - 1, size)):
+            fewer = calls[:start] + calls[min(start + size, len(calls) - 1) :]
+            if len(fewer) > 1 and (still := _fails(subject, fewer, finding.kind)) is not None:
+                calls, mismatch = fewer, still
+        size //= 2
+    if calls == [finding.case]:
+        return finding
+    notes = (_NEEDS_STATE,) if len(calls) > 1 else ()
+    trigger = (f"symptom: {mismatch.symptom or 'none'}",) if len(calls) > 1 else finding.trigger
+    return replace(finding, calls=tuple(calls), mismatch=mismatch, notes=notes, trigger=trigger)

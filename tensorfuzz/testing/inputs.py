@@ -1,0 +1,24 @@
+"""What a user says about one input. Light to import, as workers import users' modules too."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True, kw_only=True)
+class Input:
+    """One input of a function under test, where the defaults do not fit it.
+
+    `dtype` fixes its dtype: "bool" for a mask, say. `domain` is "positive", "nonnegative",
+    "nonzero", "probability" (strictly between 0 and 1), "distribution" (rows that sum to 1) or a
+    `strategies.Domain`. `below` makes it indices below a named dim or a number, int64 unless
+    `dtype` says otherwise. `strategy` is a Hypothesis strategy for NumPy arrays, or a function
+    from a shape and a NumPy dtype to one. With `gradient=False` it is not differentiated.
+    """
+
+    dtype: Any = None
+    domain: Any = None
+    below: str | int | None = None
+    strategy: Any = None
+    gradient: bool = True

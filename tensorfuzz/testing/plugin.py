@@ -1,0 +1,75 @@
+"""The pytest plugin. It loads in every suite, so it imports neither NumPy nor Hypothesis."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+
+from tensorfuzz.testing import profiles
+from tensorfuzz.testing.journal import JOURNAL
+
+_PROPERTY = "tensorfuzz"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config: pytest.Config) -> None:
+    if str(config.getoption("--hypothesis-profile", "")).startswith("tensorfuzz-"):
+        profiles.register()
+    config.pluginmanager.register(_Summary(), "tensorfuzz-summary")
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, Any, None]:
+    outer = vars(JOURNAL).copy()
+    seed = item.config.getoption("--hypothesis-seed", None)
+    vars(JOURNAL).update(node=item.nodeid, checks=0, seed=seed, records=[])
+    yield
+    vars(JOURNAL).update(outer)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_makereport(item: pytest.Item) -> None:
+    # Properties reach the controller under pytest-xdist, and the --junitxml file.
+    item.user_properties += [(_PROPERTY, json.dumps(record)) for record in JOURNAL.records]
+    JOURNAL.records.clear()
+
+
+class _Summary:
+    def __init__(self) -> None:
+        self._records: list[tuple[str, dict[str, Any]]] = []
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        for name, value in report.user_properties if report.when == "teardown" else ():
+            if name == _PROPERTY:
+                self._records.append((report.nodeid, json.loads(str(value))))
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        if not self._records:
+            return
+        terminalreporter.section("tensorfuzz")
+        for node, record in self._records:
+            notes = "".join(f"\n  {note}" for note in record["notes"])
+            if notes or terminalreporter.verbosity > 0:
+                terminalreporter.line(f"{node}: {_counts([record])}{notes}")
+        records = [record for _, record in self._records]
+        terminalreporter.line(f"{len(records)} check{'s' * (len(records) > 1)}: {_counts(records)}")
+
+
+def _counts(records: list[dict[str, Any]]) -> str:
+    def total(key: str) -> Counter[str]:
+        return sum((Counter(record[key]) for record in records), Counter())
+
+    cases, derivatives = (
+        sum(record[key] for record in records) for key in ("cases", "derivatives")
+    )
+    vague, unsupported = total("inconclusive"), total("unsupported")
+    text = f"{cases:,} cases judged"
+    text += f" in {', '.join(sorted(total('by_dtype')))}" if cases else ""
+    text += f", {derivatives:,} with gradients; {vague.total():,} inconclusive"
+    if vague:
+        text += f" ({vague.total() / (cases + vague.total()):.1%}, mostly: {vague.most_common(1)[0][0]})"
+    return text + (f"; {unsupported.total():,} unsupported" if unsupported else "")

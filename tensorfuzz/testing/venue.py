@@ -1,0 +1,120 @@
+"""Where a user's function runs: in this process, or in a worker."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import os
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import cloudpickle
+
+from tensorfuzz.backends.registry import get_backend
+from tensorfuzz.backends.source import USER_FUNCTION, user_binding
+from tensorfuzz.engine.subject import Subject
+from tensorfuzz.model.errors import UsageError
+from tensorfuzz.model.settings import ModeSettings
+from tensorfuzz.model.target import EAGER, Target
+from tensorfuzz.ops.spec import OpSpec
+from tensorfuzz.workers.execute import load_runtime
+from tensorfuzz.workers.graphs import in_mode
+from tensorfuzz.workers.process import WorkerProcess
+from tensorfuzz.workers.runner import LocalRunner, Runner
+from tensorfuzz.workers.snapshot import Snapshot, can_snapshot
+
+VALIDATOR = "_validator"
+
+
+class Venue(contextlib.ExitStack):
+    def __init__(
+        self,
+        fn: Callable[..., Any],
+        spec: OpSpec,
+        arguments: tuple[list[str], list[str]],
+        target: Target,
+        settings: ModeSettings,
+        validator: Callable[..., Any] | None,
+    ) -> None:
+        """`arguments` are the names of the tensors, and of the attributes."""
+        super().__init__()
+        self._spec, self._target, self._settings = spec, target, settings
+        self._backend, self._binding = get_backend(target.backend), user_binding(*arguments)
+        self._functions: dict[str, Any] = {USER_FUNCTION: fn, VALIDATOR: validator}
+        self._pickled: bytes | Exception | None = None
+        self._worker: WorkerProcess | None = None
+        # The latest exception from the function, for its traceback.
+        self.error: Exception | None = None
+
+    def open(self, isolate: bool, wide: bool) -> Subject:
+        """`wide` says whether any dtype has 64 bits."""
+        runtime = load_runtime(self._backend.runtime)
+        if self._target.device != "cpu":
+            runtime.get("add_devices", lambda: None)()
+        self.enter_context(runtime.get("borrowed", contextlib.nullcontext)(wide))
+        # The function is captured before its first call, to see later whether it keeps state.
+        if can_snapshot(self._backend, self._target):
+            self._worker = Snapshot(self._backend, self._target, self._functions)
+            self.callback(self._worker.close)
+        else:
+            self._pickled = _pickle(self._functions)
+        if isolate:
+            return self._subject(self._started_worker())
+        functions = dict(self._functions)
+        if self._target.mode == EAGER:
+            functions[USER_FUNCTION] = functools.partial(self._watched, functions[USER_FUNCTION])
+        return self._subject(LocalRunner(self._backend, self._target.mode, functions))
+
+    def _watched(self, fn: Callable[..., Any], /, *args: Any, **attributes: Any) -> Any:
+        try:
+            return fn(*args, **attributes)
+        except Exception as error:
+            self.error = error
+            raise
+
+    def _subject(self, runner: Runner) -> Subject:
+        runner = in_mode(runner, self._backend, self._target.mode, self._settings)
+        return Subject(self._spec, self._binding, self._backend, self._target, runner)
+
+    def _started_worker(self) -> WorkerProcess:
+        if self._worker is None:
+            if not isinstance(self._pickled, bytes):
+                raise UsageError(f"The function cannot be sent to a worker: {self._pickled}")
+            self._worker = WorkerProcess(self._backend, self._target, functions=self._pickled)
+            self.callback(self._worker.close)
+        _ = self._worker.version
+        return self._worker
+
+    def pristine(self) -> Subject | None:
+        """The function in a worker that can go back to before its first call, if it can be had."""
+        # A worker imports the user's module, which may itself hold this check.
+        if "TENSORFUZZ_WORKER" in os.environ:
+            return None
+        try:
+            return self._subject(self._started_worker())
+        except UsageError:
+            return None
+
+
+@contextlib.contextmanager
+def _by_value(module: Any) -> Iterator[None]:
+    cloudpickle.register_pickle_by_value(module)
+    try:
+        yield
+    finally:
+        cloudpickle.unregister_pickle_by_value(module)
+
+
+def _pickle(functions: dict[str, Any]) -> bytes | Exception:
+    """A function's own module goes by value: pytest may have imported it in a way no worker can."""
+    module = sys.modules.get(getattr(functions[USER_FUNCTION], "__module__", None) or "")
+    installed = "-packages" in (getattr(module, "__file__", None) or "-packages")
+    failure: Exception = TypeError()
+    for context in [_by_value(module)] * (not installed) + [contextlib.nullcontext()]:
+        try:
+            with context:
+                return bytes(cloudpickle.dumps(functions))
+        except Exception as error:
+            failure = error
+    return failure
