@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import scipy.signal.windows
 from hypothesis import strategies as st
 from tensorfuzz_strategies.domains import Domain
 from tensorfuzz_strategies.numerics import ALL, FLOATING, INEXACT, NUMERIC, REAL, SIGNED, Shape
@@ -221,7 +220,7 @@ for _name, _arguments in {"linspace": _linspace, "logspace": _logspace}.items():
     )
 
 
-def _window(name: str, window: Callable[..., Any]) -> None:
+def _window(name: str, window: str) -> None:
     def arguments(draw: st.DrawFn, dtype: str) -> Args:
         # A window of two points is all rounding error.
         length = pick(draw, 1, 0) if rarely(draw) else draw(sides(min_side=3, max_side=1025))
@@ -232,15 +231,18 @@ def _window(name: str, window: Callable[..., Any]) -> None:
         }
 
     def reference(length: int, periodic: bool, dtype: str | None) -> Any:
-        return window(length, sym=not periodic)
+        # scipy.signal takes seconds to import, which every command would pay.
+        from scipy.signal import windows
+
+        return getattr(windows, window)(length, sym=not periodic)
 
     define(name, reference, arguments, returns="default_float", **_SPACED)
 
 
-_window("hanning", scipy.signal.windows.hann)
-_window("hamming", scipy.signal.windows.hamming)
-_window("blackman", scipy.signal.windows.blackman)
-_window("bartlett", scipy.signal.windows.bartlett)
+_window("hanning", "hann")
+_window("hamming", "hamming")
+_window("blackman", "blackman")
+_window("bartlett", "bartlett")
 
 
 def _powers(x: Any, n: int, increasing: bool) -> Any:
