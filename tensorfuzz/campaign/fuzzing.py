@@ -2,117 +2,92 @@
 
 from __future__ import annotations
 
-import time
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass, replace
+import math
+import threading
+from collections.abc import Collection, Sequence
+from contextlib import closing
+from dataclasses import replace
 
-from tensorfuzz.backends.registry import get_backend
-from tensorfuzz.campaign.job import Batch, BatchResult, Job
+from tensorfuzz_strategies.numerics import numpy_dtype
+
+from tensorfuzz.campaign.agenda import Agenda, Pair
+from tensorfuzz.campaign.checkpoint import Checkpoint
+from tensorfuzz.campaign.dispatch import Dispatcher
+from tensorfuzz.campaign.entries import admit
 from tensorfuzz.campaign.ledger import Ledger, Listener
 from tensorfuzz.campaign.options import Options
-from tensorfuzz.campaign.pool import Pool
-from tensorfuzz.campaign.replaying import replay_entry
+from tensorfuzz.campaign.selection import select_pairs
+from tensorfuzz.corpus.store import Entry
 from tensorfuzz.model.errors import UsageError
-from tensorfuzz.model.run import Run
+from tensorfuzz.model.run import Run, Skipped
 from tensorfuzz.model.tally import Tally
-from tensorfuzz.model.target import EAGER, Target
+from tensorfuzz.model.target import ANY_DEVICE, EAGER
+from tensorfuzz.ops import registered
 
-_DRAWS_PER_BATCH = 40
-
-
-@dataclass
-class _Pair:
-    op: str
-    target: Target
-    dtypes: tuple[str, ...]
-    batches: int = 0
-    draws: int = 0
-    seconds: float = 0.0
+# A further job for one op and target has to have this long to pay for its start.
+_SECONDS_PER_JOB = 10
 
 
-def fuzz(options: Options, listener: Listener) -> Run:
-    specs, dtypes, targets = options.chosen_ops(), options.chosen_dtypes(), options.chosen_targets()
-    pairs = [
-        _Pair(spec.name, target, tuple(dtype for dtype in spec.dtypes if dtype in dtypes))
-        for spec in specs
-        for target in targets
-        if spec.name in get_backend(target.backend).ops and set(spec.dtypes) & set(dtypes)
-    ]
-    if not pairs:
-        raise UsageError(
-            "None of these ops takes these dtypes on these targets. See `tensorfuzz ops`."
-        )
-    targets = list(dict.fromkeys(pair.target for pair in pairs))
-    ledger, job = Ledger(options, listener), Job(options.pythons, options.modes)
-    pool = None
-    try:
-        ledger.run.versions |= job.start(targets)
-        for pair in pairs:
-            ledger.run.tallies[pair.op, pair.target] = Tally()
-            job.subject(pair.op, pair.target).devices()
-        pool = Pool(job, min(options.jobs, len(pairs)), options.pythons, targets)
-        started = time.monotonic()
-        entries, unreadable = ledger.corpus.load()
-        ledger.run.faults += map(str, unreadable)
-        # What a mode shares with eager is filed under eager.
-        wanted = {(p.op, t) for p in pairs for t in (p.target, replace(p.target, mode=EAGER))}
-        for entry in entries:
-            finding = entry.finding
-            if (finding.op, finding.target) in wanted and finding.case.dtype in dtypes:
-                replay_entry(entry, options, job, ledger)
-        _schedule(pairs, options, pool, ledger, started)
-    finally:
-        job.close()
-        if pool is not None:
-            pool.close()
-    return ledger.run
+def fuzz(options: Options, listener: Listener, stop: threading.Event | None = None) -> Run:
+    """Setting `stop`, from any thread or a signal handler, ends the run early but in order."""
+    registered.load(options.load)
+    # Mistyped names are refused before anything is started.
+    options.named_targets()
+    options.chosen_ops()
+    for dtype in options.chosen_dtypes():
+        # bfloat16 takes a slow import, which jobs inherit if it is made here.
+        numpy_dtype(dtype)
+    ledger = Ledger(options, listener)
+    run = ledger.run
+    with closing(Dispatcher(options, ledger, stop)) as dispatcher:
+        installed = dispatcher.installed()
+        pairs = select_pairs(options, options.chosen_targets(installed))
+        entries = _entries_to_replay(options, pairs, installed, ledger)
+        targets = [*(pair.target for pair in pairs), *(entry.finding.target for entry in entries)]
+        failures = dispatcher.start(list(dict.fromkeys(targets)), _useful_jobs(options, pairs))
+        if failures and (options.targets or not run.versions):
+            raise UsageError(next(iter(failures.values())))
+        # A broken framework that nobody named must not keep the others from their turns.
+        run.faults += dict.fromkeys(failures.values())
+        pairs = [pair for pair in pairs if pair.target not in failures]
+        entries = [entry for entry in entries if entry.finding.target not in failures]
+        run.tallies |= {(pair.op, pair.target): Tally() for pair in pairs}
+        run.waiting |= run.tallies.keys()
+        checkpoint = Checkpoint(options, run, pairs)
+        agenda = Agenda(pairs, options, ledger, len(dispatcher.jobs()) or 1)
+        seconds = options.seconds if options.examples is None else math.inf
+        dispatcher.work(entries, agenda, seconds, checkpoint.save_if_due)
+    if dispatcher.halted:
+        checkpoint.save()
+    else:
+        checkpoint.discard()
+    return run
 
 
-def _schedule(
-    idle: list[_Pair], options: Options, pool: Pool, ledger: Ledger, started: float
-) -> None:
-    turn = min(1.0, options.seconds * pool.size / len(idle) / 2)
-    # A bundle cannot be cut short, so its size has to fit the time that each op has.
-    bundled = max(4, min(_DRAWS_PER_BATCH, int(2 * options.seconds * pool.size / len(idle))))
-    running: dict[Future[BatchResult], _Pair] = {}
-    while idle or running:
-        left = options.seconds - (time.monotonic() - started)
-        if options.examples is None and left <= 0:
-            idle.clear()
-        while idle and len(running) < pool.size:
-            pair = min(idle, key=lambda pair: pair.seconds)
-            idle.remove(pair)
-            masks = tuple(ledger.masks[pair.op, pair.target])
-            if options.examples is None:
-                bundles = get_backend(pair.target.backend).modes[pair.target.mode].bundle > 1
-                limits = (bundled if bundles else _DRAWS_PER_BATCH, turn, left)
-            else:
-                limits = (min(_DRAWS_PER_BATCH, options.examples - pair.draws), None, None)
-            batch = Batch(
-                pair.op,
-                pair.target,
-                options.seed,
-                pair.batches,
-                limits[0],
-                pair.dtypes,
-                masks,
-                limits[1],
-                limits[2],
-                tuple(ledger.masks[pair.op, replace(pair.target, mode=EAGER)]),
-            )
-            pair.batches += 1
-            pair.draws += batch.draws
-            running[pool.submit(batch)] = pair
-        for future in wait(running, return_when=FIRST_COMPLETED).done:
-            pair, result = running.pop(future), future.result()
-            pair.seconds += result.tally.seconds
-            pair.dtypes = tuple(d for d in pair.dtypes if d not in result.refused_dtypes)
-            ledger.run.tallies[pair.op, pair.target].add(result.tally)
-            for finding, features in result.findings:
-                ledger.generated(finding, features)
-            if result.fault is not None:
-                ledger.run.faults.append(result.fault)
-            elif pair.dtypes and (options.examples is None or pair.draws < options.examples):
-                idle.append(pair)
-        ledger.run.seconds = time.monotonic() - started
-        ledger.listener(ledger.run, None)
+def _useful_jobs(options: Options, pairs: Sequence[Pair]) -> int:
+    if options.examples is not None:
+        return len({(pair.op, pair.target.backend) for pair in pairs})
+    return len(pairs) * math.ceil(options.seconds / _SECONDS_PER_JOB)
+
+
+def _entries_to_replay(
+    options: Options, pairs: Sequence[Pair], installed: Collection[str], ledger: Ledger
+) -> list[Entry]:
+    entries, unreadable = ledger.corpus.load()
+    ledger.run.faults += map(str, unreadable)
+    # What a mode shares with eager is filed under eager.
+    wanted = {(p.op, t) for p in pairs for t in (p.target, replace(p.target, mode=EAGER))}
+    targets, dtypes, chosen = {target for _, target in wanted}, options.chosen_dtypes(), []
+    for entry in entries:
+        finding = entry.finding
+        if not options.selects_op(finding.op) or finding.case.dtype not in dtypes:
+            continue
+        places = {finding.target, replace(finding.target, device=ANY_DEVICE)}
+        if (options.targets and not places & targets) or not admit(entry, installed, ledger):
+            continue
+        if any((finding.op, target) in wanted for target in places):
+            chosen.append(entry)
+        elif not places & targets and options.shard[0] == 1:
+            reason = f"it is for {finding.target}, which this run does not name"
+            ledger.run.skipped.append(Skipped(finding.id, reason))
+    return chosen

@@ -6,15 +6,18 @@ import itertools
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
 from tensorfuzz.campaign.options import Options
-from tensorfuzz.corpus.store import Corpus, Entry, upstream_corpus
+from tensorfuzz.corpus.store import Corpus, Entry, read_entry, upstream_corpus
 from tensorfuzz.engine.triggers import Mask
+from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.finding import Finding
-from tensorfuzz.model.run import Failed, NowPasses, Run
+from tensorfuzz.model.run import Detail, Failed, NowPasses, Run
 from tensorfuzz.model.target import Target
 
 Listener = Callable[[Run, Failed | None], None]
+_Key = tuple[str, Target]
 
 
 class Ledger:
@@ -23,11 +26,11 @@ class Ledger:
         self.run = Run(options.seed, options.fail_on)
         self.corpus = Corpus(options.corpus)
         self.listener = listener
-        self.masks: dict[tuple[str, Target], list[Mask]] = defaultdict(list)
-        self._generated: dict[tuple[str, Target], list[tuple[Finding, set[str]]]] = defaultdict(
-            list
-        )
-        self._upstream: dict[tuple[str, Target], list[Finding]] = defaultdict(list)
+        self.masks: dict[_Key, list[Mask]] = defaultdict(list)
+        # What this run has saved, each with every tag that holds for it.
+        self._saved: dict[_Key, dict[str, tuple[Finding, set[str]]]] = defaultdict(dict)
+        self._unjudged: dict[_Key, list[Entry]] = defaultdict(list)
+        self._upstream: dict[_Key, list[Finding]] = defaultdict(list)
         for entry in upstream_corpus().load()[0] if options.upstream else ():
             if entry.finding.status == "known":
                 self._upstream[entry.finding.op, entry.finding.target].append(entry.finding)
@@ -40,32 +43,65 @@ class Ledger:
                 return replace(finding, status="known", reason=reason, link=known.link)
         return finding
 
-    def _report(self, failed: Failed) -> None:
-        self.run.failed[failed.finding.id] = failed
-        self.masks[failed.finding.op, failed.finding.target].append(Mask.of(failed.finding))
+    def _report(self, failed: Failed, features: set[str]) -> None:
+        finding = self._labelled(failed.finding, features)
+        self.run.failed[finding.id] = failed = replace(failed, finding=finding)
+        self.masks[finding.op, finding.target].append(Mask.of(finding))
         self.listener(self.run, failed)
 
-    def still_fails(self, entry: Entry, replayed: Finding, features: set[str]) -> None:
-        self._report(Failed(self._labelled(replayed, features), "replayed", entry.path))
+    def still_fails(
+        self, entry: Entry, replayed: Finding, features: set[str], detail: Detail | None = None
+    ) -> None:
+        self._report(Failed(replayed, "replayed", entry.path, detail), features)
 
     def now_passes(self, entry: Entry, version: str) -> None:
-        if entry.finding.status != "fixed":
-            self.run.now_pass.append(NowPasses(entry.finding, version))
+        self.run.passed[entry.finding.id] = NowPasses(entry.finding, version)
 
-    def generated(self, finding: Finding, features: set[str]) -> None:
-        # An entry of the same identity that passes, or cannot be read, is not overwritten.
-        ids = itertools.chain([finding.id], (f"{finding.id}-{n}" for n in itertools.count(2)))
-        finding = replace(
-            finding, saved_id=next(i for i in ids if not self.corpus.path(i).exists())
-        )
-        path = self.corpus.save(finding)
-        earlier = self._generated[finding.op, finding.target]
-        for narrower in [
-            old for old, tags in earlier if Mask.of(finding).covers(old.mismatch, tags)
-        ]:
-            # One entry a cause: this run had found a special case of the new finding.
-            earlier[:] = [pair for pair in earlier if pair[0] is not narrower]
-            self.corpus.remove(narrower.id)
-            del self.run.failed[narrower.id]
-        earlier.append((finding, features))
-        self._report(Failed(self._labelled(finding, features), "generated", path))
+    def not_judged(self, entry: Entry) -> None:
+        """It masks nothing, but a failure like it is filed under it and not saved again."""
+        self._unjudged[entry.finding.op, entry.finding.target].append(entry)
+
+    def generated(self, finding: Finding, features: set[str], detail: Detail | None = None) -> None:
+        """Raises UsageError if the finding cannot be saved, once it has been reported."""
+        key = finding.op, finding.target
+        if any(mask.covers(finding.mismatch, features) for mask in self.masks[key]):
+            return  # Two jobs found it at the same time.
+        try:
+            finding, path = self._file(finding, features)
+        except UsageError:
+            self._report(Failed(finding, "generated", None, detail), features)
+            raise
+        self._report(Failed(finding, "generated", path, detail), features)
+
+    def _file(self, finding: Finding, features: set[str]) -> tuple[Finding, Path]:
+        for entry in self._unjudged[finding.op, finding.target]:
+            if Mask.of(entry.finding).covers(finding.mismatch, features):
+                return _as_entry(finding, entry)
+        for suffix in itertools.chain([""], (f"-{n}" for n in itertools.count(2))):
+            named = replace(finding, saved_id=finding.id + suffix)
+            if (path := self.corpus.add(named)) is not None:
+                self._drop_special_cases(named, features)
+                return named, path
+            # An entry that passes, or cannot be read, is neither overwritten nor taken for this.
+            there = read_entry(self.corpus.path(named.id))
+            judged = named.id in self.run.passed or named.id in self.run.failed
+            if isinstance(there, Entry) and not judged and there.finding.trigger == named.trigger:
+                return _as_entry(finding, there)  # Another run has just saved it.
+        raise AssertionError
+
+    def _drop_special_cases(self, finding: Finding, features: set[str]) -> None:
+        """One entry a cause: this run may have saved a special case of the new finding."""
+        saved = self._saved[finding.op, finding.target]
+        for old, tags in list(saved.values()):
+            if Mask.of(finding).covers(old.mismatch, tags):
+                there = read_entry(self.corpus.path(old.id))
+                if isinstance(there, Entry) and there.finding.status == "new":
+                    self.corpus.remove(old.id)
+                    del saved[old.id], self.run.failed[old.id]
+        saved[finding.id] = finding, features
+
+
+def _as_entry(finding: Finding, entry: Entry) -> tuple[Finding, Path]:
+    saved = entry.finding
+    triage = {"status": saved.status, "reason": saved.reason, "link": saved.link}
+    return replace(finding, saved_id=saved.id, **triage), entry.path  # type: ignore[arg-type]

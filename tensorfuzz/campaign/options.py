@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -39,20 +40,32 @@ class Options:
     pythons: dict[str, str] = field(default_factory=dict)
     fail_on: str = "wrong"
     modes: ModeSettings = field(default_factory=ModeSettings)
+    # Modules and files that register the user's own ops.
+    load: tuple[str, ...] = ()
+    # Which part, from 1, of how many.
+    shard: tuple[int, int] = (1, 1)
+    # The address of a Dask scheduler, whose workers then stand in for `jobs`.
+    scheduler: str | None = None
+    # The checkpoint to go on from.
+    resume: Path | None = None
+    # Gather each finding's repro script and error curves too.
+    details: bool = False
 
     def named_targets(self) -> list[Target]:
-        """The targets asked for, all of which must be there."""
+        """The targets asked for, all of which must be there. A cluster is asked later."""
         for name in self.pythons:
             get_backend(name)
         targets = list(dict.fromkeys(t for text in self.targets for t in expand_target(text)))
         for backend in (get_backend(target.backend) for target in targets):
-            if not is_available(backend, self.pythons):
+            if self.scheduler is None and not is_available(backend, self.pythons):
                 raise UsageError(missing_message(backend))
         return targets
 
-    def chosen_targets(self) -> list[Target]:
-        present = (n for n in backend_names() if is_available(get_backend(n), self.pythons))
-        targets = self.named_targets() or [Target(name) for name in present]
+    def chosen_targets(self, installed: list[str] | None = None) -> list[Target]:
+        """`installed` names the backends where the cases will run, if that is not here."""
+        targets = self.named_targets()
+        if not targets:
+            targets = [Target(name) for name in installed or installed_backends(self.pythons)]
         exports = any(get_backend(t.backend).modes[t.mode].exports for t in targets)
         if (self.modes.keep or self.modes.validator) and not exports:
             raise UsageError(
@@ -60,16 +73,22 @@ class Options:
             )
         return targets
 
+    def selects_op(self, name: str) -> bool:
+        return not self.ops or any(fnmatchcase(name, pattern) for pattern in self.ops)
+
     def chosen_ops(self) -> list[OpSpec]:
         specs = catalogue()
         for pattern in self.ops:
             if not any(fnmatchcase(name, pattern) for name in specs):
                 raise UsageError(unknown_name("op", pattern, specs))
-        patterns = self.ops or ("*",)
-        return [spec for name, spec in specs.items() if any(fnmatchcase(name, p) for p in patterns)]
+        return [spec for name, spec in specs.items() if self.selects_op(name)]
 
     def chosen_dtypes(self) -> tuple[str, ...]:
         for dtype in self.dtypes:
             if dtype not in ALL:
                 raise UsageError(unknown_name("dtype", dtype, ALL))
         return self.dtypes or ALL
+
+
+def installed_backends(pythons: Mapping[str, str]) -> list[str]:
+    return [name for name in backend_names() if is_available(get_backend(name), pythons)]

@@ -1,53 +1,58 @@
-"""Running batches on several cores."""
+"""The places where jobs run. A job takes one task at a time."""
 
 from __future__ import annotations
 
-import multiprocessing
-import signal
-from collections.abc import Mapping
-from concurrent.futures import Future, ProcessPoolExecutor
+import select
+import sys
+from collections import deque
+from collections.abc import Collection
+from typing import Any, Protocol
 
-from tensorfuzz.campaign.job import Batch, BatchResult, Job
-from tensorfuzz.model.settings import ModeSettings
+from tensorfuzz.campaign.job_process import JobProcess
+from tensorfuzz.campaign.serving import Setup
+from tensorfuzz.campaign.tasks import Task
 from tensorfuzz.model.target import Target
 
-_job: Job
+
+class Pool(Protocol):
+    def jobs(self) -> list[str]:
+        """The names of the jobs that there are now. One costs nothing until it gets a task."""
+
+    def submit(self, job: str, task: Task, hosts: Collection[Target]) -> None: ...
+
+    def collect(self, timeout: float) -> tuple[str, Any] | None:
+        """A job that has finished, with its task's result or `Broke`."""
+
+    def close(self) -> None: ...
 
 
-def _start(
-    pythons: Mapping[str, str], targets: list[Target], settings: ModeSettings | None
-) -> None:
-    global _job
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    _job = Job(pythons, settings)
-    _job.start(targets)
+class LocalPool:
+    """It uses no threads, so it may fork a job at any time."""
 
+    def __init__(self, size: int, setup: Setup) -> None:
+        fork = sys.platform == "linux"
+        self._jobs = {f"job {number}": JobProcess(setup, fork) for number in range(1, size + 1)}
+        self._busy: dict[str, JobProcess] = {}
+        self._done: deque[tuple[str, Any]] = deque()
 
-def _run(batch: Batch) -> BatchResult:
-    return _job.run(batch)
+    def jobs(self) -> list[str]:
+        return list(self._jobs)
 
+    def submit(self, job: str, task: Task, hosts: Collection[Target]) -> None:
+        if (broke := self._jobs[job].send(task, hosts)) is None:
+            self._busy[job] = self._jobs[job]
+        else:
+            self._done.append((job, broke))
 
-class Pool:
-    def __init__(
-        self, own: Job, jobs: int, pythons: Mapping[str, str], targets: list[Target]
-    ) -> None:
-        self.size, self._own = jobs, own
-        self._executor = None
-        if jobs > 1:
-            context = multiprocessing.get_context("spawn")
-            self._executor = ProcessPoolExecutor(
-                jobs, context, _start, (pythons, targets, own.settings)
-            )
-            for ready in [self._executor.submit(int) for _ in range(jobs)]:
-                ready.result()
-
-    def submit(self, batch: Batch) -> Future[BatchResult]:
-        if self._executor is not None:
-            return self._executor.submit(_run, batch)
-        done: Future[BatchResult] = Future()
-        done.set_result(self._own.run(batch))
-        return done
+    def collect(self, timeout: float) -> tuple[str, Any] | None:
+        if not self._done:
+            select.select(self._busy.values(), [], [], timeout)
+            for job, process in list(self._busy.items()):
+                if (result := process.poll()) is not None:
+                    del self._busy[job]
+                    self._done.append((job, result))
+        return self._done.popleft() if self._done else None
 
     def close(self) -> None:
-        if self._executor is not None:
-            self._executor.shutdown(cancel_futures=True)
+        for job in self._jobs.values():
+            job.close()

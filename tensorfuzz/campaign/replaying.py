@@ -1,95 +1,108 @@
-"""Replaying entries of a corpus."""
+"""Replaying entries of a corpus, and comparing two interpreters by them."""
 
 from __future__ import annotations
 
-import time
-from collections.abc import Sequence
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
 
-from tensorfuzz.backends.registry import backend_names, get_backend, is_available, missing_message
-from tensorfuzz.campaign.job import Job
+from tensorfuzz.backends.registry import get_backend
+from tensorfuzz.campaign.dispatch import Dispatcher
+from tensorfuzz.campaign.entries import admit, file_replay, skip
+from tensorfuzz.campaign.job import Job, host_of
 from tensorfuzz.campaign.ledger import Ledger, Listener
-from tensorfuzz.campaign.options import Options
-from tensorfuzz.corpus.store import Entry, Unreadable
-from tensorfuzz.engine.replay import as_replayed, replay
-from tensorfuzz.engine.triggers import features
-from tensorfuzz.model.errors import OracleError, UsageError
-from tensorfuzz.model.finding import Finding, Mismatch, Passed
-from tensorfuzz.model.run import Run, Skipped
-from tensorfuzz.model.tally import Tally
-from tensorfuzz.ops.catalogue import catalogue
-
-
-def _reason_to_skip(finding: Finding, options: Options) -> str | None:
-    name = finding.target.backend
-    if finding.command:
-        return f"it belongs to a check; run {finding.command}"
-    if name not in backend_names():
-        return f"no backend {name!r} is installed"
-    backend = get_backend(name)
-    return None if is_available(backend, options.pythons) else missing_message(backend)
-
-
-def _fault(finding: Finding) -> str | None:
-    backend = get_backend(finding.target.backend)
-    if finding.op not in catalogue():
-        return f"there is no op {finding.op!r}"
-    if finding.op not in backend.ops:
-        return f"{backend.name} has no op {finding.op!r}"
-    return None if finding.target.mode in backend.modes else f"there is no target {finding.target}"
+from tensorfuzz.campaign.options import Options, installed_backends
+from tensorfuzz.campaign.tasks import Replay
+from tensorfuzz.corpus.store import Corpus, Entry, Unreadable
+from tensorfuzz.model.errors import UsageError
+from tensorfuzz.model.run import Run, Upgrade
+from tensorfuzz.model.target import ANY_DEVICE
+from tensorfuzz.ops import registered
 
 
 def replay_entry(entry: Entry, options: Options, job: Job, ledger: Ledger) -> None:
-    finding, run = entry.finding, ledger.run
-    if (reason := _reason_to_skip(finding, options)) is not None:
-        run.skipped.append(Skipped(finding.id, reason))
-        return
-    if (fault := _fault(finding)) is not None:
-        run.faults.append(str(Unreadable(entry.path, fault)))
-        return
-    subject = job.subject(finding.op, finding.target)
-    run.versions[finding.target] = version = subject.runner.version
-    try:
-        subject.devices()
-    except UsageError as absent:
-        run.skipped.append(Skipped(finding.id, str(absent)))
-        return
-    try:
-        verdict = replay(subject, finding)
-    except (OracleError, TypeError, ValueError, LookupError, AttributeError) as error:
-        run.faults.append(
-            str(Unreadable(entry.path, f"its call does not fit {finding.op}: {error}"))
-        )
-        return
-    tally = run.tallies.setdefault((finding.op, finding.target), Tally())
-    tally.count(verdict, finding.case.dtype, finding.case.derivative is not None)
-    if isinstance(verdict, Mismatch):
-        replayed = as_replayed(finding, verdict, version)
-        ledger.still_fails(entry, replayed, features(subject, finding.case, verdict))
-    elif isinstance(verdict, Passed):
-        ledger.now_passes(entry, version)
-    else:
-        run.skipped.append(Skipped(finding.id, verdict.reason))
-    ledger.listener(run, None)
+    """Replay one entry with a job of this process."""
+    if admit(entry, installed_backends(options.pythons), ledger):
+        file_replay(entry, Replay(entry.finding, options.details)(job), ledger)
+        ledger.listener(ledger.run, None)
 
 
-def replay_corpus(options: Options, names: Sequence[str], listener: Listener) -> Run:
-    """Replay the entries with these ids or in these files; all of the corpus if none is named."""
-    started, ledger = time.monotonic(), Ledger(options, listener)
-    targets = options.named_targets()
-    entries, unreadable = ledger.corpus.load() if not names else ([], [])
-    for found in map(ledger.corpus.find, dict.fromkeys(names)):
-        (entries if isinstance(found, Entry) else unreadable).append(found)  # type: ignore[arg-type]
+def _read(options: Options, names: Sequence[str]) -> tuple[list[Entry], list[Unreadable]]:
+    registered.load(options.load)
+    targets, corpus = set(options.named_targets()), Corpus(options.corpus)
+    entries, unreadable = corpus.select(names)
     if not entries and not unreadable:
         raise UsageError(
             f"The corpus {options.corpus} has no entries. `tensorfuzz run` makes them."
         )
-    ledger.run.faults += map(str, unreadable)
-    job = Job(options.pythons, options.modes)
-    try:
-        for entry in entries:
-            if not targets or entry.finding.target in targets:
-                replay_entry(entry, options, job, ledger)
-    finally:
-        job.close()
-    ledger.run.seconds = time.monotonic() - started
+    return [
+        entry
+        for entry in entries
+        if not targets
+        or targets & {entry.finding.target, replace(entry.finding.target, device=ANY_DEVICE)}
+    ], unreadable
+
+
+def _replay(
+    entries: Sequence[Entry], options: Options, ledger: Ledger, stop: threading.Event | None
+) -> Run:
+    installed = installed_backends(options.pythons)
+    entries = [entry for entry in entries if admit(entry, installed, ledger)]
+    if not entries:
+        return ledger.run
+    targets = list(dict.fromkeys(entry.finding.target for entry in entries))
+    with closing(Dispatcher(options, ledger, stop)) as dispatcher:
+        failures = dispatcher.start(targets, len(set(map(host_of, targets))))
+        named = options.named_targets()
+        for target, cause in failures.items():
+            if target in named:
+                raise UsageError(cause)
+            # A device or a mode's package may be absent here. A framework that is there must start.
+            if target.device == "cpu" and target == host_of(target):
+                ledger.run.faults.append(cause)
+        for entry in (entry for entry in entries if entry.finding.target in failures):
+            skip(entry, failures[entry.finding.target], ledger)
+        dispatcher.work(entry for entry in entries if entry.finding.target not in failures)
     return ledger.run
+
+
+def replay_corpus(
+    options: Options,
+    names: Sequence[str],
+    listener: Listener,
+    stop: threading.Event | None = None,
+    baseline: Mapping[str, str] | None = None,
+) -> Run:
+    """Replay the entries with these ids or in these files; all of the corpus if none is named.
+
+    The backends in `baseline` replay theirs in that interpreter too, and the two are compared.
+    """
+    entries, unreadable = _read(options, names)
+    ledger = Ledger(options, listener)
+    ledger.run.faults += map(str, unreadable)
+    if not baseline:
+        return _replay(entries, options, ledger, stop)
+    replace(options, targets=tuple(get_backend(name).name for name in baseline)).named_targets()
+    earlier = replace(options, pythons=options.pythons | dict(baseline), details=False)
+    compared = [entry for entry in entries if entry.finding.target.backend in baseline]
+    before = _replay(compared, earlier, Ledger(earlier, lambda run, failed: None), stop)
+    after = _replay(entries, options, ledger, stop)
+    after.faults += [f"In the baseline: {f}" for f in before.faults if f not in after.faults]
+    for backend in baseline:
+        ids = sorted(e.finding.id for e in compared if e.finding.target.backend == backend)
+        after.upgrades.append(_compare(backend, ids, before, after))
+    return after
+
+
+def _compare(backend: str, ids: Sequence[str], before: Run, after: Run) -> Upgrade:
+    def version(run: Run) -> str:
+        return next((v for target, v in run.versions.items() if target.backend == backend), "?")
+
+    judged = [i for i in ids if all(i in run.failed or i in run.passed for run in (before, after))]
+    fixed = tuple(i for i in judged if i in before.failed and i in after.passed)
+    broke = tuple(i for i in judged if i in before.passed and i in after.failed)
+    unchanged, uncompared = len(judged) - len(fixed) - len(broke), sorted(set(ids) - set(judged))
+    return Upgrade(
+        backend, version(before), version(after), fixed, broke, unchanged, tuple(uncompared)
+    )

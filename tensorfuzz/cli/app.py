@@ -1,157 +1,118 @@
-"""The commands and their flags. Each imports what it needs late, so that `--help` is instant."""
+"""The commands. Each imports what it needs late, so that `--help` is instant."""
 
+import io
+import os
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from tensorfuzz.cli import corpus_app, flags
 from tensorfuzz.model.errors import UsageError
 
-app = typer.Typer(
-    help="Fuzz tensor ops against NumPy oracles.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-
-
-def _option(name: str, metavar: str, text: str) -> object:
-    return typer.Option(name, metavar=metavar, help=text, show_default=False)
-
-
-Targets = Annotated[
-    list[str] | None,
-    _option("--target", "TARGET", "backend[:mode][@device]. Repeatable. Default: all installed."),
-]
-CorpusFolder = Annotated[
-    Path | None, _option("--corpus", "DIR", "Where findings are kept. Default: .tensorfuzz/corpus.")
-]
-Pythons = Annotated[
-    list[str] | None, _option("--python", "BACKEND=PATH", "Run a backend in another interpreter.")
-]
-FailOn = Annotated[
-    str | None, _option("--fail-on", "SEVERITY", "crash, wrong (the default), edge or imprecise.")
-]
-JsonFile = Annotated[Path | None, _option("--json", "FILE", "Also write the result as JSON.")]
-ModeOptions = Annotated[
-    list[str] | None,
-    _option("--mode-option", "MODE.NAME=VALUE", "For a mode's converter, as in onnx.opset=17."),
-]
-Artefacts = Annotated[str | None, _option("--keep-artefacts", "DIR", "Keep each exported graph.")]
-Validator = Annotated[
-    str | None, _option("--validator", "MODULE:FUNCTION", "Called with each exported graph.")
-]
-NoUpstream = Annotated[
-    bool, typer.Option("--no-upstream", help="Do not label findings as known upstream.")
-]
+app = flags.group("Fuzz tensor ops against NumPy oracles.")
+app.add_typer(corpus_app.app, name="corpus")
 
 
 @app.command()
 def run(
-    target: Targets = None,
-    op: Annotated[list[str] | None, _option("--op", "GLOB", "Ops to fuzz. Repeatable.")] = None,
-    dtype: Annotated[list[str] | None, _option("--dtype", "DTYPE", "Repeatable.")] = None,
-    time: Annotated[
-        str | None, _option("--time", "TIME", "Like 90s, 5m or 8h. Default: 1m.")
-    ] = None,
-    examples: Annotated[
-        int | None, _option("--examples", "N", "Draws for each op and target, in place of --time.")
-    ] = None,
-    seed: Annotated[int | None, _option("--seed", "N", "Default: a new one.")] = None,
-    jobs: Annotated[int | None, _option("--jobs", "N", "Default: one for each core.")] = None,
-    corpus: CorpusFolder = None,
-    no_upstream: NoUpstream = False,
-    python: Pythons = None,
-    fail_on: FailOn = None,
-    mode_option: ModeOptions = None,
-    keep_artefacts: Artefacts = None,
-    validator: Validator = None,
-    json: JsonFile = None,
+    target: flags.Targets = None,
+    op: flags.Ops = None,
+    dtype: flags.Dtypes = None,
+    time: flags.Time = None,
+    examples: flags.Examples = None,
+    seed: flags.Seed = None,
+    jobs: flags.Jobs = None,
+    scheduler: flags.Scheduler = None,
+    shard: flags.Shard = None,
+    resume: flags.Resume = False,
+    corpus: flags.CorpusFolder = None,
+    no_upstream: flags.NoUpstream = False,
+    load: flags.Load = None,
+    python: flags.Pythons = None,
+    fail_on: flags.FailOn = None,
+    mode_option: flags.ModeOptions = None,
+    keep_artefacts: flags.Artefacts = None,
+    validator: flags.Validator = None,
+    json: flags.Json = None,
+    junit: flags.Junit = None,
+    markdown: flags.Markdown = None,
+    html: flags.Html = None,
 ) -> None:
     """Replay the corpus, then fuzz, shrink and save what fails."""
+    given = dict(locals())
     from tensorfuzz.cli import running
-    from tensorfuzz.cli.config import build_options
 
-    options = build_options(
-        target=target,
-        op=op,
-        dtype=dtype,
-        time=time,
-        examples=examples,
-        seed=seed,
-        jobs=jobs,
-        corpus=corpus,
-        no_upstream=no_upstream,
-        python=python,
-        fail_on=fail_on,
-        mode_option=mode_option,
-        keep_artefacts=keep_artefacts,
-        validator=validator,
-    )
-    raise typer.Exit(running.run(options, json))
+    raise typer.Exit(running.run(given))
 
 
 @app.command()
 def replay(
-    entries: Annotated[list[str] | None, typer.Argument(metavar="[ID | FILE]...")] = None,
-    target: Targets = None,
-    corpus: CorpusFolder = None,
-    no_upstream: NoUpstream = False,
-    python: Pythons = None,
-    fail_on: FailOn = None,
-    mode_option: ModeOptions = None,
-    keep_artefacts: Artefacts = None,
-    validator: Validator = None,
-    json: JsonFile = None,
+    entries: flags.Entries = None,
+    target: flags.Targets = None,
+    jobs: flags.Jobs = None,
+    corpus: flags.CorpusFolder = None,
+    no_upstream: flags.NoUpstream = False,
+    load: flags.Load = None,
+    python: flags.Pythons = None,
+    baseline: flags.Baseline = None,
+    fail_on: flags.FailOn = None,
+    mode_option: flags.ModeOptions = None,
+    keep_artefacts: flags.Artefacts = None,
+    validator: flags.Validator = None,
+    json: flags.Json = None,
+    junit: flags.Junit = None,
+    markdown: flags.Markdown = None,
+    html: flags.Html = None,
 ) -> None:
     """Run saved findings again: those named, or the whole corpus."""
+    given = dict(locals())
     from tensorfuzz.cli import running
-    from tensorfuzz.cli.config import build_options
 
-    options = build_options(
-        target=target,
-        corpus=corpus,
-        no_upstream=no_upstream,
-        python=python,
-        fail_on=fail_on,
-        mode_option=mode_option,
-        keep_artefacts=keep_artefacts,
-        validator=validator,
-    )
-    raise typer.Exit(running.replay(options, entries or [], json))
+    raise typer.Exit(running.replay(entries or [], baseline or [], given))
 
 
 @app.command()
-def repro(entry: Annotated[str, typer.Argument(metavar="ID")], corpus: CorpusFolder = None) -> None:
-    """Print a script that needs only the framework and NumPy, and exits 1 while the bug is there."""
+def repro(
+    entry: Annotated[str, typer.Argument(metavar="ID")],
+    corpus: flags.CorpusFolder = None,
+    load: flags.Load = None,
+) -> None:
+    """Print a script that shows a finding with only the framework and NumPy."""
     from tensorfuzz.cli import running
-    from tensorfuzz.cli.config import build_options
 
-    sys.stdout.write(running.repro(build_options(corpus=corpus), entry))
+    sys.stdout.write(running.repro(entry, {"corpus": corpus, "load": load}))
 
 
 @app.command()
-def ops(json: JsonFile = None) -> None:
+def ops(load: flags.Load = None, json: flags.Json = None) -> None:
     """List the ops, and the backends that have each."""
     from tensorfuzz.cli import listing
+    from tensorfuzz.cli.config import merged_values
 
-    listing.ops(json)
+    listing.ops(tuple(merged_values({"load": load})["load"]), json)
 
 
 @app.command()
-def targets(python: Pythons = None) -> None:
+def targets(python: flags.Pythons = None) -> None:
     """Show what is installed, its modes and devices, and how to get the rest."""
     from tensorfuzz.cli import listing
-    from tensorfuzz.cli.config import build_options
+    from tensorfuzz.cli.config import merged_values
 
-    listing.targets(build_options(python=python).pythons)
+    listing.targets(merged_values({"python": python})["python"])
 
 
 def main() -> None:
+    # Jobs fill the cores, and idle thread pools spin. NumPy reads these when it is imported.
+    for pool in ("OMP", "OPENBLAS", "MKL"):
+        os.environ.setdefault(f"{pool}_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A framework's message may hold what the terminal's encoding lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="tensorfuzz")
     except UsageError as error:
-        print(f"tensorfuzz: {error}", file=sys.stderr)
+        from tensorfuzz.report.phrases import plain
+
+        print(f"tensorfuzz: {plain(error)}", file=sys.stderr)
         sys.exit(2)

@@ -10,10 +10,8 @@ from typing import Any
 from tensorfuzz.model.errors import UsageError
 
 
-def check_writable(path: Path | None) -> None:
+def check_writable(path: Path) -> None:
     """Fail before a long run, not after it."""
-    if path is None:
-        return
     existing = next(place for place in (path, *path.absolute().parents) if place.exists())
     if (
         path.is_dir()

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import closing
 from pathlib import Path
 
 from tensorfuzz.backends.registry import backend_names, get_backend, is_available
 from tensorfuzz.cli.files import write_json
-from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.target import Target
-from tensorfuzz.workers.process import WorkerProcess
+from tensorfuzz.ops import registered
+from tensorfuzz.report.phrases import plain
 
 
-def ops(json: Path | None) -> None:
+def ops(load: tuple[str, ...], json: Path | None) -> None:
+    registered.load(load)
     bound: dict[str, list[str]] = {}
     for name in backend_names():
         for op in get_backend(name).ops:
@@ -25,20 +27,24 @@ def ops(json: Path | None) -> None:
 
 
 def targets(pythons: Mapping[str, str]) -> None:
+    # The engine takes a while to import, and `ops` does without it.
+    from tensorfuzz.campaign.job import Job
+    from tensorfuzz.campaign.tasks import Start
+
+    for name in pythons:
+        get_backend(name)
     backends = [get_backend(name) for name in backend_names()]
-    workers = {
-        backend.name: WorkerProcess(backend, Target(backend.name), pythons.get(backend.name))
-        for backend in backends
-        if is_available(backend, pythons)
-    }
-    for backend in backends:
-        state = f"is not installed. To get it: {backend.install}"
-        if (worker := workers.get(backend.name)) is not None:
-            try:
-                state = f"{worker.version}\n  devices: {' '.join(worker.devices)}"
-            except UsageError as error:
-                state = f"is broken: {error}"
-            worker.close()
-        print(
-            f"{backend.name} {state}\n  modes: {' '.join(backend.modes)}\n  ops: {len(backend.ops)}"
-        )
+    present = [Target(backend.name) for backend in backends if is_available(backend, pythons)]
+    with closing(Job(pythons)) as job:
+        started = Start(tuple(present))(job)
+        for backend in backends:
+            target = Target(backend.name)
+            if target in started.versions:
+                devices = " ".join(job.worker(target).devices)
+                state = f"{started.versions[target]}\n  devices: {devices}"
+            elif target in started.failures:
+                state = f"is broken: {started.failures[target]}"
+            else:
+                state = f"is not installed. To get it: {backend.install}"
+            print(plain(f"{backend.name} {state}"))
+            print(f"  modes: {' '.join(backend.modes)}\n  ops: {len(backend.ops)}")

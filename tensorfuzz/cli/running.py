@@ -2,40 +2,92 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import contextlib
+import json
+import signal
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from tensorfuzz.campaign.config import parse_pythons
 from tensorfuzz.campaign.fuzzing import fuzz
 from tensorfuzz.campaign.ledger import Listener
-from tensorfuzz.campaign.options import Options
 from tensorfuzz.campaign.replaying import replay_corpus
 from tensorfuzz.campaign.reproducing import script_for
-from tensorfuzz.cli.files import check_writable, write_json
+from tensorfuzz.cli.config import build_options, merged_values
+from tensorfuzz.cli.files import check_writable, write_text
 from tensorfuzz.corpus.store import Corpus, Unreadable
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.run import Run
+from tensorfuzz.ops import registered
+from tensorfuzz.report.html import as_html
+from tensorfuzz.report.junit import as_junit
+from tensorfuzz.report.markdown import as_markdown
 from tensorfuzz.report.summary import as_json
 from tensorfuzz.report.terminal import TerminalReporter
 
+# JSON comes last, so that it tells of any report that could not be written.
+_REPORTS: dict[str, Callable[[Run], str]] = {
+    "html": as_html,
+    "markdown": as_markdown,
+    "junit": as_junit,
+    "json": lambda run: json.dumps(as_json(run), indent=2) + "\n",
+}
 
-def _reported(work: Callable[[Listener], Run], json: Path | None, show_all: bool) -> int:
-    check_writable(json)
-    with TerminalReporter(show_all) as reporter:
-        result = work(reporter)
+
+@contextlib.contextmanager
+def _stop_on_signals() -> Iterator[threading.Event]:
+    """The first Ctrl-C or SIGTERM ends a run in order. Supervisors often send several."""
+    stop, numbers = threading.Event(), (signal.SIGINT, signal.SIGTERM)
+    before = [signal.signal(number, lambda *_: stop.is_set() or stop.set()) for number in numbers]
+    try:
+        yield stop
+    finally:
+        for number, handler in zip(numbers, before):
+            signal.signal(number, handler)
+
+
+def _reported(
+    work: Callable[[Listener, threading.Event], Run],
+    flags: Mapping[str, Any],
+    reporter: TerminalReporter,
+) -> int:
+    values = merged_values(flags)
+    paths = {name: Path(values[name]) for name in _REPORTS if name in values}
+    for path in paths.values():
+        check_writable(path)
+    with _stop_on_signals() as stop, reporter:
+        result = work(reporter, stop)
+        for name, path in paths.items():
+            try:
+                write_text(path, _REPORTS[name](result))
+            except UsageError as error:
+                result.faults.append(str(error))
         reporter.summarise(result)
-    write_json(json, as_json(result))
     return result.exit_status
 
 
-def run(options: Options, json: Path | None) -> int:
-    return _reported(lambda listener: fuzz(options, listener), json, show_all=False)
+def run(flags: Mapping[str, Any]) -> int:
+    options = build_options(**flags)
+    reporter = TerminalReporter(budget=options.seconds if options.examples is None else None)
+    return _reported(lambda listener, stop: fuzz(options, listener, stop), flags, reporter)
 
 
-def replay(options: Options, names: Sequence[str], json: Path | None) -> int:
-    return _reported(lambda listener: replay_corpus(options, names, listener), json, bool(names))
+def replay(names: Sequence[str], baseline: list[str], flags: Mapping[str, Any]) -> int:
+    options = replace(build_options(**flags), scheduler=None)
+    earlier = parse_pythons(baseline, "--baseline")
+    return _reported(
+        lambda listener, stop: replay_corpus(options, names, listener, stop, earlier),
+        flags,
+        TerminalReporter(show_all=bool(names)),
+    )
 
 
-def repro(options: Options, name: str) -> str:
+def repro(name: str, flags: Mapping[str, Any]) -> str:
+    options = build_options(**flags)
+    registered.load(options.load)
     entry = Corpus(options.corpus).find(name)
     if isinstance(entry, Unreadable):
         raise UsageError(str(entry))

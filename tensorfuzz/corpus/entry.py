@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
@@ -14,7 +15,13 @@ from tensorfuzz.model.finding import Evidence, Finding, Mismatch
 from tensorfuzz.model.target import Target
 
 FORMAT = 1
+MAX_CALLS = 1024
+# Of JSON arrays and objects, anywhere in the file.
+MAX_DEPTH = 32
 _Name = Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*\Z")]
+_Index = Annotated[int, msgspec.Meta(ge=0)]
+_STRING = re.compile(r'"[^"\\]*+(?:\\.?[^"\\]*+)*+"?', re.DOTALL)
+_BRACKET = re.compile(r"[][{}]")
 
 
 class _Call(msgspec.Struct, omit_defaults=True):
@@ -35,8 +42,8 @@ class _Call(msgspec.Struct, omit_defaults=True):
 
 class _Evidence(msgspec.Struct):
     source: Literal["output", "derivative", "input", "shape", "dtype", "count", "device"]
-    position: int
-    indices: tuple[int, ...]
+    position: _Index
+    indices: tuple[_Index, ...]
     got: Any
     expected: Any
     bound: Any
@@ -60,7 +67,7 @@ class _Entry(msgspec.Struct, omit_defaults=True, kw_only=True):
     function: str = ""
     versions: dict[str, str]
     evidence: _Evidence | None = None
-    calls: Annotated[list[_Call], msgspec.Meta(min_length=1)]
+    calls: Annotated[list[_Call], msgspec.Meta(min_length=1, max_length=MAX_CALLS)]
 
 
 def dump_entry(finding: Finding) -> tuple[bytes, dict[str, bytes]]:
@@ -125,15 +132,32 @@ def _pretty(data: Any, indent: str = "") -> str:
     return "[\n" + ",\n".join(inner + _pretty(item, inner) for item in data) + f"\n{indent}]"
 
 
-def load_entry(text: bytes, read: Callable[[str, int], bytes]) -> Finding:
-    """Raises ValueError, with the cause, for anything but a whole and valid entry."""
+def _parse(data: bytes) -> Any:
     try:
-        # The standard parser finds the encoding, and skips a byte-order mark.
-        data = json.loads(text)
-    except RecursionError:
-        raise ValueError("it is nested too deeply") from None
+        text = data.decode(json.detect_encoding(data), "surrogatepass")
+    except UnicodeError as error:
+        raise ValueError(f"it is not UTF-8 text: {error}") from None
+    if text.count("[") + text.count("{") > MAX_DEPTH:
+        depth = 0
+        for bracket in _BRACKET.finditer(_STRING.sub("", text)):
+            depth += 1 if bracket[0] in "[{" else -1
+            if depth > MAX_DEPTH:
+                raise ValueError(f"it is nested more than {MAX_DEPTH} deep")
+    try:
+        return json.loads(text)
     except ValueError as error:
         raise ValueError(f"it is not valid JSON, or is cut short: {error}") from None
+
+
+def with_triage(text: bytes, status: str, reason: str, link: str) -> bytes:
+    """An entry's text with another status. Fields that a later version has added are kept."""
+    data = _parse(text) | {"status": status, "reason": reason, "link": link}
+    return (_pretty(data) + "\n").encode()
+
+
+def load_entry(text: bytes, read: Callable[[str, int], bytes]) -> Finding:
+    """Raises ValueError, with the cause, for anything but a whole and valid entry."""
+    data = _parse(text)
     number = data.get("format") if isinstance(data, dict) else None
     if not isinstance(number, int) or number < 1:
         raise ValueError("it has no format number, so it is not a corpus entry")
@@ -144,10 +168,12 @@ def load_entry(text: bytes, read: Callable[[str, int], bytes]) -> Finding:
     try:
         entry = msgspec.convert(data, _Entry)
     except msgspec.ValidationError as error:
-        raise ValueError(str(error)) from None
+        raise ValueError(f"it is not a valid entry: {error}") from None
     evidence = None
     if (seen := entry.evidence) is not None:
-        numbers = (decode(value, read) for value in (seen.got, seen.expected, seen.bound))
+        numbers = [decode(value, read) for value in (seen.got, seen.expected, seen.bound)]
+        if any(isinstance(value, Tensor | list | tuple) for value in numbers):
+            raise ValueError("its evidence holds something other than numbers and text")
         evidence = Evidence(seen.source, seen.position, seen.indices, *numbers)
     return Finding(
         op=entry.op,

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import contextlib
+import hashlib
 import os
-import uuid
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from tensorfuzz_strategies.validation import unknown_name
 
-from tensorfuzz.corpus.entry import dump_entry, load_entry
+from tensorfuzz.corpus.entry import dump_entry, load_entry, with_triage
+from tensorfuzz.corpus.files import read_limited, write_atomically
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.finding import Finding
 
 DEFAULT_CORPUS = Path(".tensorfuzz/corpus")
 MAX_ENTRY_BYTES = 4 * 2**20
+# Of all the tensors that lie beside one entry, counted each time that it refers to one.
+MAX_TENSOR_BYTES = 256 * 2**20
 
 
 @dataclass(frozen=True)
@@ -29,36 +34,48 @@ class Unreadable:
     cause: str
 
     def __str__(self) -> str:
-        return f"Cannot use {self.path}: {self.cause}."
+        return f"Cannot use {self.path}: {self.cause.rstrip('.')}."
+
+
+def _beside(path: Path, name: str) -> Path:
+    return path.with_name(f"{path.stem}.{name}")
 
 
 def read_entry(path: Path) -> Entry | Unreadable:
+    allowance = MAX_TENSOR_BYTES
+
     def read(name: str, size: int) -> bytes:
-        beside = path.with_name(f"{path.stem}.{name}")
-        if beside.is_symlink() or not beside.is_file() or beside.stat().st_size != size:
-            raise ValueError(
-                f"its tensor {beside.name} is missing, a link, or not {size} bytes long"
-            )
-        return beside.read_bytes()
+        nonlocal allowance
+        if (allowance := allowance - size) < 0:
+            raise ValueError(f"its tensors take more than {MAX_TENSOR_BYTES:,} bytes")
+        beside = _beside(path, name)
+        try:
+            data = read_limited(beside, size)
+        except (OSError, ValueError) as error:
+            raise ValueError(f"its tensor {beside.name}: {_cause(error)}") from None
+        if len(data) != size or not hashlib.sha256(data).hexdigest().startswith(Path(name).stem):
+            raise ValueError(f"its tensor {beside.name} is cut short or damaged")
+        return data
 
     try:
-        if path.stat().st_size > MAX_ENTRY_BYTES:
-            raise ValueError(f"it is larger than {MAX_ENTRY_BYTES} bytes")
-        return Entry(path, load_entry(path.read_bytes(), read))
+        return Entry(path, load_entry(read_limited(path, MAX_ENTRY_BYTES), read))
     except (OSError, ValueError) as error:
-        return Unreadable(path, getattr(error, "strerror", None) or str(error))
+        return Unreadable(path, _cause(error))
 
 
-def write_atomically(path: Path, data: bytes) -> None:
-    temporary = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        with temporary.open("xb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
+def _cause(error: Exception) -> str:
+    return getattr(error, "strerror", None) or str(error)
+
+
+def _sorted_out(read: Iterable[Entry | Unreadable]) -> tuple[list[Entry], list[Unreadable]]:
+    entries: list[Entry] = []
+    unreadable: list[Unreadable] = []
+    for item in read:
+        if isinstance(item, Entry):
+            entries.append(item)
+        else:
+            unreadable.append(item)
+    return entries, unreadable
 
 
 class Corpus:
@@ -70,37 +87,90 @@ class Corpus:
     def path(self, entry_id: str) -> Path:
         return self.folder / f"{entry_id}.json"
 
+    def read(self, pattern: str = "*") -> Iterator[Entry | Unreadable]:
+        """One at a time, by name. Hidden files, such as an editor's, are no entries."""
+        for path in sorted(self.folder.glob(f"{pattern}.json"), key=lambda path: path.name):
+            if not path.name.startswith("."):
+                entry = read_entry(path)
+                # Another run may have replaced its own entry by a more general one meanwhile.
+                if isinstance(entry, Entry) or os.path.lexists(path):
+                    yield entry
+
     def load(self, pattern: str = "*") -> tuple[list[Entry], list[Unreadable]]:
-        read = [read_entry(path) for path in sorted(self.folder.glob(f"{pattern}.json"))]
-        entries = [entry for entry in read if isinstance(entry, Entry)]
-        return entries, [entry for entry in read if isinstance(entry, Unreadable)]
+        return _sorted_out(self.read(pattern))
+
+    def select(self, names: Sequence[str]) -> tuple[list[Entry], list[Unreadable]]:
+        """The entries with these ids or in these files; all, if none is named."""
+        return _sorted_out(map(self.find, dict.fromkeys(names))) if names else self.load()
 
     def find(self, name: str) -> Entry | Unreadable:
         """The entry with this id, or in this file."""
         for path in (Path(name), self.path(name)):
-            if path.is_file():
+            if os.path.isfile(path):
                 return read_entry(path)
+        # Its file may have been renamed.
+        for entry in self.read():
+            if isinstance(entry, Entry) and entry.finding.id == name:
+                return entry
         known = [path.stem for path in self.folder.glob("*.json")]
         if not known:
             raise UsageError(f"There is no entry {name!r}: the corpus {self.folder} is empty.")
         raise UsageError(unknown_name("entry", name, known))
 
-    def save(self, finding: Finding) -> Path:
-        """Write an entry, tensors first, so that a reader never sees half of one."""
-        text, files = dump_entry(finding)
-        path = self.path(finding.id)
-        try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            for name, data in files.items():
-                write_atomically(path.with_name(f"{path.stem}.{name}"), data)
-            write_atomically(path, text)
-        except OSError as error:
-            raise UsageError(f"Cannot save {path}: {error.strerror}.") from None
+    def save(self, finding: Finding, path: Path | None = None) -> Path:
+        """Write an entry, over any of the same id, or over the one at `path`."""
+        path = path or self.path(finding.id)
+        replaces = os.path.lexists(path)
+        _write(path, finding, overwrite=True)
+        if replaces:
+            _drop_unused_tensors(path)
         return path
 
+    def add(self, finding: Finding) -> Path | None:
+        """Write an entry unless its id is taken, be it by another process at this moment."""
+        path = self.path(finding.id)
+        return path if not os.path.lexists(path) and _write(path, finding, False) else None
+
     def remove(self, entry_id: str) -> None:
-        for path in (self.path(entry_id), *self.folder.glob(f"{entry_id}.*.bin")):
-            path.unlink(missing_ok=True)
+        self.path(entry_id).unlink(missing_ok=True)
+        _drop_unused_tensors(self.path(entry_id))
+
+
+def _write(path: Path, finding: Finding, overwrite: bool) -> bool:
+    """Tensors first, so that a reader never sees half of an entry."""
+    text, files = dump_entry(finding)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        for name, data in files.items():
+            write_atomically(_beside(path, name), data)
+        write_atomically(path, text, overwrite)
+    except OSError as error:
+        _drop_unused_tensors(path, files)
+        if isinstance(error, FileExistsError) and os.path.lexists(path):
+            return False
+        raise UsageError(f"Cannot save {path}: {error.strerror}.") from None
+    return True
+
+
+def _drop_unused_tensors(path: Path, names: Iterable[str] | None = None) -> None:
+    with contextlib.suppress(OSError, ValueError):
+        text = read_limited(path, MAX_ENTRY_BYTES) if os.path.lexists(path) else b""
+        if names is None:
+            prefix = f"{path.stem}."
+            files = (name for name in os.listdir(path.parent) if name.startswith(prefix))
+            names = [name.removeprefix(prefix) for name in files if name.endswith(".bin")]
+        for name in names:
+            if name.count(".") == 1 and name.encode() not in text:
+                _beside(path, name).unlink(missing_ok=True)
+
+
+def mark(entry: Entry, status: str, reason: str, link: str) -> None:
+    """Change an entry's triage in its own file, and nothing else in it."""
+    try:
+        text = with_triage(read_limited(entry.path, MAX_ENTRY_BYTES), status, reason, link)
+        write_atomically(entry.path, text)
+    except (OSError, ValueError) as error:
+        raise UsageError(f"Cannot save {entry.path}: {_cause(error)}.") from None
 
 
 def upstream_corpus() -> Corpus:

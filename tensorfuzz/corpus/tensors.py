@@ -76,7 +76,7 @@ def decode(data: Any, read: Callable[[str, int], bytes], depth: int = 0) -> Any:
     if depth > MAX_NESTING:
         raise ValueError(f"an argument is nested more than {MAX_NESTING} deep")
     match data:
-        case None | bool() | int() | str():
+        case None | bool() | int() | float() | str():
             return data
         case list():
             return tuple(decode(item, read, depth + 1) for item in data)

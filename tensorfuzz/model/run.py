@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,10 +12,32 @@ from tensorfuzz.model.target import Target
 
 
 @dataclass(frozen=True)
+class Curve:
+    """The error of an elementwise op along one input, the others staying as they failed."""
+
+    operand: str
+    dtype: str
+    failing: float
+    inputs: tuple[float, ...]
+    # Infinite where only one of the result and the reference is finite.
+    ulps: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Detail:
+    """What a page shows of a finding beyond its entry."""
+
+    script: str
+    curves: tuple[Curve, ...] = ()
+
+
+@dataclass(frozen=True)
 class Failed:
     finding: Finding
     origin: str  # "generated" or "replayed"
-    path: Path
+    # None if it could not be saved.
+    path: Path | None
+    detail: Detail | None = None
 
 
 @dataclass(frozen=True)
@@ -29,6 +52,20 @@ class Skipped:
     reason: str
 
 
+@dataclass(frozen=True)
+class Upgrade:
+    """How a backend's entries fare in its present interpreter, against a baseline. By id."""
+
+    backend: str
+    before: str
+    after: str
+    fixed: tuple[str, ...]
+    broke: tuple[str, ...]
+    unchanged: int
+    # Judged in only one of the two.
+    uncompared: tuple[str, ...]
+
+
 @dataclass
 class Run:
     seed: int
@@ -37,10 +74,17 @@ class Run:
     versions: dict[Target, str] = field(default_factory=dict)
     tallies: dict[tuple[str, Target], Tally] = field(default_factory=dict)
     failed: dict[str, Failed] = field(default_factory=dict)
-    now_pass: list[NowPasses] = field(default_factory=list)
+    # Every entry that was replayed and passed, by id, whatever its status.
+    passed: dict[str, NowPasses] = field(default_factory=dict)
     skipped: list[Skipped] = field(default_factory=list)
     # Faults of the set-up, such as unreadable entries, that did not stop the run.
     faults: list[str] = field(default_factory=list)
+    # Worth knowing, but no fault.
+    notes: list[str] = field(default_factory=list)
+    # The ops and targets that were to be fuzzed and have not had a turn.
+    waiting: set[tuple[str, Target]] = field(default_factory=set)
+    upgrades: list[Upgrade] = field(default_factory=list)
+    interrupted: bool = False
 
     def total(self, target: Target | None = None, op: str | None = None) -> Tally:
         total = Tally()
@@ -49,20 +93,48 @@ class Run:
                 total.add(tally)
         return total
 
+    def by_op(self) -> dict[str, Tally]:
+        totals: dict[str, Tally] = defaultdict(Tally)
+        for (op, _), tally in self.tallies.items():
+            totals[op].add(tally)
+        return dict(sorted(totals.items()))
+
+    def by_target(self) -> dict[Target, dict[str, Tally]]:
+        tallies: dict[Target, dict[str, Tally]] = {target: {} for target in sorted(self.versions)}
+        for (op, target), tally in self.tallies.items():
+            tallies.setdefault(target, {})[op] = tally
+        return tallies
+
+    @property
+    def cases(self) -> int:
+        return sum(tally.cases for tally in self.tallies.values())
+
+    @property
+    def now_pass(self) -> list[NowPasses]:
+        """The entries that pass although they are not marked as fixed."""
+        return [
+            entry for _, entry in sorted(self.passed.items()) if entry.finding.status != "fixed"
+        ]
+
     @property
     def findings(self) -> list[Failed]:
-        """Those that fail the run first, then by severity."""
+        """Those that fail the run first, then the other new ones; each group by severity."""
         return sorted(
             self.failed.values(),
             key=lambda f: (
                 not f.finding.fails(self.fail_on),
+                f.finding.status == "known",
                 -rank(f.finding.severity),
                 f.finding.id,
             ),
         )
 
     @property
+    def failing(self) -> list[Failed]:
+        return [failed for failed in self.findings if failed.finding.fails(self.fail_on)]
+
+    @property
     def exit_status(self) -> int:
-        if any(failed.finding.fails(self.fail_on) for failed in self.failed.values()):
+        if self.failing:
             return 1
-        return 2 if self.faults or not any(tally.cases for tally in self.tallies.values()) else 0
+        return 2 if self.faults or not self.cases else 0

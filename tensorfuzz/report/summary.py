@@ -1,24 +1,28 @@
-"""A whole run as JSON."""
+"""A whole run as JSON. docs/commands.md describes the fields."""
 
 from __future__ import annotations
 
+from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
-from tensorfuzz.model.run import Failed, Run
+from tensorfuzz.model.finding import Finding
+from tensorfuzz.model.run import Run
 from tensorfuzz.model.tally import Tally
+from tensorfuzz.report.phrases import target_counts
 
 
 def _counts(tally: Tally) -> dict[str, Any]:
     return {
         "cases": tally.cases,
+        "derivatives": tally.derivatives,
         "graphs": tally.graphs,
         "inconclusive": tally.inconclusive.total(),
         "unsupported": tally.unsupported.total(),
     }
 
 
-def _finding(failed: Failed) -> dict[str, Any]:
-    finding = failed.finding
+def finding_json(finding: Finding, path: Path | None) -> dict[str, Any]:
     return {
         "id": finding.id,
         "op": finding.op,
@@ -28,8 +32,8 @@ def _finding(failed: Failed) -> dict[str, Any]:
         "dtype": finding.case.dtype,
         "elements": finding.case.elements,
         "status": finding.status,
-        "origin": failed.origin,
-        "path": str(failed.path),
+        "reason": finding.reason,
+        "path": path and str(path),
         "summary": finding.mismatch.summary,
         "trigger": list(finding.trigger),
     }
@@ -40,27 +44,33 @@ def as_json(run: Run) -> dict[str, Any]:
         "seed": run.seed,
         "seconds": round(run.seconds, 2),
         **_counts(run.total()),
+        "exit_status": run.exit_status,
+        "interrupted": run.interrupted,
         "skipped": [{"id": skipped.what, "reason": skipped.reason} for skipped in run.skipped],
         "targets": {
-            str(target): {
-                "version": version,
-                **_counts(run.total(target)),
-                "ops": sum(t.cases > 0 for (_, where), t in run.tallies.items() if where == target),
-            }
-            for target, version in run.versions.items()
+            str(target): {"version": run.versions.get(target), **target_counts(tallies)}
+            for target, tallies in run.by_target().items()
         },
-        "findings": [_finding(failed) for failed in run.findings],
+        "findings": [
+            finding_json(failed.finding, failed.path) | {"origin": failed.origin}
+            for failed in run.findings
+        ],
         "now_pass": [entry.finding.id for entry in run.now_pass],
+        "upgrades": [asdict(upgrade) for upgrade in run.upgrades],
         "faults": run.faults,
+        "notes": run.notes,
         "ops": [
             {
                 "op": op,
                 "target": str(target),
                 **_counts(tally),
-                "derivatives": tally.derivatives,
+                "draws": tally.draws,
+                "seconds": round(tally.seconds, 3),
                 "masked": tally.masked,
+                "no_turn": (op, target) in run.waiting,
+                "by_dtype": dict(tally.by_dtype),
                 "not_judged": dict(tally.inconclusive + tally.unsupported),
             }
-            for (op, target), tally in run.tallies.items()
+            for (op, target), tally in sorted(run.tallies.items())
         ],
     }

@@ -3,34 +3,41 @@
 from __future__ import annotations
 
 import textwrap
-import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from types import TracebackType
 
 from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from tensorfuzz.model.finding import SEVERITIES
+from tensorfuzz.model.finding import Finding
 from tensorfuzz.model.run import Failed, Run
-from tensorfuzz.model.tally import Tally
-from tensorfuzz.report.failure import describe, printable
+from tensorfuzz.report import phrases
+from tensorfuzz.report.failure import describe
+from tensorfuzz.report.phrases import one_line, plain
 
 _COLOURS = {"crash": "bold red", "wrong": "bold red", "edge": "yellow", "imprecise": "cyan"}
-_LOG_SECONDS = 15.0
-# An op that is inconclusive more often than this was checked too weakly.
-_WEAK_SHARE = 0.1
+_LIVE_SECONDS, _LOG_SECONDS = 0.25, 15.0
+# More findings than this that fail nothing are counted, not listed.
+_LISTED = 15
+
+
+def finding_line(finding: Finding) -> str:
+    summary = textwrap.shorten(finding.mismatch.summary, 70, placeholder="...")
+    status = "" if finding.status == "new" else f"{finding.status} "
+    what = f"{status}{finding.severity} {finding.kind}"
+    return plain(f"{what}  {finding.id}  {finding.target}  {summary}")
 
 
 class TerminalReporter:
-    def __init__(self, show_all: bool = False) -> None:
+    def __init__(self, show_all: bool = False, budget: float | None = None) -> None:
         """Findings that fail the run are shown in full, and with `show_all` the others too."""
         self._console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
         self._live = Live(console=self._console, transient=True, auto_refresh=False)
-        self._show_all, self._shown = show_all, time.monotonic()
+        self._show_all, self._budget, self._shown = show_all, budget, 0.0
 
     def __enter__(self) -> TerminalReporter:
-        if self._console.is_terminal:
+        if self._console.is_terminal and not self._console.is_dumb_terminal:
             self._live.start()
             self._live.update(Text("Starting the frameworks..."), refresh=True)
         return self
@@ -39,109 +46,83 @@ class TerminalReporter:
         self._live.stop()
 
     def _say(self, text: str = "") -> None:
-        self._console.print(printable(text))
+        self._console.print(plain(text))
+
+    def _paragraph(self, text: str) -> None:
+        width = min(self._console.width, 120) if self._console.is_terminal else 120
+        self._say(
+            textwrap.fill(
+                text, width, subsequent_indent="  ", break_on_hyphens=False, break_long_words=False
+            )
+        )
 
     def __call__(self, run: Run, failed: Failed | None) -> None:
         if failed is not None and (self._show_all or failed.finding.fails(run.fail_on)):
-            head, _, body = describe(failed.finding, failed.path).partition("\n")
+            head, _, body = plain(describe(failed.finding, failed.path)).partition("\n")
             self._console.print(
                 Text.assemble((head, _COLOURS[failed.finding.severity]), f"\n{body}\n")
             )
-        if time.monotonic() - self._shown > (0.2 if self._live.is_started else _LOG_SECONDS):
-            self._shown = time.monotonic()
-            if self._live.is_started:
+        live = self._live.is_started
+        # A night's log gets a line every few minutes.
+        apart = _LIVE_SECONDS if live else max(_LOG_SECONDS, run.seconds / 50)
+        if run.seconds - self._shown > apart or (live and not self._shown):
+            self._shown = run.seconds
+            if live:
                 self._live.update(
-                    Text("\n".join([*_target_lines(run), _progress(run)])), refresh=True
+                    Text("\n".join([*_targets(run), self._status(run)])), refresh=True
                 )
             else:
-                self._say(_progress(run))
+                self._say(self._status(run))
+
+    def _status(self, run: Run) -> str:
+        parts = [phrases.progress(run)]
+        if run.waiting:
+            parts.append(f"{len(run.waiting):,} of {len(run.tallies):,} wait for a first turn")
+        if self._budget is not None:
+            parts.append(f"{max(self._budget - run.seconds, 0):.0f} s left")
+        return "; ".join(parts)
 
     def summarise(self, run: Run) -> None:
         self._live.stop()
         if not self._show_all:
             self._list_quiet_findings(run)
-        for entry in run.now_pass:
-            then = entry.finding.versions.get(entry.finding.target.backend, "?")
-            self._say(
-                f"Now passes: {entry.finding.id} failed on {then}, passes on {entry.version}."
-            )
-        by_reason = defaultdict(list)
-        for skipped in run.skipped:
-            by_reason[skipped.reason].append(skipped.what)
-        for reason, names in by_reason.items():
-            self._paragraph(f"Skipped ({reason}): {', '.join(names)}")
-        self._list_unchecked(run)
-        for line in (*_target_lines(run), *run.faults):
-            self._say(line)
-        failing = sum(failed.finding.fails(run.fail_on) for failed in run.failed.values())
-        outcome = (
-            f"{failing} at or above {run.fail_on} and not known"
-            if failing
-            else "none fails the run"
-        )
-        self._say(f"{_progress(run)}{f'; {outcome}' if run.failed else ''}. Seed {run.seed}.")
-        if not run.total().cases:
-            self._say("Nothing was judged, so this is not a pass.")
-
-    def _paragraph(self, text: str) -> None:
-        self._say(
-            textwrap.fill(
-                text, min(self._console.width, 120), subsequent_indent="  ", break_on_hyphens=False
-            )
-        )
+        for line in filter(None, [*phrases.gaps(run), phrases.inconclusive_shares(run)]):
+            self._paragraph(line)
+        for line in (*_targets(run), *phrases.changes(run), *phrases.remarks(run), *run.faults):
+            self._say(one_line(line))
+        if not self._show_all:
+            for failed in run.failing:
+                self._say(finding_line(failed.finding))
+        self._say(f"{phrases.progress(run)}. {phrases.verdict(run)}{phrases.seed(run)}")
 
     def _list_quiet_findings(self, run: Run) -> None:
-        """Known and edge findings get a line each; imprecise ones only their id."""
         quiet = [failed.finding for failed in run.findings if not failed.finding.fails(run.fail_on)]
-        for finding in (finding for finding in quiet if finding.severity != "imprecise"):
-            known = "known " * (finding.status == "known")
-            summary = textwrap.shorten(finding.mismatch.summary, 70, placeholder="...")
-            self._say(
-                f"{known}{finding.severity} {finding.kind}  {finding.id}  {finding.target}  {summary}"
-            )
-        if imprecise := [finding.id for finding in quiet if finding.severity == "imprecise"]:
-            self._paragraph(f"Imprecise: {' '.join(imprecise)}")
-        if quiet:
-            self._say("`tensorfuzz replay ID` shows any of these in full.\n")
-
-    def _list_unchecked(self, run: Run) -> None:
-        by_op: dict[str, Tally] = defaultdict(Tally)
-        for (op, _), tally in run.tallies.items():
-            by_op[op].add(tally)
-        shares = sorted(
-            ((t.inconclusive_share, op) for op, t in by_op.items() if t.inconclusive), reverse=True
+        if not quiet:
+            return
+        if len(quiet) <= _LISTED:
+            for finding in quiet:
+                self._say(finding_line(finding))
+        else:
+            by_target = defaultdict(list)
+            for finding in quiet:
+                by_target[finding.target].append(finding)
+            self._say(f"{len(quiet):,} findings do not fail the run:")
+            for target, findings in sorted(by_target.items()):
+                ops = phrases.counted(len({finding.op for finding in findings}), "op")
+                self._say(f"  {target}: {phrases.census(findings)}, in {ops}")
+        self._say(
+            "`tensorfuzz corpus list` lists findings; `tensorfuzz corpus show ID` shows one.\n"
         )
-        if shares:
-            listed = ", ".join(
-                f"{op} {share:.1%}{' (!)' * (share > _WEAK_SHARE)}" for share, op in shares
-            )
-            self._paragraph(f"Inconclusive share by op, where it is not 0: {listed}")
-        for target in run.versions:
-            if idle := [
-                op for (op, t), tally in run.tallies.items() if t == target and not tally.cases
-            ]:
-                self._paragraph(f"Nothing judged on {target} for: {', '.join(idle)}")
 
 
-def _target_lines(run: Run) -> list[str]:
+def _targets(run: Run) -> list[str]:
     lines = []
-    for target, version in run.versions.items():
-        total = run.total(target)
-        ops = sum(tally.cases > 0 for (_, where), tally in run.tallies.items() if where == target)
-        lines.append(
-            f"{target} {version}: {total.cases:,} cases judged in {ops} ops, "
-            f"{total.derivatives:,} with derivatives; {total.inconclusive.total():,} inconclusive, "
-            f"{total.unsupported.total():,} unsupported"
-            + f"; {total.graphs:,} graphs"
-            * (total.graphs > 0)
+    for target, tallies in run.by_target().items():
+        counts = phrases.target_counts(tallies)
+        line = (
+            f"{target} {run.versions.get(target, '?')}: {counts['cases']:,} cases judged in "
+            f"{phrases.counted(counts['ops'], 'op')}, {counts['derivatives']:,} with derivatives; "
+            f"{counts['inconclusive']:,} inconclusive, {counts['unsupported']:,} unsupported"
         )
+        lines.append(one_line(line + f"; {counts['graphs']:,} graphs" * (counts["graphs"] > 0)))
     return lines
-
-
-def _progress(run: Run) -> str:
-    counts = Counter(failed.finding.severity for failed in run.failed.values())
-    found = ", ".join(f"{counts[name]} {name}" for name in reversed(SEVERITIES) if counts[name])
-    cases = sum(tally.cases for tally in run.tallies.values())
-    return (
-        f"{run.seconds:.0f} s, {cases:,} cases, {f'findings: {found}' if found else 'no findings'}"
-    )

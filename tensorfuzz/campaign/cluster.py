@@ -1,0 +1,115 @@
+"""Jobs on a Dask cluster, one for each thread of each worker.
+
+A Dask task only passes messages to a job's own process. Dask retries a task that crashes until it
+has killed several workers, so no framework may run inside one.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import queue
+import time
+from collections.abc import Collection
+from typing import Any
+
+from tensorfuzz.campaign.job_process import JobProcess
+from tensorfuzz.campaign.serving import Broke, Setup
+from tensorfuzz.campaign.tasks import Task
+from tensorfuzz.model.errors import UsageError
+from tensorfuzz.model.target import Target
+
+_CONNECT_SECONDS = 10
+_CENSUS_SECONDS = 1.0
+
+
+def _close_jobs(keys: list[str], dask_worker: Any) -> None:
+    for key in keys:
+        if key in dask_worker.data:
+            dask_worker.data[key].close()
+
+
+class DaskPool:
+    def __init__(self, address: str, setup: Setup) -> None:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise UsageError(
+                "--scheduler needs Dask. To get it: pip install 'dask[distributed]'"
+            ) from None
+        try:
+            self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise UsageError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
+        self._setup, self._counted = setup, -_CENSUS_SECONDS
+        # For each job: its worker's address, its JobProcess there, and the task that it is on.
+        self._workers: dict[str, str] = {}
+        self._processes: dict[str, Any] = {}
+        self._running: dict[str, Any] = {}
+        self._done: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
+
+    def jobs(self) -> list[str]:
+        if time.monotonic() > self._counted + _CENSUS_SECONDS:
+            try:
+                threads = self._client.nthreads() if self._client.status == "running" else {}
+            except Exception:
+                # Dask has many ways to say that its scheduler is gone.
+                threads = {}
+            self._workers = {
+                f"{address} thread {number}": address
+                for address, count in sorted(threads.items())
+                for number in range(1, count + 1)
+            }
+            for job in self._processes.keys() - self._workers.keys():
+                del self._processes[job]
+                if job in self._running:
+                    # Dask would wait for ever for that worker to come back.
+                    self._done.put((job, self._running[job]))
+            self._counted = time.monotonic()
+        return list(self._workers)
+
+    def submit(self, job: str, task: Task, hosts: Collection[Target]) -> None:
+        pinned = {"workers": [self._workers[job]], "pure": False}
+        try:
+            if job not in self._processes:
+                self._processes[job] = self._client.submit(JobProcess, self._setup, **pinned)
+            # Dask looks for futures inside a tuple or a dataclass, but not inside a closure.
+            future = self._client.submit(
+                lambda process: process.call(task, hosts), self._processes[job], **pinned
+            )
+            future.add_done_callback(lambda done: self._done.put((job, done)))
+        except Exception:
+            future, self._counted = None, -_CENSUS_SECONDS
+            self._done.put((job, None))
+        self._running[job] = future
+
+    def collect(self, timeout: float) -> tuple[str, Any] | None:
+        try:
+            job, future = self._done.get(timeout=timeout)
+        except queue.Empty:
+            return None
+        if job not in self._running or self._running[job] is not future:
+            return None
+        del self._running[job]
+        if future is not None and future.status == "error" and job in self._workers:
+            error = future.exception()
+            if type(error).__name__ != "KilledWorker":
+                return job, Broke(f"Dask could not run tensorfuzz on {job}: {error!r}", set_up=True)
+        if future is not None and future.status == "finished":
+            with contextlib.suppress(Exception):
+                # The worker may yet die before it has handed the result over.
+                return job, self._client.sync(
+                    self._client.gather,
+                    future,
+                    asynchronous=True,
+                    callback_timeout=_CONNECT_SECONDS,
+                )
+        self._counted = -_CENSUS_SECONDS
+        return job, Broke(f"Lost the Dask worker {job.partition(' ')[0]}", lost=True)
+
+    def close(self) -> None:
+        keys = [process.key for process in self._processes.values()]
+        with contextlib.suppress(Exception):
+            if self._client.status == "running":
+                self._client.run(_close_jobs, keys, on_error="ignore")
+        with contextlib.suppress(Exception):
+            self._client.close(timeout=_CONNECT_SECONDS)

@@ -1,0 +1,136 @@
+"""Merging corpora, and shrinking an entry further."""
+
+from __future__ import annotations
+
+import itertools
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from tensorfuzz.campaign.job import Job
+from tensorfuzz.corpus.entry import dump_entry
+from tensorfuzz.corpus.store import Corpus, Entry, Unreadable, mark
+from tensorfuzz.engine.plans import Choices, Plan, draw_plans, plans
+from tensorfuzz.engine.replay import replay
+from tensorfuzz.engine.search import Search
+from tensorfuzz.engine.shrink import Budget, Shrinker
+from tensorfuzz.engine.subject import Subject
+from tensorfuzz.engine.triggers import Mask
+from tensorfuzz.model.case import Case, substitute
+from tensorfuzz.model.errors import UsageError
+from tensorfuzz.model.finding import Finding, Mismatch
+from tensorfuzz.model.target import Target
+from tensorfuzz.ops.spec import Slot
+
+_PLANS_COMPARED = 60
+
+
+@dataclass
+class Merged:
+    added: int = 0
+    duplicates: int = 0
+    # Entries that took their status from a duplicate.
+    triaged: int = 0
+    conflicts: list[str] = field(default_factory=list)
+    unreadable: list[Unreadable] = field(default_factory=list)
+
+
+def merge(sources: Sequence[Corpus], into: Corpus) -> Merged:
+    """Add to `into` each cause that it lacks. The sources stay as they are."""
+    merged, incoming = Merged(), []
+    present: dict[tuple[str, Target], list[Entry]] = defaultdict(list)
+    for corpus in (into, *sources):
+        entries, unreadable = corpus.load()
+        merged.unreadable += unreadable
+        ids = {entry.finding.id for entry in entries}
+        for entry in entries:
+            if corpus is into:
+                present[entry.finding.op, entry.finding.target].append(entry)
+            else:
+                incoming.append((entry.finding, ids))
+    # The most general first, so that the order of the sources does not matter.
+    for finding, siblings in sorted(incoming, key=lambda item: len(item[0].trigger)):
+        alike = present[finding.op, finding.target]
+        if (twin := _twin(finding, siblings, alike)) is None:
+            alike.append(_add(finding, into))
+            merged.added += 1
+            continue
+        merged.duplicates += 1
+        ours = twin.finding
+        if ours.status == "new" != finding.status:
+            mark(twin, finding.status, finding.reason, finding.link)
+            ours = replace(ours, status=finding.status, reason=finding.reason, link=finding.link)
+            alike[alike.index(twin)] = Entry(twin.path, ours)
+            merged.triaged += 1
+        elif finding.status not in ("new", ours.status):
+            merged.conflicts.append(
+                f"{ours.id} stays {ours.status}; a source has {finding.status}."
+            )
+    return merged
+
+
+def _twin(finding: Finding, siblings: set[str], present: list[Entry]) -> Entry | None:
+    """The entry for the same cause. Those that the source keeps apart, `siblings`, stay apart."""
+    same = (e for e in present if (e.finding.id, e.finding.kind) == (finding.id, finding.kind))
+    others = (e for e in present if e.finding.id not in siblings and e.finding.status != "fixed")
+    covering = (
+        entry
+        for entry in others
+        if Mask.of(entry.finding).covers(finding.mismatch, set(finding.trigger))
+        # A status holds for its own trigger, and must not spread to a wider one.
+        and (finding.status == "new" or Mask.of(entry.finding) == Mask.of(finding))
+    )
+    return next(itertools.chain(same, covering), None)
+
+
+def _add(finding: Finding, corpus: Corpus) -> Entry:
+    for suffix in itertools.chain([""], (f"-{n}" for n in itertools.count(2))):
+        named = replace(finding, saved_id=finding.id + suffix)
+        if (path := corpus.add(named)) is not None:
+            return Entry(path, named)
+    raise AssertionError
+
+
+def shrink_further(finding: Finding, job: Job, seconds: float) -> Finding | None:
+    """The entry with a simpler call and the same id and status; None if there is none."""
+    subject = job.subject(finding.op, finding.target)
+    if len(finding.calls) > 1:
+        raise UsageError("it has several calls, and only a single one shrinks further")
+    verdict, trial = replay(subject, finding), subject.prepare(finding.case)
+    if not isinstance(verdict, Mismatch) or verdict.kind != finding.kind or trial is None:
+        raise UsageError("it does not fail here as it did")
+    budget = Budget(float("inf"), time.monotonic() + seconds)
+    shrinker = Shrinker(subject, _plan_for(subject, finding.case), trial, verdict, budget)
+    shrinker.shrink_tensors(subject.spec.dtypes)
+    search = Search(subject, subject.choices(subject.spec.dtypes))
+    unchanged = replace(finding, calls=(shrinker.case,))
+    if dump_entry(unchanged) == dump_entry(finding):
+        return None
+    if shrinker.mismatch.severity != verdict.severity or not search.repeats(
+        shrinker.trial, verdict
+    ):
+        return None
+    smaller = search.finding((shrinker.trial,), shrinker.mismatch, ())
+    return replace(
+        smaller,
+        saved_id=finding.id,
+        status=finding.status,
+        reason=finding.reason,
+        link=finding.link,
+    )
+
+
+def _plan_for(subject: Subject, case: Case) -> Plan:
+    """An entry does not say which values are valid. An input may only change if every call of
+    the op gives it the same domain; any other stays exactly as it is."""
+    dtype = subject.simplest(case.dtype).dtype
+    drawn = draw_plans(plans(subject.spec, Choices([dtype])), 0, _PLANS_COMPARED)
+    slots = {}
+    for path, tensor in case.tensors.items():
+        seen = [plan.slots[path] for plan in drawn if path in plan.slots]
+        if seen and all(slot.values is None and slot.domain == seen[0].domain for slot in seen):
+            slots[path] = Slot(tensor.shape, tensor.dtype, seen[0].domain)
+        else:
+            slots[path] = Slot(tensor.shape, tensor.dtype, values=tensor.values)
+    return Plan(dtype, substitute(case.args, slots))

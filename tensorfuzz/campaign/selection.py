@@ -1,0 +1,41 @@
+"""Which ops a run takes on which targets."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tensorfuzz.backends.registry import get_backend
+from tensorfuzz.campaign.agenda import Pair
+from tensorfuzz.campaign.options import Options
+from tensorfuzz.model.errors import UsageError
+from tensorfuzz.model.target import Target
+
+# References compute in these, so in them NumPy would be compared with itself.
+_REFERENCE_DTYPES = ("float64", "complex128", "int64", "uint64", "bool")
+
+
+def select_pairs(options: Options, targets: Sequence[Target]) -> list[Pair]:
+    wanted, pairs = options.chosen_dtypes(), []
+    for spec in options.chosen_ops():
+        for target in targets:
+            itself = target.backend == "numpy" and spec.catalogue and not options.dtypes
+            left_out = _REFERENCE_DTYPES if itself else ()
+            dtypes = tuple(d for d in spec.dtypes if d in wanted and d not in left_out)
+            if dtypes and spec.name in get_backend(target.backend).ops:
+                pairs.append(Pair(spec.name, target, dtypes))
+    if not pairs:
+        raise UsageError(
+            "None of these ops takes these dtypes on these targets. See `tensorfuzz ops`."
+        )
+    return _shard(pairs, *options.shard)
+
+
+def _shard(pairs: list[Pair], index: int, count: int) -> list[Pair]:
+    """The split does not depend on the seed. Modes stay with eager, whose findings they share."""
+    groups = sorted({(pair.target.backend, pair.op) for pair in pairs})
+    if index > len(groups):
+        raise UsageError(
+            f"Shard {index}/{count} is empty: these ops and backends fill only {len(groups)}."
+        )
+    own = set(groups[index - 1 :: count])
+    return [pair for pair in pairs if (pair.target.backend, pair.op) in own]

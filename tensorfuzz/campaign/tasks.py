@@ -1,0 +1,201 @@
+"""What a job can be asked to do. Tasks and their results are pickled between processes."""
+
+from __future__ import annotations
+
+import time
+import traceback
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tensorfuzz.campaign.behaviours import Behaviours
+from tensorfuzz.campaign.curves import error_curves
+from tensorfuzz.campaign.job import Job
+from tensorfuzz.campaign.options import installed_backends
+from tensorfuzz.campaign.reproducing import script_for
+from tensorfuzz.engine.plans import stable_seed
+from tensorfuzz.engine.replay import as_replayed, replay
+from tensorfuzz.engine.search import Search
+from tensorfuzz.engine.subject import Subject
+from tensorfuzz.engine.triggers import Mask, features
+from tensorfuzz.model.errors import OracleError, UsageError
+from tensorfuzz.model.finding import Finding, Mismatch, Unsupported, Verdict
+from tensorfuzz.model.run import Detail
+from tensorfuzz.model.tally import Tally
+from tensorfuzz.model.target import ANY_DEVICE, Target
+
+# A turn that has judged nothing yet goes on for up to this many draws.
+_DRAWS_TO_GET_GOING = 8
+
+
+def explain(error: BaseException) -> str:
+    """An exception in one line; one that nobody expected, with where it came from."""
+    if isinstance(error, UsageError):
+        return str(error)
+    if isinstance(error, OracleError):
+        return f"its reference {error}"
+    frames = reversed(traceback.extract_tb(error.__traceback__)[-4:])
+    places = " < ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
+    return f"tensorfuzz itself raised {type(error).__name__}: {str(error)[:300]} (at {places})"
+
+
+@dataclass(frozen=True)
+class Found:
+    finding: Finding
+    # Every tag that holds for it, for matching it against others.
+    features: set[str]
+    detail: Detail | None = None
+
+
+def _found(job: Job, finding: Finding, details: bool) -> Found:
+    subject, detail = job.subject(finding.op, finding.target), None
+    if details:
+        try:
+            detail = Detail(script_for(finding), error_curves(subject, finding))
+        except Exception as error:
+            # The finding itself matters more than its illustration.
+            detail = Detail(f"# There is no script: {' '.join(explain(error).split())}")
+    return Found(finding, features(subject, finding.case, finding.mismatch), detail)
+
+
+@dataclass(frozen=True)
+class Survey:
+    """Which backends are installed where the job runs."""
+
+    def __call__(self, job: Job) -> list[str]:
+        return installed_backends(job.pythons)
+
+
+@dataclass
+class Started:
+    versions: dict[Target, str] = field(default_factory=dict)
+    failures: dict[Target, str] = field(default_factory=dict)
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Start:
+    targets: tuple[Target, ...]
+
+    def __call__(self, job: Job) -> Started:
+        began, started = time.monotonic(), Started()
+        # The first pass only launches the processes, so that they import side by side.
+        for wait in (False, True):
+            for target in (t for t in self.targets if t not in started.failures):
+                try:
+                    worker = job.worker(target)
+                    if wait:
+                        _check_device(target, worker.devices)
+                        started.versions[target] = worker.version
+                except UsageError as error:
+                    started.failures[target] = str(error)
+        started.seconds = time.monotonic() - began
+        return started
+
+
+def _check_device(target: Target, present: list[str]) -> None:
+    if target.device != ANY_DEVICE and not {target.device, f"{target.device}:0"} & set(present):
+        raise UsageError(
+            f"{target.backend} has no device {target.device!r}; it has {', '.join(present)}."
+        )
+
+
+@dataclass(frozen=True)
+class BatchResult:
+    tally: Tally
+    findings: list[Found]
+    refused_dtypes: set[str]
+    behaviours: int
+    version: str
+    fault: str | None = None
+
+
+@dataclass(frozen=True)
+class Batch:
+    """All that a job needs to know, so that any job gives the same result."""
+
+    op: str
+    target: Target
+    seed: int
+    number: int
+    draws: int
+    dtypes: tuple[str, ...]
+    masks: tuple[Mask, ...] = ()
+    eager_masks: tuple[Mask, ...] = ()
+    # How long to search, and how long is left for shrinking too. None under --examples.
+    seconds: float | None = None
+    seconds_left: float | None = None
+    # Whether to begin with the simplest call of the op.
+    simplest: bool = False
+    details: bool = False
+
+    def __call__(self, job: Job) -> BatchResult:
+        subject = job.subject(self.op, self.target, fresh=self.seconds is None)
+        choices, behaviours = subject.choices(self.dtypes), Behaviours()
+        began, fault = time.monotonic(), None
+        deadline = None if self.seconds_left is None else began + self.seconds_left
+        search = Search(subject, choices, list(self.masks), deadline, watch=behaviours)
+        search.eager_masks += self.eager_masks
+
+        def enough() -> bool:
+            going = search.tally.cases > 0 or search.tally.draws >= _DRAWS_TO_GET_GOING
+            return going and self.seconds is not None and time.monotonic() > began + self.seconds
+
+        try:
+            seed = stable_seed(self.seed, self.op, str(self.target), self.number)
+            search.run(seed, self.draws, self.simplest, enough)
+        except Exception as error:
+            fault = explain(error)
+        found = [_found(job, finding, self.details) for finding in search.findings]
+        search.tally.seconds = time.monotonic() - began
+        refused, version = set(subject.refused_dtypes), subject.runner.version
+        return BatchResult(search.tally, found, refused, behaviours.bits, version, fault)
+
+
+@dataclass(frozen=True)
+class Replayed:
+    version: str
+    verdict: Verdict | None = None
+    # The entry with what it does today, if it fails.
+    found: Found | None = None
+    # Why the entry cannot be used, if it has no verdict.
+    fault: str | None = None
+
+
+@dataclass(frozen=True)
+class Replay:
+    finding: Finding
+    details: bool = False
+
+    def __call__(self, job: Job) -> Replayed:
+        finding = self.finding
+        subject = job.subject(finding.op, finding.target)
+        version = subject.runner.version
+        try:
+            subject.devices()
+        except UsageError as absent:
+            return Replayed(version, Unsupported(str(absent)))
+        try:
+            verdict = _foreign(subject, finding) or replay(subject, finding)
+        except UsageError:
+            raise
+        except Exception as error:
+            return Replayed(version, fault=f"its call does not fit {finding.op}: {error}")
+        if not isinstance(verdict, Mismatch):
+            return Replayed(version, verdict)
+        return Replayed(
+            version, verdict, _found(job, as_replayed(finding, verdict, version), self.details)
+        )
+
+
+def _foreign(subject: Subject, finding: Finding) -> Unsupported | None:
+    """An entry does not get to name a device that the framework did not report."""
+    present = {"cpu", subject.target.device, *subject.runner.devices}
+    for case in finding.calls:
+        if case.device not in present:
+            return Unsupported(f"{subject.backend.name} has no device {case.device!r}")
+        if case.invalid is not None and case.invalid not in subject.spec.invalid:
+            return Unsupported(f"{finding.op} does not have to refuse {case.invalid}")
+    return None
+
+
+Task = Survey | Start | Batch | Replay

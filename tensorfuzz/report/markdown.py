@@ -1,0 +1,67 @@
+"""A run as Markdown, short enough for a CI job's page."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from tensorfuzz.model.run import Run
+from tensorfuzz.report import phrases
+from tensorfuzz.report.failure import describe
+from tensorfuzz.report.phrases import one_line, plain
+
+# GitHub drops a summary of more than 1 MiB.
+_FINDINGS_SHOWN, _ITEMS_SHOWN, _LONGEST_TEXT = 25, 40, 4000
+_MARKUP = re.compile(r"[\\`*_\[\]<>|&~#!$@:]|^[-+=]|(?<=^\d)[.)]|(?<=www)\.")
+
+
+def _text(text: object) -> str:
+    return _MARKUP.sub(lambda match: f"\\{match[0]}", one_line(text)[:_LONGEST_TEXT])
+
+
+def _block(text: str) -> str:
+    text = plain(text)[:_LONGEST_TEXT]
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}text\n{text}\n{fence}"
+
+
+def _section(title: str, items: Sequence[str]) -> list[str]:
+    lines = [f"- {_text(item)}" for item in items[:_ITEMS_SHOWN]]
+    lines += [f"- and {len(items) - _ITEMS_SHOWN:,} more"] * (len(items) > _ITEMS_SHOWN)
+    return [f"### {title}", "\n".join(lines)] if items else []
+
+
+def _table(run: Run) -> str:
+    rows = [
+        "| Target | Version | Ops | Judged | Inconclusive | Unsupported | Findings |",
+        "| --- | --- | ---: | ---: | ---: | ---: | --- |",
+    ]
+    for target, tallies in run.by_target().items():
+        counts = phrases.target_counts(tallies)
+        cells = [
+            _text(target),
+            _text(run.versions.get(target, "?")),
+            *(f"{counts[name]:,}" for name in ("ops", "cases", "inconclusive", "unsupported")),
+            phrases.census(f.finding for f in run.failed.values() if f.finding.target == target),
+        ]
+        rows.append(f"| {' | '.join(cells)} |")
+    return "\n".join(rows)
+
+
+def as_markdown(run: Run) -> str:
+    failing = run.failing
+    parts = [
+        "## tensorfuzz",
+        f"**{phrases.verdict(run)}** {phrases.progress(run)}.{phrases.seed(run)}",
+        _table(run),
+        *["### Findings that fail the run"] * bool(failing),
+        *(_block(describe(failed.finding, failed.path)) for failed in failing[:_FINDINGS_SHOWN]),
+    ]
+    if rest := failing[_FINDINGS_SHOWN:]:
+        parts.append(_text(f"Also: {phrases.some([failed.finding.id for failed in rest])}."))
+    unchecked = [*phrases.gaps(run), *filter(None, [phrases.inconclusive_shares(run)])]
+    parts += _section("Faults", run.faults)
+    parts += _section("Changes", phrases.changes(run))
+    parts += _section("Not checked", unchecked)
+    parts += _section("Notes", phrases.remarks(run))
+    return "\n\n".join(parts) + "\n"
