@@ -15,6 +15,7 @@ from typing import Any
 
 from tensorfuzz.backends import staging
 from tensorfuzz.model import user_code
+from tensorfuzz.workers.messages import cause
 from tensorfuzz.workers.wire import Packed, pack, unpack
 
 Message = dict[str, Any]
@@ -159,4 +160,4 @@ def _anywhere(device: str, inputs: list[Any]) -> Any:
 
 
 def _raised(error: Exception, declined: bool) -> Message:
-    return {"raised": (type(error).__name__, str(error)[:4000], declined)}
+    return {"raised": (type(error).__name__, cause(str(error))[:4000], declined)}

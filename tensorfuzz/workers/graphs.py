@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -22,8 +21,6 @@ from tensorfuzz.workers.execute import Message
 from tensorfuzz.workers.runner import Runner, encode
 
 _NOT_RUN = Raised("NotImplementedError", "its graph failed on an earlier case", declined=True)
-# What onnxruntime puts before the cause, with a path that is never the same twice.
-_LOADING = re.compile(r"^.*?Load model from .*? failed:")
 
 
 class _Structure(NamedTuple):
@@ -192,7 +189,6 @@ class GraphRunner:
         return call | {"graph": graph | {"inside": self._mode.inside, "validator": validator}}
 
     def _marked(self, outcome: Outcome) -> Outcome:
-        if not isinstance(outcome, Raised):
-            return outcome
-        declined = outcome.declined or self._mode.declines(outcome.exception, outcome.message)
-        return replace(outcome, message=_LOADING.sub("", outcome.message), declined=declined)
+        if isinstance(outcome, Raised) and self._mode.declines(outcome.exception, outcome.message):
+            return replace(outcome, declined=True)
+        return outcome

@@ -1,0 +1,16 @@
+"""The cause in a converter's error message. Imports only the standard library."""
+
+import re
+
+# Tracers put the stack of the traced code first. Its paths would make one cause look like many.
+_PREFACES = (
+    r"\A\s*(?:in user code|In transformed code|In simulate execution):.*\n +[\w.]*Error: ",
+    r"\AGraph execution error:.*\n +File [^\n]*\n",
+    r"\A.*## Exception summary\s+(?:<class '[\w.]+'>: )?",
+    r"\A.*?Load model from [^\n]*? failed:",
+)
+_PREFACE = re.compile("|".join(_PREFACES), re.DOTALL)
+
+
+def cause(message: str) -> str:
+    return _PREFACE.sub("", message).strip() or message
