@@ -57,6 +57,10 @@ NO_NEGATIVE_STEP = Lacks(
 )
 VECTOR_OF_INDICES = Lacks("indices that are not a vector", lambda a: a.indices.ndim != 1)
 IMAGE_PADDING = Lacks("this mode on these dims", _pads_more_than_an_image)
+FLOAT_PADDING = Lacks(
+    "an integer to pad with that a float cannot hold",
+    lambda a: isinstance(a.value, int) and abs(a.value) > 2**53,
+)
 ONLY_VECTORS = Lacks("0-d inputs", lambda a: any(x.ndim != 1 for x in a.xs))
 WINDOW_IN_DOUBLE = Lacks("a dtype argument", lambda a: a.dtype not in (None, "float64"))
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from hypothesis import strategies as st
-from tensorfuzz_strategies.numerics import Shape, dtype_name
+from tensorfuzz_strategies.numerics import INEXACT, Array, Shape, dtype_name, float_info, widen
 from tensorfuzz_strategies.shapes import axes, axis_tuples, fit, shapes, sides
 
 from tensorfuzz.model.case import leaves
@@ -19,6 +19,7 @@ Axis = int | tuple[int, ...] | None
 BAD_AXIS = "an axis out of range"
 BAD_INDEX = "an index out of range"
 NEGATIVE_SIZE = "a negative size"
+PARTIAL_PRODUCTS = "partial products that overflow or underflow"
 MISMATCH = "shapes that do not match"
 
 _T = TypeVar("_T")
@@ -57,7 +58,7 @@ def resized(shape: Shape, axis: int, side: int) -> Shape:
 
 def draw_axis(draw: st.DrawFn, shape: Shape, *, several: bool = True) -> Axis:
     """One axis, None for all of them, or a tuple."""
-    kind = pick(draw, int, int, None, tuple if several else int) if shape else None
+    kind = pick(draw, None, int, int, tuple if several else int) if shape else None
     return kind and draw((axes if kind is int else axis_tuples)(len(shape)))
 
 
@@ -103,6 +104,17 @@ def accumulated(x: Any, dtype: str | None) -> Any:
     if dtype is None or x.dtype.kind in "fc":
         return x
     return x.astype(dtype if dtype.endswith("64") else np.int64)
+
+
+def products_leave_range(x: Array, axis: Axis = None) -> bool:
+    """Whether multiplying some values along `axis` could overflow or underflow in their dtype."""
+    dtype = dtype_name(x.dtype)
+    if dtype not in INEXACT:
+        return False
+    sizes = np.abs(widen(x))
+    powers = np.log2(np.where(np.isfinite(sizes) & (sizes > 0), sizes, 1))
+    reach = max(np.maximum(sign * powers, 0).sum(axis).max(initial=0) for sign in (1, -1))
+    return bool(reach > -math.log2(float_info(dtype).tiny))
 
 
 def spoiled(arguments: Arguments, spoil: Callable[[st.DrawFn, Args], Args]) -> Arguments:

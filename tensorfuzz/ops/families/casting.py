@@ -104,9 +104,7 @@ def _type_promotion(draw: st.DrawFn, dtype: str) -> Args:
     return args | {"operation": pick(draw, "add", "multiply")}
 
 
-@op("result_type", lambda x, y: np.zeros(()), dtypes=ALL, exact=True, differentiable=False)
+@op("result_type", lambda x, y: np.zeros(()), dtypes=ALL, exact=True, differentiable=False, cost=12)
 def _result_type(draw: st.DrawFn, dtype: str) -> Args:
     """Bindings return a 0-d zero of the dtype that the framework names."""
-    # Exact values, since they do not matter and so deserve only one fill.
-    pair = (dtype, pick(draw, dtype, *ALL))
-    return {key: Slot((1,), name, values=cast([1], name)) for key, name in zip("xy", pair)}
+    return {"x": Slot((1,), dtype), "y": Slot((1,), pick(draw, dtype, *ALL))}

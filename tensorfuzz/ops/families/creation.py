@@ -209,18 +209,22 @@ def _logspace(draw: st.DrawFn, dtype: str) -> Args:
     }
 
 
-for _name, _arguments in {"linspace": _linspace, "logspace": _logspace}.items():
+def _spaced(name: str, arguments: Arguments) -> None:
     define(
-        _name,
-        lambda dtype, function=getattr(np, _name), **rest: function(**rest),
-        _arguments,
+        name,
+        lambda dtype, **rest: getattr(np, name)(**rest),
+        arguments,
         returns="default_float",
-        invalid=_negative(_arguments, "num", -2),
+        invalid=_negative(arguments, "num", -2),
         **_SPACED,
     )
 
 
-def _window(name: str, window: str) -> None:
+_spaced("linspace", _linspace)
+_spaced("logspace", _logspace)
+
+
+def _window(name: str) -> None:
     def arguments(draw: st.DrawFn, dtype: str) -> Args:
         # A window of two points is all rounding error.
         length = pick(draw, 1, 0) if rarely(draw) else draw(sides(min_side=3, max_side=1025))
@@ -231,18 +235,14 @@ def _window(name: str, window: str) -> None:
         }
 
     def reference(length: int, periodic: bool, dtype: str | None) -> Any:
-        # scipy.signal takes seconds to import, which every command would pay.
-        from scipy.signal import windows
-
-        return getattr(windows, window)(length, sym=not periodic)
+        # A periodic window is a symmetric one without its last point.
+        return getattr(np, name)(length + (periodic and length > 1))[:length]
 
     define(name, reference, arguments, returns="default_float", **_SPACED)
 
 
-_window("hanning", "hann")
-_window("hamming", "hamming")
-_window("blackman", "blackman")
-_window("bartlett", "bartlett")
+for _name in ("hanning", "hamming", "blackman", "bartlett"):
+    _window(_name)
 
 
 def _powers(x: Any, n: int, increasing: bool) -> Any:

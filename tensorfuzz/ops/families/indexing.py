@@ -25,7 +25,6 @@ from tensorfuzz.ops.drawing import (
     small_shape,
     spoiled,
 )
-from tensorfuzz.ops.elementwise import unbroadcastable
 from tensorfuzz.ops.indices import bad_index, coordinates, index_slot
 from tensorfuzz.ops.spec import Args, Slot
 
@@ -38,15 +37,16 @@ def _where_dtype(a: Any) -> tuple[str]:
     return (_DEFAULTS[type(a.x)] if both_scalars else "same",)
 
 
+def _clashing_branches(draw: st.DrawFn, dtype: str) -> Args:
+    side = pick(draw, 3, 4, 0)
+    return {"x": Slot((2,), dtype), "y": Slot((side,), dtype), "condition": Slot((2,), "bool")}
+
+
 @op(
     "where",
     lambda x, y, condition: np.where(condition, x, y),
     returns=_where_dtype,
-    invalid={
-        "shapes that do not broadcast": lambda draw, dtype: (
-            unbroadcastable(draw, dtype) | {"condition": Slot((1,), "bool")}
-        )
-    },
+    invalid={MISMATCH: _clashing_branches},
     **_MOVES,
 )
 def _where(draw: st.DrawFn, dtype: str) -> Args:

@@ -58,7 +58,7 @@ def _stack(draw: st.DrawFn, dtype: str) -> Args:
 
 
 def _stacking(name: str, axis_by_rank: tuple[int, ...]) -> None:
-    """For each rank from 0, the axis along which the tensors may differ; one past the last for none."""
+    """For each rank from 0, the axis along which the tensors may differ, if they have it."""
 
     @_joins(name, lambda xs: getattr(np, name)(xs))
     def arguments(draw: st.DrawFn, dtype: str) -> Args:

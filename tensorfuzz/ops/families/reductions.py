@@ -13,6 +13,7 @@ from tensorfuzz_strategies.shapes import shapes
 
 from tensorfuzz.ops.catalogue import define
 from tensorfuzz.ops.drawing import (
+    PARTIAL_PRODUCTS,
     Axis,
     accumulated,
     accumulator_fits,
@@ -20,6 +21,7 @@ from tensorfuzz.ops.drawing import (
     draw_accumulator,
     draw_axis,
     pick,
+    products_leave_range,
     reduced_count,
 )
 from tensorfuzz.ops.spec import Args, Slot
@@ -66,7 +68,7 @@ def reduction(
     )
 
 
-def _total(name: str, reduce: Callable[..., Any], dtypes: tuple[str, ...]) -> None:
+def _total(name: str, reduce: Callable[..., Any], dtypes: tuple[str, ...], **traits: Any) -> None:
     reduction(
         name,
         lambda x, dtype, **rest: reduce(accumulated(x, dtype), **rest),
@@ -74,6 +76,7 @@ def _total(name: str, reduce: Callable[..., Any], dtypes: tuple[str, ...]) -> No
         dtypes=dtypes,
         returns="total",
         defined=accumulator_fits,
+        **traits,
     )
 
 
@@ -122,10 +125,11 @@ def _logsumexp(x: Any, axis: Axis, keepdims: bool) -> Any:
     return total if keepdims else np.squeeze(total, axis)
 
 
+_RANGE = {PARTIAL_PRODUCTS: lambda a: products_leave_range(a.x, a.axis)}
 _total("sum", np.sum, ALL)
-_total("prod", np.prod, ALL)
+_total("prod", np.prod, ALL, limits=_RANGE)
 _total("nansum", _nansum, FLOATING)
-_total("nanprod", _nanprod, FLOATING)
+_total("nanprod", _nanprod, FLOATING, limits=_RANGE)
 reduction("mean", _mean, dtypes=INEXACT)
 reduction("nanmean", _nanmean)
 reduction("logsumexp", _logsumexp)

@@ -11,11 +11,13 @@ from tensorfuzz_strategies.numerics import NUMERIC, REAL
 
 from tensorfuzz.ops.catalogue import define
 from tensorfuzz.ops.drawing import (
+    PARTIAL_PRODUCTS,
     accumulated,
     accumulator_fits,
     bad_axis,
     draw_accumulator,
     pick,
+    products_leave_range,
     rarely,
     resized,
     shape_and_axis,
@@ -32,7 +34,7 @@ def _along_an_axis(draw: st.DrawFn, dtype: str, least: int = 0) -> Args:
     return {"x": Slot(shape, dtype), "axis": axis}
 
 
-def _running_total(name: str, total: Callable[..., Any]) -> None:
+def _running_total(name: str, total: Callable[..., Any], **traits: Any) -> None:
     def arguments(draw: st.DrawFn, dtype: str) -> Args:
         args = _along_an_axis(draw, dtype)
         return args | {"dtype": draw_accumulator(draw, dtype), "include_initial": rarely(draw)}
@@ -40,11 +42,23 @@ def _running_total(name: str, total: Callable[..., Any]) -> None:
     def reference(x: Any, dtype: str | None, **rest: Any) -> Any:
         return total(accumulated(x, dtype), **rest)
 
-    _scan(name, reference, arguments, dtypes=NUMERIC, returns="total", defined=accumulator_fits)
+    _scan(
+        name,
+        reference,
+        arguments,
+        dtypes=NUMERIC,
+        returns="total",
+        defined=accumulator_fits,
+        **traits,
+    )
 
 
 _running_total("cumulative_sum", np.cumulative_sum)
-_running_total("cumulative_prod", np.cumulative_prod)
+_running_total(
+    "cumulative_prod",
+    np.cumulative_prod,
+    limits={PARTIAL_PRODUCTS: lambda a: products_leave_range(a.x, a.axis)},
+)
 _scan(
     "cummax",
     lambda x, axis: np.maximum.accumulate(x, axis),

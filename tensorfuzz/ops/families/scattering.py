@@ -14,7 +14,16 @@ from tensorfuzz_strategies.shapes import broadcastable_to, shapes
 from tensorfuzz_strategies.tensors import scalars
 
 from tensorfuzz.ops.catalogue import define, op
-from tensorfuzz.ops.drawing import bad_axis, draw_side, pick, resized, shape_and_axis, small_shape
+from tensorfuzz.ops.drawing import (
+    PARTIAL_PRODUCTS,
+    bad_axis,
+    draw_side,
+    pick,
+    products_leave_range,
+    resized,
+    shape_and_axis,
+    small_shape,
+)
 from tensorfuzz.ops.indices import bad_index, coordinates, distinct_indices, index_slot
 from tensorfuzz.ops.spec import Args, Arguments, Slot
 
@@ -136,7 +145,16 @@ def _scatter_reduce(
 
 _scatter("put_along_axis", partial(_put, None), partial(_elements, distinct=True), **_MOVES)
 _scatter("scatter_add", partial(_put, np.add), _elements, dtypes=NUMERIC)
-_scatter("scatter_reduce", _scatter_reduce, _reduced_elements)
+_scatter(
+    "scatter_reduce",
+    _scatter_reduce,
+    _reduced_elements,
+    limits={
+        PARTIAL_PRODUCTS: lambda a: (
+            a.reduce == "prod" and products_leave_range(np.concat([a.x, a.values], a.axis), a.axis)
+        )
+    },
+)
 
 
 def _rows(draw: st.DrawFn, dtype: str, distinct: bool = False) -> Args:

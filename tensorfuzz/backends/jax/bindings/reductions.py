@@ -17,7 +17,7 @@ _METHODS = (
     "argmin",
 )
 _MORE = {
-    "": "mean nanmean max min nanmax nanmin ptp all any argmax argmin median nanmedian count_nonzero",
+    "": "mean nanmean max min nanmax nanmin ptp all any argmax argmin median nanmedian",
     ", dtype=dtype_of(dtype)": "sum prod nansum nanprod",
     ", ddof=correction": "var std nanvar nanstd",
     ", q=q, method=method": "quantile nanquantile",
@@ -29,5 +29,6 @@ BINDINGS = {
         for more, names in _MORE.items()
         for name in names.split()
     },
+    "count_nonzero": call("count_nonzero", _ON, method=False),
     "logsumexp": Calls("jax.nn")("logsumexp", _ON, method=False),
 }

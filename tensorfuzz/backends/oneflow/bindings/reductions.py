@@ -6,6 +6,7 @@ from tensorfuzz.backends.axis_bindings import (
     ONE_AXIS,
     Calls,
     lower_median,
+    returning,
 )
 from tensorfuzz.backends.binding import Binding, Convention, Note, bind
 
@@ -20,13 +21,15 @@ def _reduction(name: str, *notes: Note) -> Binding:
 
 BINDINGS = {
     "sum": _reduction("sum", NO_DTYPE),
-    "prod": _reduction("prod", NO_DTYPE),
+    "prod": _reduction(
+        "prod", NO_DTYPE, returning("Unlike sum, it does not widen integers.", "same")
+    ),
     "nansum": call("nansum", f"{_ON}, dtype=dtype_of(dtype)", NO_KEEPDIMS_OF_ALL),
     **{name: _reduction(name) for name in ("mean", "all", "any")},
     "max": call("amax", "axis, keepdims"),
     "min": call("amin", "axis, keepdims"),
-    "argmax": call("argmax", "axis, keepdims"),
-    "argmin": call("argmin", "axis, keepdims"),
+    "argmax": call("argmax", "axis, keepdims", NO_KEEPDIMS_OF_ALL),
+    "argmin": call("argmin", "axis, keepdims", NO_KEEPDIMS_OF_ALL),
     "logsumexp": call("logsumexp", f"{ALL_AXES} if axis is None else axis, keepdims"),
     "var": call("var", "axis, bool(correction), keepdims", NO_CORRECTION),
     "std": call("std", "axis, bool(correction), keepdims", NO_CORRECTION),
@@ -37,5 +40,4 @@ BINDINGS = {
         Convention("Of two middle values it takes the lower.", lower_median),
         method="x.median() if axis is None else x.median(axis, keepdims)[0]",
     ),
-    "quantile": call("quantile", "q, axis, keepdims, method", ONE_AXIS, method=False),
 }

@@ -5,7 +5,7 @@ call = Calls("flow")
 
 BINDINGS = {
     "index_add": call("index_add", "axis, indices, values, alpha=alpha", inplace=True),
-    "put_along_axis": call("scatter", "axis, indices, values", inplace=True),
+    "put_along_axis": call("scatter", "axis, indices, values, reduce=None", inplace=True),
     "scatter_add": call("scatter_add", "axis, indices, values", inplace=True),
     "index_put": bind("flow.tensor_scatter_nd_update(x, indices, values)"),
     "scatter_nd": bind("flow.scatter_nd(indices, values, shape)"),

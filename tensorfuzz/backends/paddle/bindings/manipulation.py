@@ -1,5 +1,6 @@
 from tensorfuzz.backends.axis_bindings import (
     ALL_AXES,
+    FLOAT_PADDING,
     IMAGE_MODE,
     IMAGE_PADDING,
     SPATIAL_WIDTHS,
@@ -32,6 +33,7 @@ BINDINGS = {
         'F.pad(x, list(sum(pad_width, ())), value=value) if mode == "constant"'
         f" else F.pad(x, list({SPATIAL_WIDTHS}), {IMAGE_MODE})",
         IMAGE_PADDING,
+        FLOAT_PADDING,
     ),
     "sliding_window_view": call("unfold", "axis, size, step"),
     "tril": call("tril", "k", inplace=True, out=True),

@@ -1,10 +1,15 @@
 from tensorfuzz.backends.axis_bindings import NO_INITIAL, Calls, returning
+from tensorfuzz.backends.binding import Convention
 
 call = Calls("paddle")
 _TOTAL = "axis, dtype=dtype_of(dtype)"
+_WIDENS = Convention(
+    "Integers are summed as int64.",
+    returns=lambda a: (a.dtype or ("int64" if a.x.dtype.kind in "iu" else "same"),),
+)
 
 BINDINGS = {
-    "cumulative_sum": call("cumsum", _TOTAL, NO_INITIAL, inplace=True, out=True),
+    "cumulative_sum": call("cumsum", _TOTAL, NO_INITIAL, _WIDENS, inplace=True, out=True),
     "cumulative_prod": call(
         "cumprod",
         _TOTAL,

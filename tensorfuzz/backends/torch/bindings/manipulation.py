@@ -1,6 +1,7 @@
 from tensorfuzz.backends.axis_bindings import (
     ALL_AXES,
     FLAT_WIDTHS,
+    FLOAT_PADDING,
     IMAGE_MODE,
     IMAGE_PADDING,
     SPATIAL_WIDTHS,
@@ -37,6 +38,7 @@ BINDINGS = {
         f'F.pad(x, {FLAT_WIDTHS}, value=value) if mode == "constant"'
         f" else F.pad(x, {SPATIAL_WIDTHS}, {IMAGE_MODE})",
         IMAGE_PADDING,
+        FLOAT_PADDING,
     ),
     "sliding_window_view": bind("x.unfold(axis, size, step)"),
     "tril": call("tril", "k", inplace=True, out=True),

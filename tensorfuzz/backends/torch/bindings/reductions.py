@@ -39,9 +39,8 @@ BINDINGS = {
         f"torch.prod(x{_DTYPE}) if axis is None else torch.prod(x, axis, keepdims{_DTYPE})",
         ONE_AXIS,
         NO_KEEPDIMS_OF_ALL,
-        Lacks("out without an axis", lambda a: a.form == "out" and a.axis is None),
         method=f"x.prod({_DTYPE[2:]}) if axis is None else x.prod(axis, keepdims{_DTYPE})",
-        out=f"torch.prod(x, axis, keepdims{_DTYPE}, out=out)",
+        out=f"torch.prod(x.flatten() if axis is None else x, axis or 0, keepdims{_DTYPE}, out=out)",
     ),
     **{name: _reduction(name) for name in ("mean", "nanmean", "argmax", "argmin")},
     **{
