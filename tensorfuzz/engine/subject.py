@@ -232,6 +232,9 @@ class Subject:
                 return Unsupported(refusal or _gist(raised))
             if case.invalid is not None or self.has_scalar_out_of_range(case):
                 return Passed()
+            # One path of an op may need a kernel that the simplest case does without.
+            if self.graphs is None and self.mode.declines(raised.exception, raised.message):
+                return Unsupported(_gist(raised))
         message = " ".join(raised.message.split())
         summary = f"It raised {raised.exception}: {message[:400]}"
         severity = "edge" if edge_inputs(case) else "wrong"
