@@ -116,7 +116,7 @@ def _nested(draw: st.DrawFn, dtype: str) -> Args:
 
 def _matrix_size(draw: st.DrawFn) -> Args:
     n, m = draw(sides(max_side=65)), draw(sides(max_side=65))
-    return {"n": n, "m": m, "k": pick(draw, 0, 0, 0, 0, 1, -1, 3, -70)}
+    return {"n": n, "m": m, "k": pick(draw, *[0] * 8, 1, -1, 3, -70)}
 
 
 def _eye(draw: st.DrawFn, dtype: str) -> Args:

@@ -1,5 +1,5 @@
 from tensorfuzz.backends.axis_bindings import NO_OFFSET, NO_OPEN_END, WINDOWS
-from tensorfuzz.backends.binding import Binding, Note, bind
+from tensorfuzz.backends.binding import Binding, Lacks, Note, bind
 
 
 def _new(name: str, arguments: str, *notes: Note, out: bool = False) -> Binding:
@@ -18,7 +18,9 @@ BINDINGS = {
     "triu_indices": bind("paddle.triu_indices(n, m, k)"),
     "arange": _new("arange", "start, stop, step", out=True),
     "linspace": _new("linspace", "start, stop, num", NO_OPEN_END, out=True),
-    "logspace": _new("logspace", "start, stop, num, base"),
+    "logspace": _new(
+        "logspace", "start, stop, num, base", Lacks("no points at all", lambda a: a.num == 0)
+    ),
     **{
         name: bind(f'paddle.{window}(length, periodic, dtype=dtype or "float32")')
         for name, window in WINDOWS.items()

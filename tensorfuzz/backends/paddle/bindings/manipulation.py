@@ -1,3 +1,5 @@
+import numpy as np
+
 from tensorfuzz.backends.axis_bindings import (
     ALL_AXES,
     FLOAT_PADDING,
@@ -6,7 +8,7 @@ from tensorfuzz.backends.axis_bindings import (
     SPATIAL_WIDTHS,
     Calls,
 )
-from tensorfuzz.backends.binding import Accepts, bind
+from tensorfuzz.backends.binding import Accepts, Lacks, NoGradient, bind
 from tensorfuzz.ops.families.manipulation import NOT_ONE
 
 call = Calls("paddle")
@@ -26,7 +28,14 @@ BINDINGS = {
     "flip": call("flip", f"{ALL_AXES} if axis is None else axis"),
     "roll": call("roll", "shift, axis"),
     "rot90": call("rot90", "k, axes"),
-    "repeat": call("repeat_interleave", "repeats, axis"),
+    "repeat": call(
+        "repeat_interleave",
+        "repeats, axis",
+        Lacks(
+            "no repeats at all",
+            lambda a: np.size(a.repeats) == 0 or (isinstance(a.repeats, int) and a.repeats == 0),
+        ),
+    ),
     "tile": call("tile", "repetitions"),
     "broadcast_to": call("broadcast_to", "shape"),
     "pad": bind(
@@ -38,5 +47,6 @@ BINDINGS = {
     "sliding_window_view": call("unfold", "axis, size, step"),
     "tril": call("tril", "k", inplace=True, out=True),
     "triu": call("triu", "k", inplace=True, out=True),
-    **{name: call(name, "k") for name in ("diag", "diagflat", "diag_embed")},
+    **{name: call(name, "k") for name in ("diag", "diagflat")},
+    "diag_embed": call("diag_embed", "k", NoGradient("It has no backward op.")),
 }

@@ -1,9 +1,14 @@
 from tensorfuzz.backends.axis_bindings import NO_CORRECTION, ONE_AXIS, Calls, returning
+from tensorfuzz.backends.binding import Convention
 
 call = Calls("paddle")
 _ON = "axis=axis, keepdim=keepdims"
 _DTYPE = f"{_ON}, dtype=dtype_of(dtype)"
 _LISTED = "list(axis) if isinstance(axis, tuple) else axis, keepdims"
+_AVERAGED = Convention(
+    "The result is float32 unless the input is float64.",
+    returns=lambda a: ("float64" if a.x.dtype == "float64" else "float32",),
+)
 
 BINDINGS = {
     "sum": call("sum", _DTYPE, out=True),
@@ -16,7 +21,7 @@ BINDINGS = {
     "min": call("amin", _ON, out=True),
     "var": call("var", f"{_ON}, correction=correction", out=True),
     "std": call("std", f"{_ON}, unbiased=bool(correction)", NO_CORRECTION),
-    "median": call("median", _ON, ONE_AXIS),
+    "median": call("median", _ON, ONE_AXIS, _AVERAGED),
     "nanmedian": call("nanmedian", _ON),
     **{name: call(name, f"q, {_LISTED}, method") for name in ("quantile", "nanquantile")},
 }
