@@ -35,6 +35,8 @@ class Mode:
     inside: str | None = None
     # It writes files and reads them back, so there is an artefact to keep and to validate.
     exports: bool = False
+    # Like what is read back from a file, it runs on the first CPU wherever its inputs are.
+    cpu_only: bool = False
     # A graph can be built with one batch size and called with another.
     dynamic: bool = False
     # It takes strided views, and may write to its inputs.

@@ -32,6 +32,10 @@ def onnx_session(path: Path, fold_constants: bool = True) -> Callable:
     def run(arrays: dict[str, np.ndarray]) -> list[np.ndarray]:
         # A converter drops the inputs that the outputs do not depend on.
         feeds = {value.name: arrays[value.name] for value in session.get_inputs()}
+        for name, array in feeds.items():
+            # onnxruntime would read the bytes b"a" as the text "b'a'".
+            if array.dtype.kind in "OS":
+                feeds[name] = np.vectorize(bytes.decode, otypes=[object])(array.astype(object))
         return list(session.run(None, feeds))
 
     return run

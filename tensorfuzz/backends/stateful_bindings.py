@@ -12,6 +12,9 @@ def follows(reason: str, **variant: Any) -> Convention:
     return Convention(reason, lambda original, **args: original(**args, **variant))
 
 
+BIASED_STATISTICS = follows("The running variance averages that of each batch.", unbiased=False)
+
+
 def optimizer(constructor: str, options: str, *notes: Note) -> Binding:
     call = f"optimize({constructor}, params, grads, lr, weight_decay, groups, {options})"
     return bind(call, *notes)
@@ -26,3 +29,16 @@ def recurrent(layer: str, *notes: Note, options: str = "") -> Binding:
         f"bidirectional, batch_first, training, dropout=dropout{options and ', '}{options})",
         *notes,
     )
+
+
+def life_cycle(*notes: Note) -> Binding:
+    return bind("live(Life(weight, scale, shift), steps, x, other)", *notes)
+
+
+LINEAR = bind("run_linear(x, weight, bias)")
+CONV = bind("run_conv(x, weight, bias, groups, stride=stride, padding=padding, dilation=dilation)")
+LAYER_NORM = bind("run_layer_norm(x, weight, bias, dims, eps)")
+BATCH_NORM = bind(
+    "run_batch_norm(x, weight, bias, mean, variance, training, momentum=momentum, eps=eps)"
+)
+EMBEDDING = bind("run_embedding(weight, indices, padding_idx)")

@@ -12,8 +12,13 @@ def as_outputs(result: Any) -> tuple:
     if result is None:
         raise TypeError("the function returned None")
     if isinstance(result, dict):
-        return tuple(result.values())
-    return tuple(result) if isinstance(result, (tuple, list)) else (result,)
+        result = list(result.values())
+    if not isinstance(result, (tuple, list)):
+        return (result,)
+    outputs: tuple = ()
+    for part in result:
+        outputs += as_outputs(part)
+    return outputs
 
 
 def load_file(file: str) -> Any:

@@ -9,16 +9,19 @@ from typing import Any
 
 import hypothesis
 
+from tensorfuzz.campaign.config import read_config
 from tensorfuzz.corpus.store import DEFAULT_CORPUS, Corpus
 from tensorfuzz.engine.plans import stable_seed
 from tensorfuzz.model.errors import OracleError, UsageError
 from tensorfuzz.model.finding import SEVERITIES
 from tensorfuzz.model.settings import ModeSettings
 from tensorfuzz.report.failure import describe_call
+from tensorfuzz.testing.against_eager import check_against_eager
 from tensorfuzz.testing.description import Description, UserOp
 from tensorfuzz.testing.errors import BadReference
 from tensorfuzz.testing.identity import choose_targets, identify, locate
 from tensorfuzz.testing.journal import JOURNAL
+from tensorfuzz.testing.models import as_function
 from tensorfuzz.testing.session import Session
 from tensorfuzz.testing.venue import VALIDATOR, Venue
 from tensorfuzz_strategies.validation import unknown_name
@@ -34,7 +37,7 @@ def resolve_seed(seed: int | None, settings: hypothesis.settings, name: str) -> 
 
 def check(
     fn: Callable[..., Any],
-    reference: Callable[..., Any],
+    reference: Callable[..., Any] | None,
     signature: str,
     *,
     target: str | None = None,
@@ -44,6 +47,7 @@ def check(
     inputs: Mapping[str | int, Any] | None = None,
     dims: Mapping[str, Any] | None = None,
     attributes: Mapping[str, Any] | None = None,
+    layers: Sequence[str] = (),
     returns: Any = None,
     gradients: bool | Sequence[str] = True,
     layouts: bool = True,
@@ -65,6 +69,8 @@ def check(
     dependence on earlier calls are all checked, with bounds derived from the reference.
 
     Args:
+        fn: a function, or a PyTorch, Keras, Paddle or OneFlow model.
+        reference: None compares the target's mode with eager, which is the weaker check.
         signature: the shapes, as in "(...,d),(d)->(...,d)".
         target: "backend[:mode][@device]"; by default the one framework that is imported.
         dtypes: those to check, by name.
@@ -73,6 +79,7 @@ def check(
         inputs: an `Input`, a domain or a strategy for some inputs, by name or position.
         dims: a `strategies.Dim`, a size or a list of sizes for some named dims.
         attributes: keyword arguments for both functions: a strategy, a list or one value each.
+        layers: the names of layers in a model, whose outputs follow the model's own.
         returns: the result's dtype, or a tuple of them, if it is not that of the inputs.
         gradients: False for none, or some of "reverse", "forward" and "second".
         layouts: False for a function that only takes contiguous tensors.
@@ -87,7 +94,11 @@ def check(
         name: what identifies this check in the corpus, in place of its test or call site.
         settings: Hypothesis settings, of which `max_examples` and `derandomize` count.
     """
+    given = {key: value for key, value in locals().items() if key in _OPTIONS}
     __tracebackhide__ = True
+    fn = as_function(fn, layers)
+    if reference is None:
+        return check_against_eager(check, fn, signature, given)
     description = Description(
         dtypes=dtypes,
         accumulate=accumulate,
@@ -101,11 +112,13 @@ def check(
         ulps=ulps,
     )
     user_op, identity = UserOp(fn, reference, signature, description), identify(name)
+    if any(parameter.strings for parameter in user_op.parameters):
+        raise UsageError("String inputs have no NumPy reference: pass None in its place.")
     _check_policy(fail_on, waive or {})
     settings = hypothesis.settings() if settings is None else settings
     seed = resolve_seed(seed, settings, identity.name)
     if corpus is None or corpus is True:
-        corpus = DEFAULT_CORPUS
+        corpus = read_config().get("corpus", DEFAULT_CORPUS)
     store, spec = Corpus(corpus) if corpus else None, user_op.spec(identity.name)
     for where in choose_targets(target):
         options = {where.mode: mode_options} if mode_options else {}
@@ -131,6 +144,9 @@ def check(
         if failure is not None:
             raised = failure.finding is not None and failure.finding.kind == "error"
             raise failure from venue.error if raised else None
+
+
+_OPTIONS = set(check.__kwdefaults__ or ()) - {"layers"}
 
 
 def _check_policy(fail_on: str, waive: Mapping[str, str]) -> None:

@@ -15,6 +15,7 @@ class Input:
     `strategies.Domain`. `below` makes it indices below a named dim or a number, int64 unless
     `dtype` says otherwise. `strategy` is a Hypothesis strategy for NumPy arrays, or a function
     from a shape and a NumPy dtype to one. With `gradient=False` it is not differentiated.
+    `strings` makes it a TensorFlow string tensor of these words, in a check with no reference.
     """
 
     dtype: Any = None
@@ -22,3 +23,4 @@ class Input:
     below: str | int | None = None
     strategy: Any = None
     gradient: bool = True
+    strings: Any = None

@@ -45,6 +45,7 @@ class Parameter:
     below: str | int | None
     strategy: Any
     gradient: bool
+    strings: tuple[str, ...] = ()
 
     def limit(self, sizes: Mapping[str, Any]) -> int | None:
         return sizes[self.below] if isinstance(self.below, str) else self.below
@@ -91,6 +92,11 @@ def _parameter(name: str, given: Any, signature: Signature, max_abs: float | Non
     if not isinstance(given, Input):
         is_strategy = isinstance(given, st.SearchStrategy) or callable(given)
         given = Input(strategy=given) if is_strategy else Input(domain=given)
+    if given.strings is not None:
+        words = tuple(given.strings) if isinstance(given.strings, list | tuple) else ()
+        if not words or not all(isinstance(word, str) for word in words):
+            raise UsageError(f"The input {name} needs a list of strings, not {given.strings!r}.")
+        return Parameter(name, "int64", ANY, len(words), None, False, words)
     domain = ANY if given.domain is None else given.domain
     if isinstance(domain, str) and domain not in _DOMAINS:
         raise UsageError(f"For the input {name}: {unknown_name('domain', domain, _DOMAINS)}")

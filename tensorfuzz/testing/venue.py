@@ -42,6 +42,8 @@ class Venue(contextlib.ExitStack):
         self._spec, self._target, self._settings = spec, target, settings
         self._backend, self._binding = get_backend(target.backend), user_binding(*arguments)
         self._functions: dict[str, Any] = {USER_FUNCTION: fn, VALIDATOR: validator}
+        # A function that tensorfuzz has wrapped may bring parts of the runtime with it.
+        self._functions |= getattr(fn, "tensorfuzz_runtime", {})
         self._pickled: bytes | Exception | None = None
         self._worker: WorkerProcess | None = None
         # The latest exception from the function, for its traceback.

@@ -35,6 +35,7 @@ def _serve(channel: socket.socket, config: dict[str, Any]) -> None:
 
     try:
         runtime = execute.load_runtime(config["runtime"]) | config.get("functions", {})
+        runtime.get("add_devices", lambda: None)()
         if (shipped := wire.receive(channel)) is not None:
             runtime.update(_unship(*shipped))
         executor = execute.Executor(runtime, config["mode"])

@@ -16,9 +16,17 @@ BACKEND = Backend(
     runtime="tensorfuzz.backends.oneflow.runtime",
     bindings="tensorfuzz.backends.oneflow.bindings",
     modes={
-        "eager": Mode(("reverse", "second")),
+        "eager": Mode(("reverse", "second"), lacks="Cannot find the kernel matching"),
         # The process aborts after some 1,300 graphs, and soon after any graph that failed.
         "graph": graph_mode("nn_graph", "reverse", inside="by_training", fragile=True),
+        "global": graph_mode(
+            "on_one_rank",
+            "reverse",
+            constant="as_global_constant",
+            choices={"sbp": ("split",)},
+            lacks=r"(?i)local tensor|global tensor",
+            cost=1,
+        ),
     },
     dtypes=DtypeRules(promote=_promote),
     strided=True,

@@ -7,7 +7,7 @@ from tensorfuzz.model.case import DERIVATIVES
 _UNTRACEABLE = r"^OperatorNotAllowedInGraphError:|'SymbolicTensor' object has no attribute 'numpy'"
 _MODES = {
     # Forward mode traces a function for each op that it meets, which takes a while.
-    "eager": Mode(DERIVATIVES, patience=5.0),
+    "eager": Mode(DERIVATIVES, patience=5.0, lacks="Could not find device for node"),
     "function": graph_mode("function_twice", *DERIVATIVES, dynamic=True, lacks=_UNTRACEABLE),
     "xla": graph_mode(
         "xla",
@@ -18,7 +18,7 @@ _MODES = {
         fills=128,
     ),
     "session": graph_mode(
-        "v1_session", "reverse", "second", inside="within_graph", dynamic=True, lacks=_UNTRACEABLE
+        "v1_session", "reverse", "second", cpu_only=True, inside="within_graph", dynamic=True, lacks=_UNTRACEABLE
     ),
     "frozen": graph_mode(
         "freeze",

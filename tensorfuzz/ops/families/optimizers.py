@@ -1,6 +1,6 @@
 """Optimizers, as ops from parameters and a sequence of gradients to the final parameters.
 
-`grads[i]` stacks the gradients of `params[i]`, one for each step. `groups`, unless it is None, gives
+`grads[i]` stacks the gradients of `params[i]`, one for each step. `groups`, if not None, gives
 each parameter a group of its own: a factor for the learning rate, and a weight decay.
 The rules are PyTorch's. Keywords with defaults select what other frameworks document instead.
 """

@@ -80,6 +80,8 @@ def _stack(kind: str, cell: Callable[..., tuple], x: Any, **args: Any) -> tuple:
     """The last layer's output at every step, then the final states of all layers."""
     x = x.swapaxes(0, 1) if args["batch_first"] else x
     length, batch, features = x.shape
+    if args["bias"] != bool(args["b_ih"]):
+        raise ValueError("bias says whether there are biases")
     shapes = _shapes(kind, features, batch, args)
     for name, wanted in shapes.items():
         if (given := args[name]) is not None and wanted != (
@@ -123,6 +125,7 @@ def _arguments(
         "hidden_size": hidden,
         "num_layers": draw(_LAYERS),
         "bidirectional": draw(_SOMETIMES),
+        "bias": not draw(_SOMETIMES),
         "batch_first": draw(st.booleans()),
         "training": not draw(_SOMETIMES),
     }
@@ -136,7 +139,7 @@ def _arguments(
     elif kind == "lstm":
         projects = hidden > 1 and draw(_SOMETIMES)
         options["proj_size"] = draw(st.integers(1, hidden - 1)) if projects else 0
-    absent = ("b_ih", "b_hh") * draw(_SOMETIMES) + ("h0", "c0") * (not draw(st.booleans()))
+    absent = ("b_ih", "b_hh") * (not options["bias"]) + ("h0", "c0") * (not draw(st.booleans()))
     leading = (batch, length) if options["batch_first"] else (length, batch)
     args: Args = {"x": Slot((*leading, features), dtype, prefer=_UNSATURATED)}
     for name, shape in _shapes(kind, features, batch, options).items():

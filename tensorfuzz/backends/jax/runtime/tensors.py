@@ -8,6 +8,8 @@ import jax.scipy as jsp  # noqa: F401
 import numpy as np
 from jax import lax  # noqa: F401
 
+from tensorfuzz.backends.jax.runtime.placement import placement_of
+
 
 def setup() -> None:
     # Without this, 64-bit values are silently cut to 32 bits.
@@ -20,7 +22,9 @@ def version() -> str:
 
 def devices() -> list[str]:
     others = [device for device in jax.devices() if device.platform != "cpu"]
-    return ["cpu", *(f"{device.platform}:{index}" for index, device in enumerate(others))]
+    hosts = [f"cpu:{index}" for index in range(1, len(jax.devices("cpu")))]
+    names = [f"{device.platform}:{index}" for index, device in enumerate(others)]
+    return ["cpu", *hosts, *["sharded"] * bool(hosts), *names]
 
 
 def dtype_of(name: str | None) -> Any:
@@ -28,8 +32,7 @@ def dtype_of(name: str | None) -> Any:
 
 
 def to_tensor(array: np.ndarray, dtype: str, device: str) -> Any:
-    platform, _, index = device.partition(":")
-    tensor = jax.device_put(array.astype(dtype_of(dtype)), jax.devices(platform)[int(index or 0)])
+    tensor = jax.device_put(array.astype(dtype_of(dtype)), placement_of(device, array.shape))
     if tensor.dtype.name != dtype:
         raise TypeError(f"JAX holds {dtype} only with jax_enable_x64")
     return tensor

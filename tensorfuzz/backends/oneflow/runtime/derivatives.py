@@ -24,7 +24,8 @@ def reverse(
     op: Callable, inputs: list, wrt: list[int], upstream: list, keep_graph: bool = False
 ) -> tuple:
     for position in wrt:
-        inputs[position] = inputs[position].detach().requires_grad_()
+        # Not detached first: `detach` forgets a view's offset.
+        inputs[position].requires_grad_()
     with flow.enable_grad():
         outputs = op(*inputs)
     return outputs, _pull_back(outputs, [inputs[i] for i in wrt], upstream, keep_graph)

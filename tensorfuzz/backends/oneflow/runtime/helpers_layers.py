@@ -1,6 +1,10 @@
-"""Calling OneFlow's layers with given tensors as their parameters, so that gradients reach those."""
+"""Calling OneFlow's layers with given tensors as parameters, so that gradients reach those."""
 
 from typing import Any
+
+import oneflow as flow
+
+from tensorfuzz.backends.oneflow.runtime.derivatives import reverse
 
 
 def call_layer(layer: Any, *inputs: Any, training: bool = True, **parameters: Any) -> Any:
@@ -25,12 +29,60 @@ def run_recurrent(
     layer = kind(
         int(weights[0][0].shape[1]), hidden_size, num_layers, bias=bool(weights[2]), **options
     )
-    cells = [f"l{i}{end}" for i in range(num_layers) for end in ("", "_reverse")[: 1 + bidirectional]]
+    cells = [
+        f"l{i}{end}" for i in range(num_layers) for end in ("", "_reverse")[: 1 + bidirectional]
+    ]
     parameters = {
         f"{name}_{cell}": tensor
-        for name, tensors in zip(("weight_ih", "weight_hh", "bias_ih", "bias_hh", "weight_hr"), weights)
+        for name, tensors in zip(
+            ("weight_ih", "weight_hh", "bias_ih", "bias_hh", "weight_hr"), weights
+        )
         for cell, tensor in zip(cells, tensors or ())
     }
     initial = state[0] if state[0] is None or len(state) == 1 else state
     output, final = call_layer(layer, x, initial, training=training, **parameters)
     return (output, *final) if len(state) > 1 else (output, final)
+
+
+def run_dropout(layer: Any, x: Any, upstream: Any, training: bool, seed: int) -> tuple:
+    flow.manual_seed(seed)
+    outputs, gradients = reverse(lambda x: (layer.train(training)(x),), [x], [0], [upstream])
+    return outputs[0], gradients[0]
+
+
+def run_linear(x: Any, weight: Any, bias: Any) -> Any:
+    outputs, inputs = map(int, weight.shape)
+    layer = flow.nn.Linear(inputs, outputs, bias is not None)
+    return call_layer(layer, x, weight=weight, bias=bias)
+
+
+def run_conv(x: Any, weight: Any, bias: Any, groups: int, **options: Any) -> Any:
+    outputs, inputs, *kernel = map(int, weight.shape)
+    kind = getattr(flow.nn, f"Conv{len(kernel)}d")
+    options |= {"groups": groups, "bias": bias is not None}
+    layer = kind(inputs * groups, outputs, tuple(kernel), **options)
+    return call_layer(layer, x, weight=weight, bias=bias)
+
+
+def run_layer_norm(x: Any, weight: Any, bias: Any, dims: int, eps: float) -> Any:
+    shape = tuple(map(int, x.shape[-dims:] if weight is None else weight.shape))
+    layer = flow.nn.LayerNorm(shape, eps, weight is not None)
+    return call_layer(layer, x, weight=weight, bias=bias)
+
+
+def run_batch_norm(
+    x: Any, weight: Any, bias: Any, mean: Any, variance: Any, training: bool, **options: Any
+) -> tuple:
+    kind = getattr(flow.nn, f"BatchNorm{max(x.ndim - 2, 1)}d")
+    layer = kind(x.shape[1], affine=weight is not None, **options).to(x.device)
+    running = {
+        "running_mean": mean.contiguous().clone(),
+        "running_var": variance.contiguous().clone(),
+    }
+    output = call_layer(layer, x, training=training, weight=weight, bias=bias, **running)
+    return output, *running.values()
+
+
+def run_embedding(weight: Any, indices: Any, padding_idx: int | None) -> Any:
+    layer = flow.nn.Embedding(*map(int, weight.shape), padding_idx)
+    return call_layer(layer, indices, weight=weight)

@@ -34,7 +34,6 @@ def to_view(storage: Any, axes: tuple, index: tuple, shape: tuple) -> Any:
 
 
 def to_numpy(tensor: Any) -> np.ndarray:
-    tensor = tensor.detach()
     # A copy, since the array would share memory that OneFlow is free to reuse.
     return np.array((tensor.float() if tensor.dtype == flow.bfloat16 else tensor).numpy())
 

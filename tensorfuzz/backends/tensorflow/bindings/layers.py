@@ -1,7 +1,30 @@
-from tensorfuzz.backends.binding import Lacks
-from tensorfuzz.backends.stateful_bindings import recurrent
+from tensorfuzz.backends.binding import Lacks, bind
+from tensorfuzz.backends.stateful_bindings import (
+    BATCH_NORM,
+    BIASED_STATISTICS,
+    CONV,
+    LAYER_NORM,
+    LINEAR,
+    recurrent,
+)
 
 BINDINGS = {
+    "linear_layer": LINEAR.noting(Lacks("its input needs a batch dim", lambda c: c.x.ndim < 2)),
+    "conv_layer": CONV.noting(
+        Lacks(
+            "no stride together with a dilation",
+            lambda c: max(c.stride) > 1 < max(c.dilation),
+        )
+    ),
+    "layer_norm_layer": LAYER_NORM,
+    "batch_norm_layer": BATCH_NORM.noting(BIASED_STATISTICS),
+    "embedding_layer": bind(
+        "run_embedding(weight, indices)",
+        Lacks("Keras has no padding row", lambda c: c.padding_idx is not None),
+    ),
+    "dropout": bind(
+        "run_dropout(tf.keras.layers.Dropout(p, seed=seed, dtype=x.dtype.name), x, upstream, training)"
+    ),
     "rnn": recurrent("tf.keras.layers.SimpleRNN", options="activation=nonlinearity"),
     "gru": recurrent("tf.keras.layers.GRU"),
     "lstm": recurrent(

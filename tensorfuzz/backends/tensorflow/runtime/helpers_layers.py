@@ -5,6 +5,8 @@ from typing import Any
 
 import tensorflow as tf
 
+from tensorfuzz.backends.tensorflow.runtime.derivatives import reverse
+
 
 @functools.lru_cache(maxsize=64)
 def new_layer(kind: Any, shape: tuple, both_ways: bool = False, **options: Any) -> Any:
@@ -32,7 +34,9 @@ def _cell_weights(kind: Any, weights: tuple, cell: int) -> list:
     if kind is not tf.keras.layers.GRU:
         return kernels if b_ih is None else [*kernels, b_ih + b_hh]
     # Keras puts the update gate before the reset gate.
-    thirds = [tf.split(w, 3, -1) for w in kernels + ([] if b_ih is None else [tf.stack([b_ih, b_hh])])]
+    thirds = [
+        tf.split(w, 3, -1) for w in kernels + ([] if b_ih is None else [tf.stack([b_ih, b_hh])])
+    ]
     return [tf.concat([update, reset, new], -1) for reset, update, new in thirds]
 
 
@@ -61,3 +65,73 @@ def run_recurrent(
         finals += final
     output = x if batch_first else tf.transpose(x, [1, 0, 2])
     return output, *(tf.stack(finals[part :: len(state)]) for part in range(len(state)))
+
+
+def run_dropout(layer: Any, x: Any, upstream: Any, training: bool) -> tuple:
+    outputs, gradients = reverse(lambda x: (layer(x, training=training),), [x], [0], [upstream])
+    return outputs[0], gradients[0]
+
+
+def run_linear(x: Any, weight: Any, bias: Any) -> Any:
+    outputs, inputs = weight.shape
+    options = {"units": outputs, "use_bias": bias is not None, "dtype": x.dtype.name}
+    layer = new_layer(tf.keras.layers.Dense, (None, inputs), **options)
+    return call_layer(layer, [tf.transpose(weight), bias], x)[0]
+
+
+def run_conv(
+    x: Any, weight: Any, bias: Any, groups: int, stride: tuple, padding: Any, dilation: tuple
+) -> Any:
+    outputs, inputs, *kernel = weight.shape
+    space = list(range(2, 2 + len(kernel)))
+    layer = new_layer(
+        getattr(tf.keras.layers, f"Conv{len(kernel)}D"),
+        (None, *[None] * len(kernel), inputs * groups),
+        filters=outputs,
+        kernel_size=tuple(kernel),
+        strides=stride,
+        padding="same" if padding == "same" else "valid",
+        dilation_rate=dilation,
+        groups=groups,
+        use_bias=bias is not None,
+        dtype=x.dtype.name,
+    )
+    x = tf.transpose(x, [0, *space, 1])
+    if padding != "same":
+        # Keras leaves explicit padding to a step of its own.
+        x = tf.pad(x, [(margin, margin) for margin in (0, *padding, 0)])
+    output, _ = call_layer(layer, [tf.transpose(weight, [*space, 1, 0]), bias], x)
+    return tf.transpose(output, [0, space[-1], *range(1, space[-1])])
+
+
+def run_layer_norm(x: Any, weight: Any, bias: Any, dims: int, eps: float) -> Any:
+    affine, axis = weight is not None, tuple(range(-dims, 0))
+    shape = (*[None] * (len(x.shape) - dims), *(weight.shape if affine else x.shape[-dims:]))
+    options = {"epsilon": eps, "center": affine, "scale": affine, "dtype": x.dtype.name}
+    layer = new_layer(tf.keras.layers.LayerNormalization, shape, axis=axis, **options)
+    return call_layer(layer, [weight, bias], x)[0]
+
+
+def run_batch_norm(
+    x: Any,
+    weight: Any,
+    bias: Any,
+    mean: Any,
+    variance: Any,
+    training: bool,
+    momentum: float,
+    eps: float,
+) -> tuple:
+    affine, shape = weight is not None, (None, x.shape[1], *[None] * (len(x.shape) - 2))
+    options = {"epsilon": eps, "center": affine, "scale": affine, "dtype": x.dtype.name}
+    kind = tf.keras.layers.BatchNormalization
+    layer = new_layer(kind, shape, axis=1, momentum=1 - momentum, **options)
+    output, after = call_layer(layer, [weight, bias, mean, variance], x, training=training)
+    return output, *map(tf.stop_gradient, after[-2:])
+
+
+def run_embedding(weight: Any, indices: Any) -> Any:
+    options = dict(zip(("input_dim", "output_dim"), weight.shape), dtype=weight.dtype.name)
+    return call_layer(new_layer(tf.keras.layers.Embedding, (None,), **options), [weight], indices)[
+        0
+    ]

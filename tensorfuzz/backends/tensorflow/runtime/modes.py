@@ -9,6 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from tensorfuzz.backends.onnx_session import onnx_session
+from tensorfuzz.backends.tensorflow.runtime.tables import convert_with_tables
 
 
 def as_constant(tensor: Any) -> Callable:
@@ -121,7 +122,7 @@ def to_onnx(
         # Its external storage calls a function that NumPy 2 has dropped.
         if large_model:
             patches.enter_context(patch.object(np, "product", np.prod, create=True))
-        model, storage = tf2onnx.convert.from_function(
+        model, storage = convert_with_tables(
             tf.function(graph), specs, large_model=large_model, **options
         )
     path.write_bytes(model.SerializeToString())

@@ -1,6 +1,20 @@
-from tensorfuzz.backends.stateful_bindings import recurrent
+from tensorfuzz.backends.binding import bind
+from tensorfuzz.backends.stateful_bindings import (
+    BATCH_NORM,
+    CONV,
+    EMBEDDING,
+    LAYER_NORM,
+    LINEAR,
+    recurrent,
+)
 
 BINDINGS = {
+    "linear_layer": LINEAR,
+    "conv_layer": CONV,
+    "layer_norm_layer": LAYER_NORM,
+    "batch_norm_layer": BATCH_NORM,
+    "embedding_layer": EMBEDDING,
+    "dropout": bind("run_dropout(nn.Dropout(p), x, upstream, training, seed)"),
     "rnn": recurrent("nn.RNN", options="nonlinearity=nonlinearity"),
     "gru": recurrent("nn.GRU"),
     "lstm": recurrent("nn.LSTM", options="proj_size=proj_size"),

@@ -1,0 +1,3 @@
+from tensorfuzz.backends.stateful_bindings import life_cycle
+
+BINDINGS = {"life_cycle": life_cycle()}

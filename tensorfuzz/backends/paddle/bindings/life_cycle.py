@@ -1,0 +1,3 @@
+from tensorfuzz.backends.stateful_bindings import BIASED_STATISTICS, life_cycle
+
+BINDINGS = {"life_cycle": life_cycle(BIASED_STATISTICS)}
