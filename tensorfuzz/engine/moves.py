@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +12,7 @@ from tensorfuzz_strategies.layouts import CONTIGUOUS
 from tensorfuzz_strategies.numerics import INEXACT, Array, Shape, cast, edge_masks, widen
 
 from tensorfuzz.engine.graph_filling import plainer_graphs
-from tensorfuzz.model.case import FUNCTION, Case, Tensor
+from tensorfuzz.model.case import FUNCTION, Case, Tensor, leaves, substitute
 from tensorfuzz.model.finding import Mismatch
 
 Cases = Iterator[Case]
@@ -43,9 +43,19 @@ def plainer_calls(case: Case, mismatch: Mismatch, device: str, usual: Mapping[st
     for name, value in case.args.items():
         if isinstance(value, bool) and isinstance(usual.get(name), bool) and value != usual[name]:
             yield replace(case, args=case.args | {name: usual[name]})
-        elif isinstance(value, tuple) and all(isinstance(step, str) for step in value):
-            for k in range(len(value)):
-                yield replace(case, args=case.args | {name: value[:k] + value[k + 1 :]})
+
+
+def rebuilt(case: Case, simpler: Callable[[dict[str, Any]], Iterable[dict[str, Any]]]) -> Cases:
+    for args in simpler(case.arrays()):
+        tensors = {
+            path: Tensor(np.array(values, order="C"), case.tensors[path].layout)
+            for path, values in leaves(args, np.ndarray).items()
+        }
+        kept = {
+            name: tuple(path for path in getattr(case, name) if path in tensors)
+            for name in ("wrt", "constants", "free")
+        }
+        yield replace(case, args=substitute(args, tensors), **kept)  # type: ignore[arg-type]
 
 
 def switched_off(case: Case, switches: Mapping[str, Any]) -> Cases:

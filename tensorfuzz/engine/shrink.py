@@ -207,6 +207,7 @@ class Shrinker:
         if subject.spec.elementwise:
             self._exhaust(lambda: moves.single_elements(self.case, self.mismatch))
         self._exhaust(plainer)
+        self._exhaust(lambda: moves.rebuilt(self.case, subject.spec.simpler))
         self._exhaust(lambda: moves.switched_off(self.case, subject.spec.switches))
         if subject.spec.elementwise:
             self._exhaust(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -81,6 +81,9 @@ class OpSpec:
     # Attributes that turn a feature on, each with the value that turns it off. The shrinker tries
     # that value, and a trigger names those that a failure needs.
     switches: Mapping[str, Any] = field(default_factory=dict)
+    # Smaller calls that slicing cannot reach, since several arguments must change together.
+    # It takes the arguments, with an array for each tensor, and gives others like them.
+    simpler: Callable[[Args], Iterable[Args]] = lambda args: ()
 
     # A user's op is held to its promises: nothing is unsupported, and no half dtype excuses it.
     catalogue: bool = True

@@ -7,6 +7,7 @@ is on and 1 while it is off, so the mode shows in the output although the output
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -87,7 +88,20 @@ def _predict(
     return (*observed, *model.params, model.mean, model.variance)
 
 
-@op("life_cycle", _predict, dtypes=("float32",), differentiable=False, eager_only=True, cost=12)
+def _shorter_lives(args: Args) -> Iterator[Args]:
+    steps = args["steps"]
+    return (args | {"steps": steps[:k] + steps[k + 1 :]} for k in range(len(steps)))
+
+
+@op(
+    "life_cycle",
+    _predict,
+    simpler=_shorter_lives,
+    dtypes=("float32",),
+    differentiable=False,
+    eager_only=True,
+    cost=12,
+)
 def _life_cycle(draw: st.DrawFn, dtype: str) -> Args:
     steps = draw(st.lists(_STEP, max_size=8))
     if "load" in steps and "save" not in steps[: steps.index("load")]:

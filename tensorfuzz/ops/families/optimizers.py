@@ -154,6 +154,13 @@ def _arguments(
     return args
 
 
+def _single_parameters(args: Args) -> Iterator[Args]:
+    for k in range(len(args["params"])) if len(args["params"]) > 1 else ():
+        yield args | {
+            key: args[key] and args[key][k : k + 1] for key in ("params", "grads", "groups")
+        }
+
+
 def _optimizer(
     name: str,
     rule: Callable[..., Update],
@@ -171,6 +178,7 @@ def _optimizer(
         differentiable=False,
         eager_only=True,
         cost=3,
+        simpler=_single_parameters,
         switches={"groups": None, "weight_decay": 0.0, "momentum": 0.0, "eps": 0.0},
     )
 

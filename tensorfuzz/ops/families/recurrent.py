@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -158,10 +158,41 @@ def _wider_input(kind: str, draw: st.DrawFn, dtype: str) -> Args:
     return args | {"x": Slot((*leading, features + draw(st.integers(1, 3))), dtype)}
 
 
+def _smaller_layers(kind: str, args: Args) -> Iterator[Args]:
+    """One option at its plainest, with every tensor cropped to fit."""
+
+    def cropped(values: Any, shape: Any) -> Any:
+        if values is None or shape is None:
+            return None
+        if isinstance(shape, list):
+            return list(map(cropped, values, shape))
+        return values[tuple(map(slice, shape))]
+
+    x, hidden, projected = args["x"], args["hidden_size"], args.get("proj_size", 0)
+    changes: list[Args] = [{"num_layers": n} for n in range(1, args["num_layers"])]
+    changes += [{"bidirectional": False}] * args["bidirectional"]
+    changes += [{"batch_first": False, "x": x.swapaxes(0, 1)}] * args["batch_first"]
+    changes += [{name: None for name in ("h0", "c0") if name in args}] * (args["h0"] is not None)
+    changes += [{"proj_size": size} for size in (0, 1) if size < projected]
+    changes += [{"hidden_size": n} for n in (1, 2, hidden // 2) if projected < n < hidden]
+    for change in changes:
+        new = args | change
+        batch = new["x"].shape[not new["batch_first"]]
+        shapes = _shapes(kind, x.shape[2], batch, new)
+        yield new | {name: cropped(new[name], shape) for name, shape in shapes.items()}
+
+
 def _recurrent(kind: str, reference: Callable[..., tuple], invalid: dict[str, Any]) -> None:
     invalid = {"an input wider than its weights": partial(_wider_input, kind)} | invalid
-    switches = {"num_layers": 1, "proj_size": 0, "dropout": 0.0}
-    define(kind, reference, partial(_arguments, kind), invalid=invalid, cost=3, switches=switches)
+    define(
+        kind,
+        reference,
+        partial(_arguments, kind),
+        invalid=invalid,
+        cost=3,
+        switches={"num_layers": 1, "proj_size": 0, "dropout": 0.0},
+        simpler=partial(_smaller_layers, kind),
+    )
 
 
 _recurrent("rnn", _rnn, {})
