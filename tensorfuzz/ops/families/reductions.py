@@ -107,7 +107,7 @@ def _nanvar(x: Any, axis: Axis, keepdims: bool, correction: float) -> Any:
     return np.sum(squares, axis, keepdims=keepdims) / np.where(freedom > 0, freedom, np.nan)
 
 
-def _spread(name: str, reference: Callable[..., Any]) -> None:
+def _spread(name: str, reference: Callable[..., Any], **traits: Any) -> None:
     reduction(
         name,
         reference,
@@ -115,6 +115,7 @@ def _spread(name: str, reference: Callable[..., Any]) -> None:
         extras=lambda draw, _: {"correction": pick(draw, 0, 0, 0, 1, 1, 1, 2, 0.5)},
         # Without a degree of freedom, frameworks give NaN, an infinity or an error.
         defined=lambda a: reduced_count(a.x.shape, a.axis) > a.correction,
+        **traits,
     )
 
 
@@ -134,10 +135,15 @@ reduction("mean", _mean, dtypes=INEXACT)
 reduction("nanmean", _nanmean)
 reduction("logsumexp", _logsumexp)
 
+_ROOT = {
+    "a spread of 0, where the root has no derivative": lambda a: (
+        a.derivative is not None and np.max(a.x, a.axis) == np.min(a.x, a.axis)
+    )
+}
 _spread("var", _var)
-_spread("std", lambda x, **rest: np.sqrt(_var(x, **rest)))
+_spread("std", lambda x, **rest: np.sqrt(_var(x, **rest)), limits=_ROOT)
 _spread("nanvar", _nanvar)
-_spread("nanstd", lambda x, **rest: np.sqrt(_nanvar(x, **rest)))
+_spread("nanstd", lambda x, **rest: np.sqrt(_nanvar(x, **rest)), limits=_ROOT)
 _spread(
     "var_mean", lambda x, correction, **on: (_var(x, correction=correction, **on), _mean(x, **on))
 )

@@ -1,7 +1,20 @@
+from typing import Any
+
+import numpy as np
+from tensorfuzz_strategies.numerics import HALF, cast, widen
+
 from tensorfuzz.backends.axis_bindings import NO_OFFSET, NO_OPEN_END, returning
-from tensorfuzz.backends.binding import bind
+from tensorfuzz.backends.binding import Lacks, bind
 
 _FLOAT = 'dtype_of(dtype or "float32")'
+
+
+def _loses_digits(a: Any) -> bool:
+    ends = np.array([a.start, a.stop, a.step])
+    return a.dtype in HALF and bool((widen(cast(ends, a.dtype)) != ends).any())
+
+
+_ROUNDED_ENDS = Lacks("ends and steps that the dtype cannot hold", _loses_digits)
 
 BINDINGS = {
     "zeros": bind("tf.zeros(shape) if dtype is None else tf.zeros(shape, dtype_of(dtype))"),
@@ -16,7 +29,7 @@ BINDINGS = {
     "eye": bind(
         "tf.eye(n, m) if dtype is None else tf.eye(n, m, dtype=dtype_of(dtype))", NO_OFFSET
     ),
-    "arange": bind("tf.range(start, stop, step, dtype_of(dtype))"),
+    "arange": bind("tf.range(start, stop, step, dtype_of(dtype))", _ROUNDED_ENDS),
     "linspace": bind("tf.linspace(*tf.constant([start, stop], dtype_of(dtype)), num)", NO_OPEN_END),
     "logspace": bind(
         "tf.experimental.numpy.logspace(start, stop, num, base=base, dtype=dtype_of(dtype))",

@@ -1,5 +1,5 @@
 from tensorfuzz.backends.axis_bindings import KEY, NO_NEGATIVE_INDICES, returning
-from tensorfuzz.backends.binding import Accepts, bind
+from tensorfuzz.backends.binding import Accepts, Lacks, bind
 from tensorfuzz.ops.drawing import BAD_INDEX
 
 BINDINGS = {
@@ -9,7 +9,11 @@ BINDINGS = {
     "take": bind("tf.gather(x, indices, axis=axis)", NO_NEGATIVE_INDICES),
     "take_along_axis": bind("tf.experimental.numpy.take_along_axis(x, indices, axis)"),
     "gather_nd": bind("tf.gather_nd(x, indices)"),
-    "masked_select": bind("tf.boolean_mask(x, mask)", operator="x[mask]"),
+    "masked_select": bind(
+        "tf.boolean_mask(x, mask)",
+        Lacks("a 0-d mask", lambda a: a.mask.ndim == 0),
+        operator="x[mask]",
+    ),
     "compress": bind("tf.boolean_mask(x, mask, axis % len(x.shape))"),
     "one_hot": bind(
         "tf.one_hot(indices, num_classes)",

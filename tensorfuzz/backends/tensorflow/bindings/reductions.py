@@ -15,7 +15,13 @@ def _as_in_numpy(name: str, more: str = "") -> Binding:
 BINDINGS = {
     "sum": _reduce("sum", NO_DTYPE),
     "prod": _reduce("prod", NO_DTYPE),
-    **{name: _reduce(name) for name in ("mean", "logsumexp", "max", "min", "all", "any")},
+    **{name: _reduce(name) for name in ("mean", "logsumexp", "max", "min")},
+    **{
+        name: bind(
+            f"(tf.reduce_{name} if x.dtype == tf.bool else tf.experimental.numpy.{name})(x, axis, keepdims)"
+        )
+        for name in ("all", "any")
+    },
     "var": _reduce("variance", _BIASED),
     "std": _reduce("std", _BIASED),
     "var_mean": bind(
