@@ -131,7 +131,7 @@ class Agenda:
         draws = _DRAWS_PER_TURN
         if get_backend(target.backend).modes[target.mode].bundle > 1:
             # A bundle cannot be cut short, so its size has to fit the time that each op has.
-            draws = max(4, min(_DRAWS_PER_BATCH, int(2 * self._share)))
+            draws = max(4, min(_DRAWS_PER_BATCH, int(2 * self._share), 8 * (1 + batch.number)))
         return replace(
             batch,
             draws=draws,

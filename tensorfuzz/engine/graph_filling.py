@@ -86,6 +86,8 @@ class GraphFiller(Filler):
 
     def complete(self, case: Case, expectation: Expectation) -> Case:
         case = super().complete(case, expectation)
+        # No graph takes a strided buffer.
+        case = replace(case, out=case.out and Tensor(case.out.values))
         wrt = tuple(path for path in case.wrt if path not in self._constants)
         return case if wrt == case.wrt else refit(replace(case, wrt=wrt), expectation)
 

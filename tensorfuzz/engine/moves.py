@@ -11,7 +11,7 @@ import numpy as np
 from tensorfuzz_strategies.layouts import CONTIGUOUS
 from tensorfuzz_strategies.numerics import INEXACT, Array, Shape, cast, edge_masks, widen
 
-from tensorfuzz.engine.graph_filling import plainer_graphs
+from tensorfuzz.engine.graph_filling import plainer_graphs, unstaged
 from tensorfuzz.model.case import FUNCTION, Case, Tensor, leaves, substitute
 from tensorfuzz.model.finding import Mismatch
 
@@ -62,6 +62,15 @@ def switched_off(case: Case, switches: Mapping[str, Any]) -> Cases:
     for name, off in switches.items():
         if case.args.get(name, off) != off:
             yield replace(case, args=case.args | {name: off})
+
+
+def plainest_call(case: Case, mismatch: Mismatch) -> Case:
+    """Most of `plainer_calls` at once."""
+    if mismatch.kind != "gradient":
+        case = replace(case, derivative=None, wrt=(), upstream=(), tangents={})
+    case = case.with_tensors({path: Tensor(t.values) for path, t in case.tensors.items()})
+    upstream = tuple(tensor and Tensor(tensor.values) for tensor in case.upstream)
+    return replace(unstaged(case), form=FUNCTION, out=None, upstream=upstream)
 
 
 def scalars_as_tensors(case: Case, scalars: Mapping[str, Any]) -> Cases:

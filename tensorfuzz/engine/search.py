@@ -6,6 +6,7 @@ import itertools
 import time
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cache
 from importlib.metadata import version
 
 import numpy as np
@@ -24,10 +25,11 @@ SHRINK_LIMITS = {
     "crash": (500, 8.0),
     "wrong": (700, 6.0),
     "edge": (250, 1.5),
-    "imprecise": (50, 0.4),
+    "imprecise": (16, 0.2),
 }
 # In a longer run, four of Hypothesis' examples in five are near copies of the one before.
 _EXAMPLES_PER_RUN = 9
+_TOO_LATE = Inconclusive("time ran out, and a like failure is on file")
 _UNREPEATABLE = Inconclusive("a failure did not happen again")
 
 
@@ -95,7 +97,8 @@ class Search:
             self.watch(trial, verdict)
 
     def _run(self, trials: list[Trial]) -> list[Verdict]:
-        return self.subject.run(trials)
+        reported = {(m.kind, m.symptom) for m in self.masks if m.severity == "imprecise"}
+        return self.subject.run(trials, reported=reported)
 
     def _investigate(self, plan: Plan, trial: Trial, mismatch: Mismatch, origin: Origin) -> Verdict:
         if self.subject.eager and (shared := self.subject.shared_with_eager(trial, mismatch)):
@@ -105,9 +108,11 @@ class Search:
                 return eager._investigate(plan, trial, shared, origin)
             self.tally.masked += 1
             return shared
+        if self._is_too_late_for(mismatch):
+            return _TOO_LATE
         history = self.subject.history
         before = history.before(trial.case) if history is not None else []
-        if self.repeats(trial, mismatch):
+        if mismatch.severity == "imprecise" or self.repeats(trial, mismatch):
             finding = self.shrunk(plan, trial, mismatch, origin)
         elif history is None or mismatch.kind == "hang":
             return _UNREPEATABLE
@@ -118,6 +123,12 @@ class Search:
             finding = with_earlier_calls(fresh, finding, trial.case, before) if fresh else finding
         self.record(finding)
         return mismatch
+
+    def _is_too_late_for(self, mismatch: Mismatch) -> bool:
+        """One bundle can hold dozens of failures, and each takes new graphs to look into."""
+        if self.subject.graphs is None or self.deadline is None or time.monotonic() < self.deadline:
+            return False
+        return any(Mask(m.kind, m.severity, ()).covers(mismatch, set()) for m in self.masks)
 
     def repeats(self, trial: Trial, mismatch: Mismatch) -> bool:
         """After a crash the worker is a fresh one, so the case alone must bring it down."""
@@ -164,14 +175,13 @@ class Search:
         self, trials: tuple[Trial, ...], mismatch: Mismatch, notes: tuple[str, ...]
     ) -> Finding:
         subject = self.subject
-        versions = {"tensorfuzz": version("tensorfuzz"), "numpy": np.__version__}
         return Finding(
             op=subject.spec.name,
             target=subject.target,
             mismatch=mismatch,
             calls=tuple(trial.case for trial in trials),
             trigger=trigger_of(subject, trials[-1].case, mismatch),
-            versions=versions | {subject.backend.name: subject.runner.version},
+            versions=_own_versions() | {subject.backend.name: subject.runner.version},
             notes=notes + _about_eager(subject.eager_verdict(trials[-1])),
         )
 
@@ -181,6 +191,11 @@ class Search:
         else:
             self.findings.append(finding)
             self.masks.append(Mask.of(finding))
+
+
+@cache
+def _own_versions() -> dict[str, str]:
+    return {"tensorfuzz": version("tensorfuzz"), "numpy": np.__version__}
 
 
 def _about_eager(verdict: Verdict | None) -> tuple[str, ...]:

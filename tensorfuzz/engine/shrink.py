@@ -186,6 +186,8 @@ class Shrinker:
             return
         with np.errstate(all="ignore"), warnings.catch_warnings():
             warnings.simplefilter("ignore")
+            if self.subject.graphs is not None:
+                self._leap()
             for parts in (2, 32):
                 self._shrink_shapes()
                 self._first(self._retyped(self._usual_dtypes(dtypes)))
@@ -196,6 +198,19 @@ class Shrinker:
                     while self._first(sweep):
                         pass
             self._shrink_shapes()
+
+    def _leap(self) -> None:
+        """Each step costs a graph, so first try many steps at once."""
+        plain = moves.plainest_call(self.case, self.mismatch)
+        candidates = [plain]
+        if self.subject.spec.elementwise and plain.tensors:
+            flat = plain
+            if len({tensor.shape for tensor in plain.tensors.values()}) > 1:
+                flat = next(moves.single_elements(plain, self.mismatch), plain)
+            singles = sorted(moves.single_elements(flat, self.mismatch), key=lambda c: c.elements)
+            candidates = [*singles, plain]
+        first = self._first_of_bundle if self.subject.mode.bundle > 1 else self._first
+        first(candidates, False)
 
     def _shrink_shapes(self) -> None:
         subject = self.subject

@@ -110,6 +110,8 @@ def to_onnx(
 
     import tf2onnx
 
+    if any(x.dtype == tf.bfloat16 or x.dtype.is_complex for x in examples):
+        raise NotImplementedError("onnxruntime has no NumPy form for bfloat16 or complex inputs")
     specs, path = _specs(examples, free), folder / "model.onnx"
     with contextlib.ExitStack() as patches:
         # tf2onnx has no switch for folding, which it does before, while and after it converts.
