@@ -32,6 +32,7 @@ _FILED_UNDER = {
     **dict.fromkeys(numerics.COMPLEX, "complex"),
 }
 _SIZES = (2, *(2**power for power in range(3, 21)))
+_SYMPTOM = "symptom: "
 _OUT_OF_RANGE = "scalar out of range"
 
 
@@ -47,18 +48,23 @@ class Mask:
     def of(cls, finding: Finding) -> Mask:
         return cls(finding.kind, finding.severity, finding.trigger)
 
+    @property
+    def symptom(self) -> str:
+        tags = (tag.removeprefix(_SYMPTOM) for tag in self.trigger if tag.startswith(_SYMPTOM))
+        return next((tag for tag in tags if tag != "none"), "")
+
     def covers(self, mismatch: Mismatch, features: set[str]) -> bool:
         no_higher = rank(mismatch.severity) <= rank(self.severity)
         return mismatch.kind == self.kind and no_higher and features.issuperset(self.trigger)
 
 
-def _symptom(mismatch: Mismatch) -> str:
-    return f"symptom: {mismatch.symptom or 'none'}"
+def symptom_tag(mismatch: Mismatch) -> str:
+    return _SYMPTOM + (mismatch.symptom or "none")
 
 
 def _call(case: Case, mismatch: Mismatch) -> set[str]:
     """How the op was called, which every severity keeps."""
-    tags = {_symptom(mismatch)}
+    tags = {symptom_tag(mismatch)}
     if case.derivative in ("forward", "second"):
         tags.add(f"{case.derivative} derivative")
     return tags
@@ -90,6 +96,8 @@ def _structure(subject: Subject, case: Case) -> set[str]:
     for name, value in case.args.items():
         if isinstance(value, str | bool) and name not in usual.slots:
             flags[f"{name}={value}"] = value != usual.args.get(name, value)
+        elif isinstance(value, tuple):
+            flags |= {f"{item} among the {name}": True for item in value if isinstance(item, str)}
     for name, off in subject.spec.switches.items():
         flags[f"{name}!={off}"] = case.args.get(name, off) != off
     return tags | {tag for tag, holds in flags.items() if holds}
@@ -138,7 +146,7 @@ def trigger_of(subject: Subject, case: Case, mismatch: Mismatch) -> tuple[str, .
     tags = _call(case, mismatch)
     if mismatch.severity == "imprecise" or case.invalid:
         # The symptom is the cause here, whichever values happen to show it.
-        return (_symptom(mismatch),)
+        return (symptom_tag(mismatch),)
     with np.errstate(all="ignore"):
         edges = _edges(case) - ({"has tiny"} if "subnormal" in edge_inputs(case) else set())
         tags |= _structure(subject, case) | edges
