@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -67,7 +68,7 @@ def _table(path: Path) -> dict[str, Any]:
     return table
 
 
-def several(value: str | list[str] | tuple[str, ...]) -> tuple[str, ...]:
+def several(value: str | Sequence[str]) -> tuple[str, ...]:
     return (value,) if isinstance(value, str) else tuple(value)
 
 

@@ -6,7 +6,7 @@ import contextlib
 import hashlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tensorfuzz_strategies.validation import unknown_name
@@ -130,6 +130,14 @@ class Corpus:
         """Write an entry unless its id is taken, be it by another process at this moment."""
         path = self.path(finding.id)
         return path if not os.path.lexists(path) and _write(path, finding, False) else None
+
+    def add_variant(self, finding: Finding) -> tuple[Finding, Path]:
+        """Write an entry, under a numbered id if its own is taken."""
+        named, number = finding, 1
+        while (path := self.add(named)) is None:
+            number += 1
+            named = replace(finding, saved_id=f"{finding.id}-{number}")
+        return named, path
 
     def remove(self, entry_id: str) -> None:
         self.path(entry_id).unlink(missing_ok=True)

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from tensorfuzz.engine.subject import Subject
+from tensorfuzz.engine.triggers import symptom_tag
 from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.finding import Finding, Mismatch
 from tensorfuzz_strategies.numerics import INEXACT, cast, widen
@@ -68,5 +69,5 @@ def with_earlier_calls(
     if calls == [finding.case]:
         return finding
     notes = (_NEEDS_STATE,) if len(calls) > 1 else ()
-    trigger = (f"symptom: {mismatch.symptom or 'none'}",) if len(calls) > 1 else finding.trigger
+    trigger = (symptom_tag(mismatch),) if len(calls) > 1 else finding.trigger
     return replace(finding, calls=tuple(calls), mismatch=mismatch, notes=notes, trigger=trigger)

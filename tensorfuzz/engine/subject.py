@@ -24,7 +24,7 @@ from tensorfuzz.model.outcome import Died, Outcome, Raised
 from tensorfuzz.model.target import ANY_DEVICE, EAGER, Target
 from tensorfuzz.ops.spec import OpSpec, Slot
 from tensorfuzz.oracle.expectation import Contract, Expectation
-from tensorfuzz.oracle.judge import judge
+from tensorfuzz.oracle.judge import Reported, judge
 from tensorfuzz.oracle.severity import edge_inputs
 from tensorfuzz.workers.graphs import GraphRunner, in_mode
 from tensorfuzz.workers.runner import Runner, encode
@@ -190,7 +190,9 @@ class Subject:
             expectation = Expectation(self.contract, self._tame(self.simplest(trial.case.dtype)))
         return op_source(trial.case, self.binding, expectation.several)
 
-    def run(self, trials: Sequence[Trial], patience: float | None = None) -> list[Verdict]:
+    def run(
+        self, trials: Sequence[Trial], patience: float | None = None, reported: Reported = ()
+    ) -> list[Verdict]:
         """One verdict for each trial, or fewer if the last one killed the worker."""
         known = [self._known_unsupported(trial.case) for trial in trials]
         outcomes = iter(self._execute([t for t, k in zip(trials, known) if k is None], patience))
@@ -198,7 +200,7 @@ class Subject:
         for trial, verdict in zip(trials, known):
             if verdict is None and (outcome := next(outcomes, None)) is None:
                 break
-            verdicts.append(verdict or self._verdict(trial, outcome))
+            verdicts.append(verdict or self._verdict(trial, outcome, reported))
         return verdicts
 
     def _execute(self, trials: Sequence[Trial], patience: float | None = None) -> list[Outcome]:
@@ -209,7 +211,7 @@ class Subject:
             self.history.add(trial.case for trial in trials)
         return self.runner.run(calls, patience or self.mode.patience) if calls else []
 
-    def _verdict(self, trial: Trial, outcome: Outcome | None) -> Verdict:
+    def _verdict(self, trial: Trial, outcome: Outcome | None, reported: Reported) -> Verdict:
         case = trial.case
         assert outcome is not None
         if isinstance(outcome, Died):
@@ -222,7 +224,7 @@ class Subject:
         if trial.expectation is None:
             summary = f"It accepted {case.invalid}, which it should refuse."
             return Mismatch("error", "wrong", summary, symptom=f"invalid: {case.invalid}")
-        return judge(trial.expectation, case, outcome)
+        return judge(trial.expectation, case, outcome, reported)
 
     def _verdict_on_exception(self, case: Case, raised: Raised) -> Verdict:
         if raised.declined and self.graphs is not None:

@@ -43,13 +43,18 @@ def has_derivative(expectation: Expectation) -> bool:
 
 
 def judge_derivatives(
-    expectation: Expectation, case: Case, results: tuple[Result | None, ...], accumulate: str | None
+    expectation: Expectation,
+    case: Case,
+    results: tuple[Result | None, ...],
+    accumulate: str | None,
+    fine: bool,
 ) -> Verdict:
+    """Only with `fine` is an error within the floor established, which is slow, and reported."""
     live = differentiable_outputs(expectation)
     if case.derivative != "forward":
         live = [position for position in live if case.upstream[position] is not None]
     surface = Surface(expectation, live)
-    judge = _Judge(surface, case, results, accumulate)
+    judge = _Judge(surface, case, results, accumulate, fine)
     if (misshapen := judge.misshapen()) is not None:
         return misshapen
     tangents = {path: as_real(widen(tensor.values)) for path, tensor in case.tangents.items()}
@@ -98,7 +103,9 @@ class _Judge:
         case: Case,
         results: tuple[Result | None, ...],
         accumulate: str | None,
+        fine: bool,
     ) -> None:
+        self.fine = fine
         self.surface, self.expectation = surface, surface.expectation
         self.case, self.results, self.accumulate = case, results, accumulate
         if case.derivative == "forward":
@@ -151,9 +158,8 @@ class _Judge:
     def _elementwise_floor(self, paths: Any, precision: Precision) -> Array:
         """Formulas such as 1 - tanh(x)**2 have only absolute accuracy."""
         others = [finite_size(a) for p, a in self.surface.point.items() if p not in paths]
-        least = min(1.0, self.expectation.largest_input)
-        size = np.clip(finite_size(self.surface.outputs), least, 1)
-        return np.asarray(precision.slack * size * reduce(np.maximum, others, 1.0))
+        ones = np.ones(self.surface.outputs.shape)
+        return np.asarray(precision.slack * reduce(np.maximum, others, ones))
 
     def reverse(self, surface: Surface) -> Verdict:
         upstream = surface.join([widen(self.case.upstream[i].values) for i in surface.live])  # type: ignore[union-attr]
@@ -210,11 +216,12 @@ class _Judge:
             skip=skip,
         )
         line = Line(surface, {path: np.ones(surface.outputs.shape)})
-        reading = read(line, claim, samples=24, fine=True)
+        reading = read(line, claim, samples=24, fine=self.fine)
         return self._elementwise_verdict(position, claim, reading)
 
     def _elementwise_verdict(self, position: int, claim: Claim, reading: Reading) -> Verdict:
-        over, vague = reading.error > reading.bound, reading.vague
+        over = reading.error > reading.bound if self.fine else reading.failed
+        vague = reading.vague
         if (over & ~np.isfinite(claim.got)).any():
             excused = over & ~np.isfinite(claim.got) & (claim.total(self._singular()) > 0)
             over, vague = over & ~excused, vague | excused
@@ -263,7 +270,9 @@ class _Judge:
             unit=unit,
             skip=self._undefined() if surface.elementwise else np.zeros(got.shape, bool),
         )
-        reading = read(Line(surface, tangents), claim, samples=24, fine=surface.elementwise)
+        reading = read(
+            Line(surface, tangents), claim, samples=24, fine=self.fine and surface.elementwise
+        )
         if surface.elementwise:
             return self._elementwise_verdict(0, claim, reading)
         # Several kinks in one output need not leave its slope between the left and the right one.

@@ -17,6 +17,7 @@ from tensorfuzz.oracle.precision import Precision, finite_size
 
 _EPS = float(np.finfo(float).eps)
 _SMALLEST = float(np.finfo(float).smallest_subnormal)
+_TINY = float(np.finfo(float).tiny)
 # Steps are no powers of two, which periodic functions would alias with.
 _ODD = 0.7853
 Noise = tuple[int, Precision] | None
@@ -81,7 +82,7 @@ class Surface:
         return 4 * (_EPS * finite_size(self.centre) + _SMALLEST)
 
     def length(self, path: str) -> Array:
-        """The scale on which each element of an input varies: its size, or for 0 a typical one."""
+        """The scale on which each element of an input varies: its size, or that of others."""
         if path not in self._lengths:
             self._lengths[path] = self._length(path)
         return self._lengths[path]
@@ -90,10 +91,12 @@ class Surface:
         size = finite_size(self.point[path])
         if size.all():
             return size
-        for values in (size, *map(finite_size, self.point.values())):
-            if values.any():
-                return np.where(size > 0, size, _typical(values[values > 0]))
-        return np.ones(size.shape)
+        sizes = [size, *(finite_size(a) for other, a in self.point.items() if other != path)]
+        if self.elementwise:
+            nearby = reduce(np.minimum, (np.where(s > 0, s, 1.0) for s in sizes), 1.0)
+        else:
+            nearby = next((min(_typical(s[s > 0]), 1.0) for s in sizes if s.any()), 1.0)
+        return np.where(size > 0, size, nearby)
 
     def reach(self, direction: Point, least: float = 0.0) -> Any:
         """How far to go along `direction` until an input has changed by its own size."""
@@ -196,7 +199,9 @@ class Line:
             )
 
     def step(self, rung: Rung) -> Any:
-        return (self._absolute if rung[0] else self._relative) * (2.0 ** -rung[1] * _ODD)
+        step = (self._absolute if rung[0] else self._relative) * (2.0 ** -rung[1] * _ODD)
+        # A step among the subnormals has too few digits to measure anything with.
+        return step if np.all(step > _TINY) else np.where(step > _TINY, step, np.nan)
 
     def _at(self, rung: Rung, steps: int) -> Array:
         if (rung, steps) not in self._values:
@@ -247,6 +252,11 @@ class Line:
         best = np.argmin(width, 0)[None]
         chosen = [np.take_along_axis(field, best, 0)[0] for field in (low, high, roundoff, step)]
         disputed = (np.isfinite(width) & ((low > chosen[1]) | (high < chosen[0]))).any(0)
+        for rung, bracket in brackets.items() if self.surface.elementwise else ():
+            # Long steps can agree on a trend that poles or periods, seen by short ones, belie.
+            margin = 64 * bracket.roundoff + np.maximum(np.abs(chosen[0]), np.abs(chosen[1])) / 16
+            astray = (bracket.low < chosen[0] - margin) | (bracket.high > chosen[1] + margin)
+            disputed |= astray & (self.step(rung) < chosen[3])
         unknown = disputed | np.isinf(width.min(0))
         return Bracket(*(np.where(unknown, np.nan, field) for field in chosen))
 

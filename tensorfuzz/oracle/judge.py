@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -11,45 +11,64 @@ from tensorfuzz_strategies.numerics import FLOATING, INTEGER, cast, float_info, 
 
 from tensorfuzz.model.case import Case, substitute
 from tensorfuzz.model.errors import OracleError
-from tensorfuzz.model.finding import Evidence, Mismatch, Verdict
+from tensorfuzz.model.finding import Evidence, Mismatch, Passed, Verdict
 from tensorfuzz.model.outcome import Returned
 from tensorfuzz.oracle.derivatives import judge_derivatives
 from tensorfuzz.oracle.expectation import Expectation
-from tensorfuzz.oracle.severity import grade
+from tensorfuzz.oracle.severity import HALF_INTERMEDIATES, grade, may_round_in_half
 from tensorfuzz.oracle.values import judge_values, worst
 
+# The kinds and symptoms of imprecise findings.
+Reported = Collection[tuple[str, str]]
 
-def judge(expectation: Expectation, case: Case, outcome: Returned) -> Verdict:
-    """`case` has the arguments that `expectation` was made for, and may add a derivative."""
+
+def judge(
+    expectation: Expectation, case: Case, outcome: Returned, reported: Reported = ()
+) -> Verdict:
+    """`case` has the arguments that `expectation` was made for, and may add a derivative.
+
+    No time is spent on establishing again the imprecisions that have been `reported`.
+    """
     for position, device in outcome.misplaced:
         evidence = Evidence("device", position, (), device, case.device.removesuffix(":0"))
         summary = f"Output {position} is on {device}, expected on {case.device}."
         return Mismatch("dtype", "wrong", summary, evidence, symptom="wrong device")
-    if (mismatch := _structure(expectation, outcome) or _mutation(case, outcome)) is not None:
+    if (mismatch := _structure(expectation, outcome)) is not None:
+        # Values can decide a shape, as in `nonzero`.
+        sized = mismatch.kind == "shape" and expectation.spec.catalogue
+        return grade(expectation, case, mismatch, Passed) if sized else mismatch
+    if (mismatch := _mutation(case, outcome)) is not None:
         return mismatch
     with np.errstate(all="ignore"):
-        verdict = _graded(expectation, case, outcome, derivative=False)
+        verdict = _graded(expectation, case, outcome, "value", reported)
         failed = isinstance(verdict, Mismatch) and verdict.severity != "imprecise"
         if case.derivative is None or failed:
             return verdict
-        derivative = _graded(expectation, case, outcome, derivative=True)
+        derivative = _graded(expectation, case, outcome, "gradient", reported)
     if isinstance(derivative, Mismatch) and not isinstance(verdict, Mismatch):
         derivative = replace(derivative, summary=f"{derivative.summary} The output is right.")
     return worst([verdict, derivative])
 
 
-def _graded(expectation: Expectation, case: Case, outcome: Returned, derivative: bool) -> Verdict:
-    def compare(reading: Expectation, accumulate: str | None = None) -> Verdict:
-        if derivative:
-            return judge_derivatives(reading, case, outcome.derivatives, accumulate)
-        return judge_values(reading, outcome.outputs, accumulate)
+def _graded(
+    expectation: Expectation, case: Case, outcome: Returned, kind: str, reported: Reported
+) -> Verdict:
+    def compare(reading: Expectation, in_half: bool = False) -> Verdict:
+        accumulate = reading.narrowest if in_half else None
+        if kind == "value":
+            return judge_values(reading, outcome.outputs, accumulate)
+        fine = not in_half and (kind, "") not in reported
+        return judge_derivatives(reading, case, outcome.derivatives, accumulate, fine)
 
     def graded(reading: Expectation) -> Verdict:
         verdict = compare(reading)
         if not isinstance(verdict, Mismatch):
             return verdict
-        return grade(reading, case, verdict, lambda accumulate: compare(reading, accumulate))
+        return grade(reading, case, verdict, lambda: compare(reading, in_half=True))
 
+    lenient = (kind, HALF_INTERMEDIATES) in reported and may_round_in_half(expectation)
+    if lenient and isinstance(verdict := compare(expectation, in_half=True), Passed):
+        return verdict
     verdict = graded(expectation)
     for reading in _other_readings(expectation) if isinstance(verdict, Mismatch) else ():
         other = graded(reading)

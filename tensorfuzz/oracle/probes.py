@@ -64,10 +64,9 @@ class GradientProbes:
         others = [size for p, size in surface.expectation.input_sizes.items() if p != path]
         outputs, weights = finite_size(surface.outputs), np.abs(upstream)
         crowd = precision.slack * math.sqrt(max(upstream.size / self.values.size, 1))
-        least = min(1.0, surface.expectation.largest_input)
         self._unit = float(weights.max(initial=0))
         self._weighted_output = crowd * float((weights * outputs).max(initial=0))
-        self._floor = max(self._weighted_output, crowd * self._unit * least) * max([1.0, *others])
+        self._floor = max(self._weighted_output, crowd * self._unit) * max([1.0, *others])
 
     def find_culprit(self) -> Culprit | None:
         finite = np.isfinite(self.values)

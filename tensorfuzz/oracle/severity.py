@@ -24,7 +24,7 @@ from tensorfuzz.oracle.expectation import Expectation
 from tensorfuzz.oracle.precision import accumulation_dtype
 from tensorfuzz.oracle.values import NON_FINITE
 
-_HALF_INTERMEDIATES = "half-precision intermediates"
+HALF_INTERMEDIATES = "half-precision intermediates"
 _RANGE = "intermediates that overflow or underflow"
 
 
@@ -76,69 +76,55 @@ def _leaves_range(sizes: list[Any], dtype: str, degree: int) -> bool:
     return any(((size > 1 / limit) | ((size < limit) & (size > 0))).any() for size in magnitudes)
 
 
+def _imprecise(mismatch: Mismatch, reason: str) -> Mismatch:
+    symptom = f"{reason}, {NON_FINITE}" if mismatch.symptom == NON_FINITE else reason
+    summary = f"{mismatch.summary} Explained by {reason}."
+    return replace(mismatch, severity="imprecise", summary=summary, symptom=symptom)
+
+
+def may_round_in_half(expectation: Expectation) -> bool:
+    """Frameworks do not promise float32 intermediates; a user's check does."""
+    return expectation.spec.catalogue and expectation.narrowest in HALF
+
+
 def grade(
-    expectation: Expectation, case: Case, mismatch: Mismatch, rejudge: Callable[[str], Verdict]
+    expectation: Expectation, case: Case, mismatch: Mismatch, in_half: Callable[[], Verdict]
 ) -> Verdict:
-    """Lower a `wrong` number to what it deserves. `rejudge` takes an accumulation dtype."""
-    spec = expectation.spec
+    """Lower a `wrong` number to what it deserves. `in_half` judges it with half intermediates."""
+    spec, dtype, evidence = expectation.spec, expectation.narrowest, mismatch.evidence
+    is_gradient = mismatch.kind == "gradient"
+    rounded = bool(evidence and evidence.indices) and (is_gradient or not spec.exact)
+    if rounded and mismatch.severity == "wrong" and may_round_in_half(expectation):
+        again = in_half()
+        if not isinstance(again, Mismatch) or again.severity == "imprecise":
+            return _imprecise(mismatch, HALF_INTERMEDIATES)
+        mismatch = again
     inputs, outputs = _involved(expectation, case, mismatch)
     edges = edge_inputs(case, inputs)
     if "subnormal" in edges and expectation.contract.flushes_subnormals and case.dtype != "float16":
         return Inconclusive("the framework flushes subnormals to zero")
     if mismatch.severity == "imprecise":
         return replace(mismatch, symptom="")
-
-    def imprecise(reason: str) -> Mismatch:
-        symptom = f"{reason}, {NON_FINITE}" if mismatch.symptom == NON_FINITE else reason
-        summary = f"{mismatch.summary} Explained by {reason}."
-        return replace(mismatch, severity="imprecise", summary=summary, symptom=symptom)
-
     view = SimpleNamespace(**vars(case.view) | substitute(case.args, inputs))
-    for reason, applies in spec.limits.items():
+    for reason, applies in spec.limits.items() if mismatch.kind != "shape" else ():
         if np.any(applies(view)):
-            return imprecise(reason)
-    dtype = expectation.narrowest
-    evidence = mismatch.evidence
-    if (
-        dtype is None
-        or (spec.exact and mismatch.kind == "value")
-        or not (evidence and evidence.indices)
-    ):
-        return replace(mismatch, severity="edge") if edges else mismatch
-
-    # A textbook formula cubes its inputs, and each derivative adds a power.
-    degree = (
-        3
-        + (mismatch.kind == "gradient")
-        + 2 * (case.derivative == "second" and mismatch.kind == "gradient")
-    )
-    sizes = [inputs[path] for path in expectation.point]
-    sizes += [
-        value for value in case.args.values() if isinstance(value, float) and spec.elementwise
-    ]
-    sizes += outputs if mismatch.kind == "gradient" else []
-    if spec.catalogue and dtype in HALF:
-        again = rejudge(dtype)
-        if (
-            not isinstance(again, Mismatch)
-            or again.severity == "imprecise"
-            or again.kind != mismatch.kind
-        ):
-            return imprecise(_HALF_INTERMEDIATES)
-        if not edges and dtype == "float16" and _leaves_range(sizes, dtype, degree):
-            return imprecise(_HALF_INTERMEDIATES)
+            return _imprecise(mismatch, reason)
     if edges:
         return replace(mismatch, severity="edge")
+    if dtype is None or not rounded:
+        return mismatch
+
+    # A textbook formula cubes its inputs, and each derivative adds to the power.
+    second = is_gradient and case.derivative == "second"
+    degree = 3 + is_gradient + 2 * second
+    sizes = [inputs[path] for path in expectation.point] + (outputs if is_gradient else [])
+    sizes += [v for v in case.args.values() if isinstance(v, float) and spec.elementwise]
+    # Three digits do not survive the cancellations in a second derivative.
+    if may_round_in_half(expectation) and (second or _leaves_range(sizes, dtype, degree)):
+        return _imprecise(mismatch, HALF_INTERMEDIATES)
     # A library function must cope with its whole range; a formula built from several need not.
-    single_call = (
-        spec.catalogue and spec.elementwise and mismatch.kind == "value" and "complex" not in dtype
-    )
-    lost = mismatch.symptom == NON_FINITE or evidence.got == 0 or not spec.elementwise
-    inner = accumulation_dtype(dtype, spec.accumulate)
-    if (
-        not single_call
-        and (lost or mismatch.kind == "gradient")
-        and _leaves_range(sizes, inner, degree)
-    ):
-        return imprecise(_RANGE) if spec.catalogue else Inconclusive(_RANGE)
+    if spec.catalogue and spec.elementwise and not is_gradient and "complex" not in dtype:
+        return mismatch
+    if _leaves_range(sizes, accumulation_dtype(dtype, spec.accumulate), degree):
+        return _imprecise(mismatch, _RANGE) if spec.catalogue else Inconclusive(_RANGE)
     return mismatch

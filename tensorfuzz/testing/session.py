@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -54,7 +55,8 @@ class Session:
         self.notes += [
             f"The waiver for {name} was not needed." for name in self.waivers.keys() - self._seen
         ]
-        return self._too_little()
+        tally = self.search.tally
+        return too_little(self.identity.name, tally.cases, tally.inconclusive + tally.unsupported)
 
     def _replay_saved(self) -> None:
         entries, unreadable = (
@@ -95,8 +97,7 @@ class Session:
             waived, path = finding.id in self.waivers, None
             if self.corpus is not None and not (waived and self.corpus.path(finding.id).exists()):
                 try:
-                    finding = replace(finding, saved_id=finding.id)
-                    path = self.corpus.save(finding)
+                    finding, path = self.corpus.add_variant(finding)
                 except UsageError as error:
                     finding = replace(finding, notes=(*finding.notes, str(error)))
             self._decide(finding, path)
@@ -113,14 +114,14 @@ class Session:
         else:
             self.notes.append(f"{finding.id} ({finding.severity}): {finding.mismatch.summary}")
 
-    def _too_little(self) -> NotChecked | None:
-        tally = self.search.tally
-        reasons = tally.inconclusive + tally.unsupported
-        if tally.cases > _LEAST_JUDGED * (tally.cases + reasons.total()):
-            return None
-        why = "; ".join(f"{reason} ({count})" for reason, count in reasons.most_common(3))
-        return NotChecked(
-            f"Only {tally.cases} of {tally.cases + reasons.total()} cases of {self.identity.name} "
-            f"could be judged, which is too few to pass: {why or 'none was valid'}. If the "
-            "function is only defined for some inputs, say which with inputs= or max_abs=."
-        )
+
+def too_little(name: str, judged: int, unjudged: Counter[str]) -> NotChecked | None:
+    total = judged + unjudged.total()
+    if judged > _LEAST_JUDGED * total:
+        return None
+    why = "; ".join(f"{reason} ({count})" for reason, count in unjudged.most_common(3))
+    return NotChecked(
+        f"Only {judged} of {total} cases of {name} could be judged, which is too few to pass: "
+        f"{why or 'none was valid'}. If the function is only defined for some inputs, say which "
+        "with inputs= or max_abs=."
+    )
