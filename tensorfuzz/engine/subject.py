@@ -228,7 +228,8 @@ class Subject:
 
     def _verdict_on_exception(self, case: Case, raised: Raised) -> Verdict:
         if raised.declined and self.graphs is not None:
-            return Unsupported(_gist(raised))
+            refusal = self._refusal(case) if self.spec.catalogue else None
+            return Unsupported(refusal or _gist(raised))
         if self.spec.catalogue:
             if (refusal := self._refusal(case)) is not None or raised.declined:
                 return Unsupported(refusal or _gist(raised))

@@ -177,7 +177,11 @@ class GraphRunner:
             rest = [call | {"graph": first["graph"]} for call in calls[1:]]
             outcomes += self.eager.run(rest, max(self._eager_patience, patience / 10))
         failed = [outcome for outcome in outcomes if not isinstance(outcome, Returned)]
-        if failed and (self._mode.fragile or isinstance(failed[-1], Died)):
+        # A mode that declines a call does so before it has touched the framework.
+        harmful = any(
+            getattr(outcome, "exception", "") != "NotImplementedError" for outcome in failed
+        )
+        if harmful and (self._mode.fragile or isinstance(failed[-1], Died)):
             self.restart()
         outcomes = [self._marked(outcome) for outcome in outcomes]
         lacking = isinstance(outcomes[0], Raised) and outcomes[0].declined

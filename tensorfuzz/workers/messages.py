@@ -10,7 +10,8 @@ _PREFACES = (
     r"\A.*?Load model from [^\n]*? failed:",
 )
 _PREFACE = re.compile("|".join(_PREFACES), re.DOTALL)
+_COLOURS = re.compile(r"\x1b\[[\d;]*m")
 
 
 def cause(message: str) -> str:
-    return _PREFACE.sub("", message).strip() or message
+    return _PREFACE.sub("", _COLOURS.sub("", message)).strip() or message

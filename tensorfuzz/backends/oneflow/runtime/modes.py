@@ -48,6 +48,8 @@ def by_training(stage: Callable, _: Callable, op: Callable) -> Callable:
 
             return step
 
+        if any(inputs[position].dtype != flow.float32 for position in wrt):
+            raise NotImplementedError("nn.Graph's SGD steps only float32 parameters")
         if not built:
             built["shifts"] = flow.nn.Module()
             for index, position in enumerate(wrt):
