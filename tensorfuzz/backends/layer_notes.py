@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tensorfuzz.backends.binding import Binding, Lacks, Limit, bind
+from tensorfuzz.backends.binding import Binding, Convention, Lacks, Limit, bind
 
 FOURIER_1D = ("fft", "ifft", "rfft", "irfft", "hfft", "ihfft")
 FOURIER_ND = ("fftn", "ifftn", "rfftn", "irfftn")
@@ -48,5 +48,12 @@ def float32_attributes(*names: str) -> Limit:
     return Limit("an attribute that is stored as float32", rounds)
 
 
+def _cosine_with_one_floor(cosine: Any, x: Any, y: Any, axis: int, eps: float) -> Any:
+    lengths = np.hypot.reduce(np.abs(x), axis) * np.hypot.reduce(np.abs(y), axis)
+    exact = cosine(x, y, axis, 0.0)
+    return np.where(lengths < eps, np.sum(x * y, axis) / eps, exact)
+
+
+ONE_FLOOR = Convention("`eps` bounds the product of the norms, not each", _cosine_with_one_floor)
 NO_BROADCASTING = Lacks("no broadcasting", lambda a: a.x.shape != a.y.shape)
 NO_BATCH_BROADCASTING = Lacks("no broadcast batches", lambda a: a.x.shape[:-2] != a.y.shape[:-2])

@@ -69,9 +69,18 @@ def _with_repeated_rows(x: Any) -> Any:
     return x[..., np.arange(rows) % max(min(x.shape[-2:]) // 2, 1), :]
 
 
-HERMITIAN = Domain(edges=False, transform=_hermitian)
-POSITIVE_DEFINITE = Domain(edges=False, transform=_positive_definite)
-INVERTIBLE = Domain(edges=False, transform=_invertible)
-LOWER = Domain(edges=False, transform=lambda x: _invertible(np.tril(x)))
-UPPER = Domain(edges=False, transform=lambda x: _invertible(np.triu(x)))
+def _squares(transform: Any) -> Domain:
+    """The shrinker also asks about slices that are not square. The reference refuses those."""
+
+    def if_square(x: Any) -> Any:
+        return transform(x) if x.ndim > 1 and x.shape[-1] == x.shape[-2] else x
+
+    return Domain(edges=False, transform=if_square)
+
+
+HERMITIAN = _squares(_hermitian)
+POSITIVE_DEFINITE = _squares(_positive_definite)
+INVERTIBLE = _squares(_invertible)
+LOWER = _squares(lambda x: _invertible(np.tril(x)))
+UPPER = _squares(lambda x: _invertible(np.triu(x)))
 LOW_RANK = Domain(edges=False, transform=_with_repeated_rows)

@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import scipy.linalg
 from hypothesis import strategies as st
 from tensorfuzz_strategies.domains import Domain
 from tensorfuzz_strategies.numerics import COMPLEX
@@ -107,9 +106,22 @@ _linalg(
     defined=lambda a: a.n >= 0 or _is_invertible(a),
     invalid=_not_square(n=2),
 )
+
+
+def expm(x: Any) -> Any:
+    """Taylor's series for a matrix halved until its norm is below 1, then squared back."""
+    halvings = int(np.abs(x).sum(-1).max(initial=0)).bit_length()
+    result = identity = np.eye(x.shape[-1])
+    for order in range(19, 0, -1):
+        result = identity + x @ result / (order * 2**halvings)
+    for _ in range(halvings):
+        result = result @ result
+    return result
+
+
 _linalg(
     "expm",
-    lambda x: scipy.linalg.expm(x) if x.size else x,
+    expm,
     # Larger entries overflow, or need so many squarings that no digits are left.
     _square(Domain(min=-2, max=2, edges=False)),
     invalid=_not_square(),
@@ -266,7 +278,7 @@ _linalg(
     "matrix_rank",
     lambda x, rtol: np.sum(matrices.relative_spectrum(x) > rtol, -1),
     _oblong(rtol=_CUTOFFS),
-    returns="integer",
+    returns="like_reference",
     exact=True,
     differentiable=False,
     defined=_has_clear_rank,

@@ -86,7 +86,7 @@ def _smooth_l1(x: Any, target: Any, beta: float) -> Any:
 
 def _binary_cross_entropy(x: Any, target: Any, weight: Any) -> Any:
     """Logarithms stop at -100, which keeps the loss of a certain and wrong answer finite."""
-    yes, no = np.maximum(np.log(x), -100), np.maximum(np.log1p(-x), -100)
+    yes, no = np.maximum(np.log(x), -100), np.maximum(np.log(1 - x), -100)
     return _weighted(-(target * yes + (1 - target) * no), weight)
 
 

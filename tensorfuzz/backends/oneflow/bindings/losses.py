@@ -1,4 +1,9 @@
-from tensorfuzz.backends.layer_notes import float32_attributes, layer, loss
+from tensorfuzz.backends.binding import Lacks
+from tensorfuzz.backends.layer_notes import ONE_FLOOR, float32_attributes, layer, loss
+
+_FULL_WEIGHT = Lacks(
+    "weights do not broadcast", lambda a: a.weight is not None and a.weight.shape != a.x.shape
+)
 
 BINDINGS = {
     "mse_loss": loss("mse_loss", "MSELoss"),
@@ -6,10 +11,10 @@ BINDINGS = {
     "smooth_l1_loss": loss("smooth_l1_loss", "SmoothL1Loss", "beta").noting(
         float32_attributes("beta")
     ),
-    "binary_cross_entropy": loss("binary_cross_entropy", "BCELoss", "weight"),
+    "binary_cross_entropy": loss("binary_cross_entropy", "BCELoss", "weight").noting(_FULL_WEIGHT),
     "binary_cross_entropy_with_logits": loss(
         "binary_cross_entropy_with_logits", "BCEWithLogitsLoss", "weight", "pos_weight"
-    ),
+    ).noting(_FULL_WEIGHT),
     "kl_div": loss("kl_div", "KLDivLoss", "log_target"),
     "margin_ranking_loss": loss(None, "MarginRankingLoss", "margin", tensors="x, y, target"),
     "triplet_margin_loss": loss(
@@ -22,6 +27,8 @@ BINDINGS = {
     "cross_entropy": loss(
         "cross_entropy", "CrossEntropyLoss", "weight", "ignore_index", "label_smoothing"
     ),
-    "cosine_similarity": layer("cosine_similarity", "CosineSimilarity", "axis, eps", "x, y"),
+    "cosine_similarity": layer("cosine_similarity", "CosineSimilarity", "axis, eps", "x, y").noting(
+        ONE_FLOOR, float32_attributes("eps")
+    ),
     "pairwise_distance": layer("pairwise_distance", "PairwiseDistance", "p, eps, keepdims", "x, y"),
 }

@@ -11,10 +11,18 @@ BINDINGS = {
     ),
     "glu": layer("glu", "GLU", "axis"),
     "prelu": bind("F.prelu(x, weight)"),
-    "layer_norm": bind("F.layer_norm(x, tuple(x.shape)[-dims:], weight, bias, eps)"),
+    "layer_norm": bind(
+        "F.layer_norm(x, tuple(x.shape)[-dims:], weight, bias, eps)",
+        Lacks("it needs a batch dim", lambda a: a.x.ndim == a.dims),
+    ),
     "group_norm": bind("nn.GroupNorm(groups, x.shape[1], eps, affine=False)(x)", *_PLAIN),
     "instance_norm": bind("getattr(nn, f'InstanceNorm{x.ndim - 2}d')(x.shape[1], eps)(x)", *_PLAIN),
-    "rms_norm": bind("nn.RMSLayerNorm(x.shape[-1], eps)(x)", lacks("weight"), lacks("dims", 1)),
+    "rms_norm": bind(
+        "nn.RMSLayerNorm(x.shape[-1], eps)(x)",
+        lacks("weight"),
+        lacks("dims", 1),
+        Lacks("its variance is always float32", lambda a: a.x.dtype == "float64"),
+    ),
     "batch_norm": bind(
         "F.batch_norm(x, mean, variance, weight, bias, mean is None, eps=eps)",
         _EPS,

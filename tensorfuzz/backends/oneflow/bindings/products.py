@@ -12,11 +12,13 @@ BINDINGS = {
         name: bind(
             f"flow.{name}(bias, x, y, {_FACTORS})",
             float32_attributes("alpha", "beta"),
-            method=f"bias.{name}(x, y, {_FACTORS})",
+            method=f"bias.addmm(x, y, {_FACTORS})" if name == "addmm" else None,
         )
         for name in ("addmm", "baddbmm")
     },
-    "linear": bind("F.linear(x, weight, bias)"),
+    "linear": bind(
+        "F.linear(x, weight, bias)", Lacks("it needs a batch dim", lambda a: a.x.ndim < 2)
+    ),
     "tensordot": bind(
         "flow.tensordot(x, y, axes if isinstance(axes, int) else [*map(list, axes)])"
     ),

@@ -1,4 +1,19 @@
-from tensorfuzz.backends.layer_notes import float32_attributes, layer, loss
+from typing import Any
+
+from tensorfuzz.backends.binding import Convention, Lacks, NoGradient
+from tensorfuzz.backends.layer_notes import ONE_FLOOR, float32_attributes, layer, loss
+
+_FIXED_LABELS = NoGradient("labels are constants", ("target",))
+
+
+def _as_soft_labels(cross_entropy: Any, **args: Any) -> Any:
+    losses = cross_entropy(**args)
+    return losses[..., None] if args["label_smoothing"] and args["reduction"] == "none" else losses
+
+
+def _smooths_unevenly(a: Any) -> bool:
+    return bool(a.label_smoothing and (a.weight is not None or (a.target == a.ignore_index).any()))
+
 
 BINDINGS = {
     "mse_loss": loss("mse_loss", "MSELoss"),
@@ -9,11 +24,11 @@ BINDINGS = {
     "smooth_l1_loss": loss("smooth_l1_loss", "SmoothL1Loss", "delta=beta", "is_huber=False").noting(
         float32_attributes("beta")
     ),
-    "binary_cross_entropy": loss("binary_cross_entropy", "BCELoss", "weight"),
+    "binary_cross_entropy": loss("binary_cross_entropy", "BCELoss", "weight").noting(_FIXED_LABELS),
     "binary_cross_entropy_with_logits": loss(
         "binary_cross_entropy_with_logits", "BCEWithLogitsLoss", "weight", "pos_weight"
-    ),
-    "kl_div": loss("kl_div", "KLDivLoss", "log_target"),
+    ).noting(_FIXED_LABELS),
+    "kl_div": loss("kl_div", "KLDivLoss", "log_target").noting(_FIXED_LABELS),
     "poisson_nll_loss": loss("poisson_nll_loss", "PoissonNLLLoss", "full"),
     "soft_margin_loss": loss("soft_margin_loss", "SoftMarginLoss"),
     "margin_ranking_loss": loss(
@@ -31,8 +46,15 @@ BINDINGS = {
         "CrossEntropyLoss",
         *("weight", "ignore_index", "label_smoothing"),
         tensors="x.moveaxis(1, -1), target",
+    ).noting(
+        Convention("smoothed labels are soft, and keep the dim of the classes", _as_soft_labels),
+        Lacks(
+            "soft labels have no `ignore_index`, and weigh samples, not classes", _smooths_unevenly
+        ),
     ),
-    "cosine_similarity": layer("cosine_similarity", "CosineSimilarity", "axis, eps", "x, y"),
+    "cosine_similarity": layer("cosine_similarity", "CosineSimilarity", "axis, eps", "x, y").noting(
+        ONE_FLOOR, float32_attributes("eps")
+    ),
     "pairwise_distance": layer(
         "pairwise_distance", "PairwiseDistance", "p, eps, keepdims", "x, y"
     ).noting(float32_attributes("eps")),

@@ -1,4 +1,4 @@
-from tensorfuzz.backends.binding import Binding, bind
+from tensorfuzz.backends.binding import Binding, Convention, Lacks, bind
 from tensorfuzz.backends.layer_notes import NO_BROADCASTING, float32_attributes
 
 
@@ -19,6 +19,7 @@ BINDINGS = {
         name: bind(
             f"paddle.{name}(bias, x, y, beta, alpha)",
             float32_attributes("alpha", "beta"),
+            Lacks("the bias may lack at most one dim", lambda a: a.bias.ndim < a.x.ndim - 1),
             method=f"bias.{name}(x, y, beta, alpha)",
             inplace=f"bias.{name}_(x, y, beta, alpha)",
         )
@@ -27,9 +28,14 @@ BINDINGS = {
     "linear": bind("F.linear(x, weight.T, bias)"),
     "bilinear": bind("F.bilinear(x, y, weight, None if bias is None else bias[None])"),
     "tensordot": _method("tensordot", "y, axes"),
-    "vecdot": bind("paddle.vecdot(x, y, axis)"),
+    "vecdot": bind(
+        "paddle.vecdot(x, y, axis)", Convention("it sums as paddle.sum", returns="total")
+    ),
     "cross": _method("cross", "y, axis").noting(NO_BROADCASTING),
     "einsum": bind("paddle.einsum(equation, *xs)"),
     "matrix_transpose": bind("paddle.matrix_transpose(x)", method="x.mT"),
-    **{name: _method(name, "offset, axis1, axis2") for name in ("diagonal", "trace")},
+    "diagonal": _method("diagonal", "offset, axis1, axis2"),
+    "trace": _method("trace", "offset, axis1, axis2").noting(
+        Convention("the result has the input's dtype", returns="same")
+    ),
 }

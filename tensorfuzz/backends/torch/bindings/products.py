@@ -1,4 +1,4 @@
-from tensorfuzz.backends.binding import Binding, Lacks, Note, bind
+from tensorfuzz.backends.binding import Binding, Convention, Lacks, Note, bind
 
 
 def _product(name: str, *notes: Note, **forms: str) -> Binding:
@@ -34,7 +34,10 @@ BINDINGS = {
         method="x.cross(y, axis)",
         out="torch.linalg.cross(x, y, dim=axis, out=out)",
     ),
-    "einsum": bind("torch.einsum(equation, *xs)"),
+    "einsum": bind(
+        "torch.einsum(equation, *xs)",
+        Convention("integers may be summed as int64", returns="like_reference"),
+    ),
     "matrix_transpose": bind("torch.transpose(x, -2, -1)", method="x.mT"),
     "diagonal": bind(
         "torch.diagonal(x, offset, axis1, axis2)", method="x.diagonal(offset, axis1, axis2)"
