@@ -2,7 +2,11 @@ from tensorfuzz.backends.backend import Backend, Mode, graph_mode
 from tensorfuzz.backends.onnx_session import ONNX_LACKS
 from tensorfuzz.model.case import DERIVATIVES
 
-_UNTRACEABLE = r"^(Unsupported|UserError|GuardOnDataDependentSymNode|DataDependentOutputException):"
+_UNTRACEABLE = (
+    r"^(Unsupported|UserError|GuardOnDataDependentSymNode|DataDependentOutputException):"
+    # The layer ops make a module and swap its parameters, which tracers do not offer to follow.
+    r"|The stateless API can't be used with Jitted modules|wrap_with_set_grad_enabled is missing"
+)
 _MODES = {
     "eager": Mode(DERIVATIVES),
     "compile": graph_mode(
@@ -21,7 +25,13 @@ _MODES = {
         "export_and_load", "reverse", exports=True, dynamic=True, lacks=_UNTRACEABLE
     ),
     "jit": graph_mode(
-        "trace_and_load", "reverse", "second", exports=True, dynamic=True, views=True
+        "trace_and_load",
+        "reverse",
+        "second",
+        exports=True,
+        dynamic=True,
+        views=True,
+        lacks=_UNTRACEABLE,
     ),
     "onnx": graph_mode(
         "to_onnx",

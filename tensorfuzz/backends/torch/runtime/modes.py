@@ -94,7 +94,9 @@ def trace_and_load(graph: Callable, examples: list, free: list[bool], folder: Pa
         )
     for warning in caught:
         # The tracer's way to say that the graph holds only for the values that it saw.
-        if "might cause the trace to be incorrect" in str(warning.message):
+        # PyTorch's own functions raise it from their checks of sizes, and it ignores those too.
+        is_own = warning.filename.startswith(torch.__path__[0])
+        if "might cause the trace to be incorrect" in str(warning.message) and not is_own:
             raise NotImplementedError(str(warning.message))
     torch.jit.save(traced, folder / "model.pt")
     loaded = torch.jit.load(folder / "model.pt")
