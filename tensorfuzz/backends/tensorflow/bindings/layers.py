@@ -20,7 +20,7 @@ BINDINGS = {
     "batch_norm_layer": BATCH_NORM.noting(BIASED_STATISTICS),
     "embedding_layer": bind(
         "run_embedding(weight, indices)",
-        Lacks("Keras has no padding row", lambda c: c.padding_idx is not None),
+        Lacks("no padding row", lambda c: c.padding_idx is not None),
     ),
     "dropout": bind(
         "run_dropout(tf.keras.layers.Dropout(p, seed=seed, dtype=x.dtype.name), x, upstream, training)"
