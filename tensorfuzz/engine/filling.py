@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 from tensorfuzz_strategies.domains import Domain, contains
 from tensorfuzz_strategies.layouts import CONTIGUOUS, LAYOUTS, repeat_along_an_axis
-from tensorfuzz_strategies.numerics import COMPLEX, Array, as_real, cast, widen
+from tensorfuzz_strategies.numerics import COMPLEX, INEXACT, Array, as_real, cast, widen
 from tensorfuzz_strategies.recipes import Recipe, cook, random_recipe
 
 from tensorfuzz.engine.plans import Plan
@@ -58,8 +58,10 @@ class Filler:
         sizes = [math.prod(slot.shape) for slot in self._slots.values() if slot.values is None]
         if not any(sizes):
             return 1
-        usual = min(32 if self._compiles else 12, self.limit)
-        return max(usual // (1 if max(sizes) <= 2048 else 2 if max(sizes) <= 8192 else 4), 2)
+        # Floats have the most values worth trying, and a derivative triples the cost of a case.
+        usual = 8 if self.plan.dtype not in INEXACT or self.plan.derivative else 24
+        usual = min(32 if self._compiles else usual, self.limit)
+        return max(usual // (1 if max(sizes) <= 2048 else 3 if max(sizes) <= 8192 else 8), 2)
 
     def case(self, op: str, number: int) -> Case:
         """Fill `number`, still without the parts that `complete` adds."""

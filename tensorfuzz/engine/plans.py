@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import hypothesis
 from hypothesis import strategies as st
@@ -105,5 +106,11 @@ def draw_plans(strategy: st.SearchStrategy[Plan], seed: int, count: int) -> list
 
 
 def simplest_plan(spec: OpSpec, dtype: str) -> Plan:
-    """Hypothesis starts every run with the simplest example."""
-    return draw_plans(plans(spec, Choices([dtype])), 0, 1)[0]
+    return _simplest(spec.arguments, dtype)
+
+
+@lru_cache(maxsize=8192)
+def _simplest(arguments: Arguments, dtype: str) -> Plan:
+    """Hypothesis starts every run with the simplest example. All targets share it."""
+    strategy = st.composite(lambda draw: Plan(dtype, arguments(draw, dtype)))()
+    return draw_plans(strategy, 0, 1)[0]

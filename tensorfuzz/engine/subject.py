@@ -81,7 +81,6 @@ class Subject:
             eager = replace(target, mode=EAGER)
             self.eager = Subject(spec, binding, backend, eager, self.graphs.eager)
         self.contract = Contract(self.spec, backend.dtypes, backend.flushes_subnormals)
-        self._simplest: dict[str, Plan] = {}
         # For each kind of call, why even its simplest case is refused, or None if it is not.
         self._refusals: dict[tuple[object, ...], str | None] = {}
         self.refused_dtypes: set[str] = set()
@@ -116,10 +115,7 @@ class Subject:
         return [device]
 
     def simplest(self, dtype: str) -> Plan:
-        dtype = dtype if dtype in self.spec.dtypes else self.spec.dtypes[0]
-        if dtype not in self._simplest:
-            self._simplest[dtype] = simplest_plan(self.spec, dtype)
-        return self._simplest[dtype]
+        return simplest_plan(self.spec, dtype if dtype in self.spec.dtypes else self.spec.dtypes[0])
 
     @property
     def usual(self) -> Plan:

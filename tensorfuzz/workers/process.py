@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
 import select
 import signal
@@ -148,12 +149,17 @@ class WorkerProcess:
         """Wait for a reply. Hangs are measured in CPU time, so a busy machine causes none."""
         if select.select([self._channel], [], [], _POLL_SECONDS)[0]:
             return None
-        first = last = _cpu_seconds(child)
-        memory, progressed = child.memory_info().rss, time.monotonic()
-        while not select.select([self._channel], [], [], _POLL_SECONDS)[0]:
+        first: float | None = None
+        last, memory, progressed = 0.0, child.memory_info().rss, time.monotonic()
+        for poll in itertools.count(1):
+            if select.select([self._channel], [], [], _POLL_SECONDS)[0]:
+                break
             if child.memory_info().rss > memory + RUNAWAY_MEMORY:
                 return Died("crash", f"used over {RUNAWAY_MEMORY // _MEGABYTE} MB more memory")
+            if poll % 5:
+                continue  # Listing a process's children is slow.
             used = _cpu_seconds(child)
+            first = used if first is None else first
             if used > last + 0.05:
                 last, progressed = used, time.monotonic()
             if used - first > patience or time.monotonic() - progressed > 2 * patience:
