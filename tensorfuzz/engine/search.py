@@ -128,7 +128,8 @@ class Search:
         """One bundle can hold dozens of failures, and each takes new graphs to look into."""
         if self.subject.graphs is None or self.deadline is None or time.monotonic() < self.deadline:
             return False
-        return any(Mask(m.kind, m.severity, ()).covers(mismatch, set()) for m in self.masks)
+        alike = (mask for mask in self.masks if mask.symptom == mismatch.symptom)
+        return any(Mask(mask.kind, mask.severity, ()).covers(mismatch, set()) for mask in alike)
 
     def repeats(self, trial: Trial, mismatch: Mismatch) -> bool:
         """After a crash the worker is a fresh one, so the case alone must bring it down."""
@@ -166,7 +167,7 @@ class Search:
         if self.deadline is None:
             # A user's kernel may be slow enough for its steps to take minutes.
             return Budget(steps, None if self.subject.spec.catalogue else time.monotonic() + 60)
-        seconds *= 8 if self.subject.mode.bundle > 1 else 4 if self.subject.mode.compiles else 1
+        seconds *= 4 if self.subject.mode.compiles else 1
         now = time.monotonic()
         # A finding made at the very end is still worth a moment.
         return Budget(steps, min(now + seconds, max(self.deadline, now + 1.0)))
