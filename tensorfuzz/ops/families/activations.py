@@ -12,7 +12,6 @@ from tensorfuzz.ops.elementwise import unary
 
 _SELU_ALPHA, _SELU_SCALE = 1.6732632423543772, 1.0507009873554805
 _ALPHA = {"alpha": (1.0, 1.0, 0.5, 2.0, 0.1)}
-_LAMBDA = {"lambd": (0.5, 0.5, 1.0, 0.0, 0.3, 4.0)}
 
 
 def _gated(x: Any, gate: Any) -> Any:
@@ -40,13 +39,19 @@ unary(
     exact=True,
     branch=lambda at, x, threshold, value: x * (at.x > threshold),
 )
-unary(
-    "hardshrink",
-    lambda x, lambd: np.where(np.abs(x) <= lambd, 0, x),
-    attributes=_LAMBDA,
-    exact=True,
-)
-unary("softshrink", lambda x, lambd: x - np.clip(x, -lambd, lambd), attributes=_LAMBDA)
+
+
+def _shrinkage(name: str, reference: Any, **traits: Any) -> None:
+    def defined(a: Any) -> Any:
+        # With lambd = 0 the flat piece is the single point 0, where a slope of 0 is as usual as 1.
+        return a.derivative is None or a.lambd > 0 or a.x != 0
+
+    lambd = {"lambd": (0.5, 0.5, 1.0, 0.0, 0.3, 4.0)}
+    unary(name, reference, attributes=lambd, defined=defined, **traits)
+
+
+_shrinkage("hardshrink", lambda x, lambd: np.where(np.abs(x) <= lambd, 0, x), exact=True)
+_shrinkage("softshrink", lambda x, lambd: x - np.clip(x, -lambd, lambd))
 
 
 def _hardsigmoid(x: Any) -> Any:

@@ -23,12 +23,22 @@ def _around(x: Any, decimals: int) -> Any:
     return np.where(np.abs(x) < 1e300, np.round(x, decimals), x)
 
 
+def _overflows_when_scaled(a: Any) -> Any:
+    return a.x.dtype == np.float16 and np.isinf(a.x * np.float16(10.0**a.decimals))
+
+
 _to_integer("floor", np.floor)
 _to_integer("ceil", np.ceil)
 _to_integer("trunc", np.trunc)
 _to_integer("round", np.rint)
 # Scaling by a power of ten rounds, so unlike `round` this is not exact, and ties are left open.
-unary("around", _around, attributes={"decimals": (1, 2, -1, 4, -2)}, branch=flat)
+unary(
+    "around",
+    _around,
+    attributes={"decimals": (1, 2, -1, 4, -2)},
+    branch=flat,
+    limits={"scaling that overflows float16": _overflows_when_scaled},
+)
 unary("frac", lambda x: x - np.trunc(x), exact=True, branch=lambda at, x: x - at.x)
 
 

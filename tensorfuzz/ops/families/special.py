@@ -61,11 +61,24 @@ unary(
     domain=Domain(min=1.5, exclude_min=True),
     attributes={"p": (2, 1, 3, 4)},
 )
-for name in ("gammainc", "gammaincc"):
-    binary(name, getattr(special, name), domains=(POSITIVE, at_least(0)), with_scalars=False)
 binary(
     "zeta", special.zeta, domains=(Domain(min=1, exclude_min=True), POSITIVE), with_scalars=False
 )
+
+
+def _incomplete_gamma(name: str, from_lower: Any) -> None:
+    def reference(a: Any, x: Any) -> Any:
+        # SciPy loses two digits near a = 0.5, so there the recurrence comes down from a + 2.
+        steps = x**a * np.exp(-x) / special.gamma(a + 1) * (1 + x / (a + 1))
+        lower = special.gammainc(a + 2, x) + steps
+        weak = (a > 0.25) & (a < 1.75) & (x <= 1.1)
+        return np.where(weak, from_lower(lower), getattr(special, name)(a, x))
+
+    binary(name, reference, domains=(POSITIVE, at_least(0)), with_scalars=False)
+
+
+_incomplete_gamma("gammainc", lambda lower: lower)
+_incomplete_gamma("gammaincc", lambda lower: 1 - lower)
 
 
 def _logit(x: Any, eps: float | None) -> Any:
@@ -79,7 +92,13 @@ def _sinc(x: Any) -> Any:
     return np.where(np.abs(x) < 1e-9, 1, np.where(np.isinf(x), 0, sine / np.pi / x))
 
 
-unary("logit", _logit, prefer=between(0, 1), attributes={"eps": (None, None, 0.25, 2**-7, 1e-6)})
+unary(
+    "logit",
+    _logit,
+    prefer=between(0, 1),
+    attributes={"eps": (None, None, 0.25, 2**-7, 1e-6)},
+    limits={"the rounding of 1 - eps": lambda a: 0 < (a.eps or 0) < 2**-8 and 1 - a.x <= a.eps},
+)
 unary("sinc", _sinc)
 unary("entr", special.entr, prefer=at_least(0))
 binary("xlogy", special.xlogy, prefer=(None, at_least(0)))

@@ -21,7 +21,11 @@ BINDINGS = {
     "leaky_relu": _layer("leaky_relu", "LeakyReLU", "negative_slope", inplace=True),
     "threshold": _layer("threshold", "Threshold", "threshold=threshold, value=value"),
     "hardshrink": _layer("hardshrink", "Hardshrink", "lambd=lambd", inplace=True),
-    "softshrink": _layer("softshrink", "Softshrink", "lambd=lambd", inplace=True),
+    "softshrink": bind(
+        "F.softshrink(x, alpha=lambd)",
+        module="nn.Softshrink(lambd)(x)",
+        inplace="F.softshrink(x, alpha=lambd, inplace=True)",
+    ),
     "hardsigmoid": _layer("hardsigmoid", "Hardsigmoid", inplace=True),
     "hardswish": _layer("hardswish", "Hardswish"),
     "elu": _layer("elu", "ELU", "alpha"),

@@ -1,7 +1,9 @@
+from tensorfuzz.backends.binding import Lacks
 from tensorfuzz.backends.elementwise_notes import COMPARISONS, TENSOR_BOUNDS
 from tensorfuzz.backends.paddle.bindings.elementwise_forms import native
 
 _NAMES = {"less": "less_than", "greater": "greater_than"}
+_SAME_SHAPE = Lacks("broadcasting", lambda a: a.x.shape != a.y.shape)
 
 BINDINGS = {
     **{
@@ -14,6 +16,6 @@ BINDINGS = {
     },
     **{name: native(name, "y", has_out=True, inplace=None) for name in ("maximum", "minimum")},
     **{name: native(name, "y", inplace=None) for name in ("fmax", "fmin", "heaviside")},
-    "isclose": native("isclose", "y, rtol, atol, equal_nan", inplace=None),
+    "isclose": native("isclose", "y, rtol, atol, equal_nan", _SAME_SHAPE, inplace=None),
     "clip": native("clip", "low, high", TENSOR_BOUNDS, has_out=True),
 }

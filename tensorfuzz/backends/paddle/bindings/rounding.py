@@ -1,7 +1,8 @@
-from tensorfuzz.backends.binding import Convention
+from tensorfuzz.backends.binding import Convention, Lacks
 from tensorfuzz.backends.paddle.bindings.elementwise_forms import native
 
 _FLOAT_EXPONENT = Convention("the exponent has the dtype of x", returns=("same", "same"))
+_NO_HALF = Lacks("its docs allow only float32 and float64", lambda a: a.x.itemsize == 2)
 
 BINDINGS = {
     **{name: native(name, has_out=True) for name in ("floor", "ceil", "round", "frac")},
@@ -10,7 +11,7 @@ BINDINGS = {
     "signbit": native("signbit", inplace=None),
     "copysign": native("copysign", "y"),
     "nextafter": native("nextafter", "y", inplace=None),
-    "ldexp": native("ldexp", "y"),
+    "ldexp": native("ldexp", "y", _NO_HALF),
     "nan_to_num": native("nan_to_num", "nan, posinf, neginf"),
     "frexp": native("frexp", "", _FLOAT_EXPONENT, inplace=None),
 }
