@@ -149,7 +149,9 @@ def _expand_dims(draw: st.DrawFn, dtype: str) -> Args:
 )
 def _squeeze(draw: st.DrawFn, dtype: str) -> Args:
     shape = draw(shapes())
-    axis = draw_axis(draw, shape)
+    axis = (
+        draw_axis(draw, shape) if not shape or pick(draw, False, True) else draw(axes(len(shape)))
+    )
     for one in () if axis is None else np.atleast_1d(axis).tolist():
         shape = resized(shape, one, 1)
     return {"x": Slot(shape, dtype), "axis": axis}

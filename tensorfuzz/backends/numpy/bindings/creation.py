@@ -1,4 +1,10 @@
-from tensorfuzz.backends.axis_bindings import NO_PERIODIC, NUMPY_CREATION, WINDOW_IN_DOUBLE, WINDOWS
+from tensorfuzz.backends.axis_bindings import (
+    NO_PERIODIC,
+    NUMPY_CREATION,
+    WINDOW_IN_DOUBLE,
+    WINDOWS,
+    returning,
+)
 from tensorfuzz.backends.binding import bind
 
 BINDINGS = {
@@ -8,5 +14,7 @@ BINDINGS = {
     },
     **{name: bind(f"np.{name}(n, k, m)") for name in ("tril_indices", "triu_indices")},
     **{name: bind(f"np.{name}(length)", NO_PERIODIC, WINDOW_IN_DOUBLE) for name in WINDOWS},
-    "vander": bind("np.vander(x, n, increasing)"),
+    "vander": bind(
+        "np.vander(x, n, increasing)", returning("The dtype is promoted with int.", "float64")
+    ),
 }

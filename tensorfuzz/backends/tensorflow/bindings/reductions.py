@@ -18,7 +18,8 @@ BINDINGS = {
     **{name: _reduce(name) for name in ("mean", "logsumexp", "max", "min")},
     **{
         name: bind(
-            f"(tf.reduce_{name} if x.dtype == tf.bool else tf.experimental.numpy.{name})(x, axis, keepdims)"
+            f"(tf.reduce_{name} if x.dtype == tf.bool else tf.experimental.numpy.{name})"
+            "(x, axis, keepdims)"
         )
         for name in ("all", "any")
     },
