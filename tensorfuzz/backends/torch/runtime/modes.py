@@ -86,11 +86,25 @@ def export_and_load(
     return program.module(), program
 
 
+def _with_parameters(graph: Callable, examples: list) -> Any:
+    """The tracer refuses a parameter that its module does not own, so a first call finds them."""
+    found = {}
+
+    def note(layer: Any, _: Any) -> None:
+        found.update({id(p): p for p in layer.parameters() if isinstance(p, torch.nn.Parameter)})
+
+    with torch.nn.modules.module.register_module_forward_pre_hook(note):
+        graph(*map(_copy_of, examples))
+    module = _as_module(graph)
+    module.used = torch.nn.ParameterList(p for p in found.values() if not p.is_meta)
+    return module
+
+
 def trace_and_load(graph: Callable, examples: list, free: list[bool], folder: Path) -> tuple:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         traced = torch.jit.trace(
-            _as_module(graph), tuple(map(_copy_of, examples)), check_trace=False
+            _with_parameters(graph, examples), tuple(map(_copy_of, examples)), check_trace=False
         )
     for warning in caught:
         # The tracer's way to say that the graph holds only for the values that it saw.
