@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import queue
+import threading
 import time
 from collections.abc import Collection
 from typing import Any
@@ -28,6 +29,10 @@ def _close_jobs(keys: list[str], dask_worker: Any) -> None:
             dask_worker.data[key].close()
 
 
+def _lost(job: str) -> Broke:
+    return Broke(f"Lost the Dask worker {job.partition(' ')[0]}", lost=True)
+
+
 class DaskPool:
     def __init__(self, address: str, setup: Setup) -> None:
         try:
@@ -45,7 +50,7 @@ class DaskPool:
         self._workers: dict[str, str] = {}
         self._processes: dict[str, Any] = {}
         self._running: dict[str, Any] = {}
-        self._done: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
+        self._done: queue.SimpleQueue[tuple[str, Any, Any]] = queue.SimpleQueue()
 
     def jobs(self) -> list[str]:
         if time.monotonic() > self._counted + _CENSUS_SECONDS:
@@ -61,9 +66,9 @@ class DaskPool:
             }
             for job in self._processes.keys() - self._workers.keys():
                 del self._processes[job]
-                if job in self._running:
+                if (future := self._running.get(job)) is not None:
                     # Dask would wait for ever for that worker to come back.
-                    self._done.put((job, self._running[job]))
+                    self._done.put((job, future, _lost(job)))
             self._counted = time.monotonic()
         return list(self._workers)
 
@@ -73,43 +78,45 @@ class DaskPool:
             if job not in self._processes:
                 self._processes[job] = self._client.submit(JobProcess, self._setup, **pinned)
             # Dask looks for futures inside a tuple or a dataclass, but not inside a closure.
-            future = self._client.submit(
+            self._running[job] = future = self._client.submit(
                 lambda process: process.call(task, hosts), self._processes[job], **pinned
             )
-            future.add_done_callback(lambda done: self._done.put((job, done)))
         except Exception:
-            future, self._counted = None, -_CENSUS_SECONDS
-            self._done.put((job, None))
-        self._running[job] = future
+            self._running[job] = None
+            self._done.put((job, None, _lost(job)))
+        else:
+            threading.Thread(target=self._fetch, args=(job, future), daemon=True).start()
+
+    def _fetch(self, job: str, future: Any) -> None:
+        """In a thread of its own, since a worker may die before it has handed a result over."""
+        try:
+            result = future.result()
+        except BaseException as error:
+            result = _lost(job)
+            if future.status == "error" and type(error).__name__ != "KilledWorker":
+                result = Broke(f"Dask could not run tensorfuzz on {job}: {error!r}", set_up=True)
+        self._done.put((job, future, result))
 
     def collect(self, timeout: float) -> tuple[str, Any] | None:
         try:
-            job, future = self._done.get(timeout=timeout)
+            job, future, result = self._done.get(timeout=timeout)
         except queue.Empty:
             return None
         if job not in self._running or self._running[job] is not future:
             return None
         del self._running[job]
-        if future is not None and future.status == "error" and job in self._workers:
-            error = future.exception()
-            if type(error).__name__ != "KilledWorker":
-                return job, Broke(f"Dask could not run tensorfuzz on {job}: {error!r}", set_up=True)
-        if future is not None and future.status == "finished":
+        if isinstance(result, Broke) and result.lost:
+            self._processes.pop(job, None)
+            self._counted = -_CENSUS_SECONDS
             with contextlib.suppress(Exception):
-                # The worker may yet die before it has handed the result over.
-                return job, self._client.sync(
-                    self._client.gather,
-                    future,
-                    asynchronous=True,
-                    callback_timeout=_CONNECT_SECONDS,
-                )
-        self._counted = -_CENSUS_SECONDS
-        return job, Broke(f"Lost the Dask worker {job.partition(' ')[0]}", lost=True)
+                future.cancel()
+        return job, result
 
     def close(self) -> None:
         keys = [process.key for process in self._processes.values()]
+        workers = sorted({self._workers[job] for job in self._processes})
         with contextlib.suppress(Exception):
-            if self._client.status == "running":
-                self._client.run(_close_jobs, keys, on_error="ignore")
+            if workers and self._client.status == "running":
+                self._client.run(_close_jobs, keys, workers=workers, on_error="ignore")
         with contextlib.suppress(Exception):
             self._client.close(timeout=_CONNECT_SECONDS)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import time
 import traceback
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from tensorfuzz.campaign.behaviours import Behaviours
 from tensorfuzz.campaign.curves import error_curves
-from tensorfuzz.campaign.job import Job
+from tensorfuzz.campaign.job import Job, host_of
 from tensorfuzz.campaign.options import installed_backends
 from tensorfuzz.campaign.reproducing import script_for
 from tensorfuzz.engine.plans import stable_seed
@@ -25,6 +26,7 @@ from tensorfuzz.model.target import ANY_DEVICE, Target
 
 # A turn that has judged nothing yet goes on for up to this many draws.
 _DRAWS_TO_GET_GOING = 8
+_STARTED_AT_ONCE = 8
 
 
 def explain(error: BaseException) -> str:
@@ -78,16 +80,19 @@ class Start:
 
     def __call__(self, job: Job) -> Started:
         began, started = time.monotonic(), Started()
-        # The first pass only launches the processes, so that they import side by side.
-        for wait in (False, True):
-            for target in (t for t in self.targets if t not in started.failures):
+        for first in range(0, len(self.targets), _STARTED_AT_ONCE):
+            some = self.targets[first : first + _STARTED_AT_ONCE]
+            for target in some:
+                # Launched first and awaited later, so that they import side by side.
+                with contextlib.suppress(UsageError):
+                    job.worker(target)
+            for target in some:
                 try:
-                    worker = job.worker(target)
-                    if wait:
-                        _check_device(target, worker.devices)
-                        started.versions[target] = worker.version
+                    _check_device(target, job.worker(target).devices)
+                    started.versions[target] = job.worker(target).version
                 except UsageError as error:
                     started.failures[target] = str(error)
+            job.keep_only({host_of(target) for target in started.versions})
         started.seconds = time.monotonic() - began
         return started
 

@@ -1,0 +1,21 @@
+"""A third-party backend. With this folder on PYTHONPATH, its entry points are found."""
+
+from dataclasses import replace
+
+from tensorfuzz.backends.backend import Backend, Mode
+from tensorfuzz.backends.binding import bind
+
+_RIGHT = ("sin", "cos", "tanh")
+_FAULTY = ("square", "sqrt", "floor", "exp", "negative", "positive", "ceil", "trunc")
+
+BACKEND = Backend(
+    name="planted",
+    module="planted",
+    install="pip install planted",
+    runtime="planted_runtime",
+    bindings={name: bind(f"planted.{name}(x)") for name in _RIGHT + _FAULTY},
+    # The modes differ only in how soon a call counts as hung.
+    modes={"eager": Mode(patience=600.0), "hasty": Mode(patience=0.2)},
+    forks=True,
+)
+ABSENT = replace(BACKEND, name="absent", module="absent_framework", install="pip install absent")
