@@ -9,6 +9,7 @@ import numpy as np
 ONNX_LACKS = (
     r"NOT_IMPLEMENTED|No Op registered|is not a registered function/op"
     r"|Type Error: Type '[^']+' of input parameter .* is invalid"
+    r"|is not currently registered or supported"
 )
 
 
