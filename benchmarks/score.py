@@ -19,6 +19,7 @@ def with_check(kernel, seed):
         kernel.fn,
         kernel.reference,
         kernel.signature,
+        target="torch",
         dtypes=kernel.dtypes,
         accumulate="float32",
         max_abs=1e4,

@@ -116,7 +116,8 @@ def single_elements(case: Case, mismatch: Mismatch) -> Cases:
 
 def _windows(side: int) -> Iterator[slice]:
     yield from (slice(0, 1), slice(side - 1, side))
-    cut = side // 2
+    # Powers of two reach any length, and keep a dim a multiple of 8 for as long as they can.
+    cut = 2 ** (side - 1).bit_length() // 2
     while cut and side > 2:
         yield from (slice(0, side - cut), slice(cut, side))
         cut //= 2
@@ -170,6 +171,13 @@ def fewer_dims(case: Case) -> Cases:
     highest = {path: tensor for path, tensor in lead.items() if len(tensor.shape) == top}
     for chosen in (lead, highest) if len(highest) < len(lead) else (lead,) if lead else ():
         yield case.with_tensors({p: Tensor(t.values[0], t.layout) for p, t in chosen.items()})
+
+
+def without_scalar_shapes(case: Case, paths: Iterable[str]) -> Cases:
+    """0-d is the smallest shape but not the plainest, so a failure keeps it only by need."""
+    scalars = {p: case.tensors[p] for p in paths if p in case.tensors and not case.tensors[p].shape}
+    if scalars:
+        yield case.with_tensors({p: Tensor(t.values.reshape(1)) for p, t in scalars.items()})
 
 
 def without_edges(case: Case) -> Cases:

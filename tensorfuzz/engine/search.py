@@ -17,7 +17,7 @@ from tensorfuzz.engine.shrink import Budget, Origin, Shrinker
 from tensorfuzz.engine.state import with_earlier_calls
 from tensorfuzz.engine.subject import Subject, Trial
 from tensorfuzz.engine.triggers import Mask, is_masked, trigger_of
-from tensorfuzz.model.finding import Finding, Inconclusive, Mismatch, Passed, Verdict
+from tensorfuzz.model.finding import Finding, Inconclusive, Mismatch, Passed, Verdict, rank
 from tensorfuzz.model.tally import Tally
 
 # Steps and seconds that shrinking may take, by severity.
@@ -143,8 +143,10 @@ class Search:
         # Slicing alone takes an elementwise case to its failing element.
         sliceable = self.subject.spec.elementwise and trial.case.invalid is None
         # Hypothesis tries one structure at a time, which is too dear where they are bundled.
-        if not sliceable and mismatch.severity != "imprecise" and self.subject.mode.bundle == 1:
-            shrinker.shrink_structure(origin)
+        if rank(mismatch.severity) >= rank("wrong") and self.subject.mode.bundle == 1:
+            shrinker.amplify(origin)
+            if not sliceable:
+                shrinker.shrink_structure(origin)
         shrinker.shrink_tensors(dtypes)
         if shrinker.mismatch.severity != mismatch.severity:
             shrinker.budget = self._budget(shrinker.mismatch)

@@ -112,17 +112,26 @@ class Shrinker:
             self.trial, self.mismatch = trial, mismatch
         return mismatch is not None
 
+    def amplify(self, origin: Origin) -> None:
+        """The first failure is often a marginal one, so look for a plainer one in its structure."""
+        if self.plan is None:
+            return
+        filler = self.subject.filler(self.plan, origin.salt)
+        for fill in range(100, 100 + int(self.budget.steps / 8)):
+            if self.mismatch.excess >= _PLAINLY_LARGE or self.budget.spent:
+                break
+            self._adopt(self.subject.fill(filler, fill))
+
     def shrink_structure(self, origin: Origin) -> None:
-        whole, self.budget = self.budget, self.budget.share(0.4)
+        whole, self.budget = self.budget, self.budget.share(0.3)
         allotted, drawn = self.budget.steps, 0
 
-        def visit(plan: Plan) -> None:
+        def fails(plan: Plan) -> bool:
             nonlocal drawn
             drawn += 1
-            if drawn <= origin.index:
-                return
-            if drawn == origin.index + 1:
-                raise _Fails
+            # Hypothesis draws up to the failing plan, and then runs that again to be sure.
+            if drawn <= origin.index + 2:
+                return drawn > origin.index
             self.budget.steps -= 1
             if self.budget.spent:
                 raise _OutOfBudget
@@ -131,7 +140,13 @@ class Shrinker:
                 trial = self.subject.fill(filler, fill)
                 if trial and trial.case.elements <= self.case.elements and self._adopt(trial):
                     self.plan = plan
-                    raise _Fails
+                    return True
+            return False
+
+        def visit(plan: Plan) -> None:
+            # Hypothesis tells failures apart by where they are raised, so there is one such place.
+            if fails(plan):
+                raise _Fails
 
         # The best failure is kept here, so it does not matter how Hypothesis ends.
         with contextlib.suppress(_Fails, _OutOfBudget, OracleError, hypothesis.errors.Flaky):
@@ -231,6 +246,8 @@ class Shrinker:
             self._exhaust(lambda: moves.single_elements(self.case, self.mismatch))
         self._exhaust(lambda: moves.slices(self.case, self._output_shapes))
         self._exhaust(lambda: moves.fewer_dims(self.case))
+        shaped = [path for path, slot in subject.usual.slots.items() if slot.shape]
+        self._first(moves.without_scalar_shapes(self.case, shaped))
 
     def _usual_dtypes(self, allowed: Collection[str]) -> list[str]:
         group = next((g for g in (FLOATING, INTEGER, COMPLEX) if self.case.dtype in g), ())

@@ -228,7 +228,9 @@ class _Judge:
         if over.any():
             failed = over & reading.failed
             excess = np.where(failed if failed.any() else over, reading.error / reading.bound, 0)
-            index = int(np.argmax(excess))
+            # Two readings of a second derivative must pick the same element to be compared.
+            plain = excess >= min(excess.max(), 8)
+            index = int(np.argmax(plain if self.case.derivative == "second" else excess))
             return self._mismatch(position, (index,), float(claim.got.flat[index]), reading, index)
         checked = vague.size - np.count_nonzero(claim.skip)
         return _VAGUE if 2 * np.count_nonzero(vague & ~claim.skip) > checked else Passed()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
+import numpy as np
 from tensorfuzz.backends.backend import Backend
 from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.outcome import Outcome, Raised, Result, Returned
@@ -76,7 +77,9 @@ class LocalRunner:
         self.devices: list[str] = description["devices"]
 
     def run(self, calls: Sequence[Message], patience: float | None = None) -> list[Outcome]:
-        return [decode(self._executor.run(call)) for call in calls]
+        # Overflow on a hostile input is expected, and a suite may turn warnings into errors.
+        with np.errstate(all="ignore"):
+            return [decode(self._executor.run(call)) for call in calls]
 
     def restart(self) -> None:
         pass

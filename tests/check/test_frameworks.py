@@ -1,0 +1,101 @@
+import importlib
+import textwrap
+
+import hypothesis
+import numpy as np
+import pytest
+
+import tensorfuzz
+from tests.support import PYTHONS, cli, on
+
+SAME = "(...,d)->(...,d)"
+
+
+def square_with_half_its_gradient(backend):
+    module = importlib.import_module(backend)
+    if backend in ("torch", "paddle"):
+        return lambda x: x * x.detach()
+    return lambda x: x * (module.lax if backend == "jax" else module).stop_gradient(x)
+
+
+@pytest.mark.parametrize("backend", [on("torch"), on("tensorflow"), on("paddle"), on("jax")])
+def test_gradients_on_every_backend(check, failure, backend):
+    halved, options = square_with_half_its_gradient(backend), {"target": backend, "corpus": False}
+    options |= {"dims": {"d": 3}, "settings": hypothesis.settings(max_examples=12)}
+    check(lambda x: x * x, np.square, "(d)->(d)", **options)
+    assert failure(halved, np.square, "(d)->(d)", **options).finding.kind == "gradient"
+    check(halved, np.square, "(d)->(d)", gradients=False, **options)
+
+
+@pytest.mark.needs("torch")
+def test_an_input_without_a_gradient(check, failure):
+    def fn(x, scale):
+        return x * scale.detach()
+
+    options = {"target": "torch", "corpus": False}
+    assert "dscale" in str(failure(fn, lambda x, scale: x * scale, "(d),(d)->(d)", **options))
+    inputs = {"scale": tensorfuzz.Input(gradient=False)}
+    check(fn, lambda x, scale: x * scale, "(d),(d)->(d)", inputs=inputs, **options)
+
+
+@pytest.mark.needs("jax")
+def test_jax_is_left_as_it_was(check):
+    jax = importlib.import_module("jax")
+    before = jax.config.jax_enable_x64
+    check(lambda x: x * x, np.square, "(2)->(2)", target="jax", dtypes="float64")
+    assert jax.config.jax_enable_x64 == before
+
+
+@pytest.mark.needs("torch", "jax")
+def test_several_imported_frameworks_ask_for_a_target(check):
+    importlib.import_module("torch"), importlib.import_module("jax")
+    with pytest.raises(tensorfuzz.UsageError, match="Several frameworks are imported"):
+        check(np.square, np.square, SAME, target=None)
+
+
+@pytest.mark.needs("torch")
+@pytest.mark.parametrize(
+    "name",
+    [
+        "softmax/online",
+        "attention/flash",
+        "max_pool/split_ties",
+        "layer_norm/stock",
+        "geglu/erf",
+        "attention/finite_mask_value",
+        "rms_norm/weight_grad_overwritten",
+        "max_pool/ties_get_full_gradient",
+        "linear/split_k_half_accumulator",
+        "linear/stale_packed_weight",
+    ],
+)
+def test_labelled_kernels(name):
+    kernels = importlib.import_module("benchmarks.kernels")
+    score = importlib.import_module("benchmarks.score")
+    (kernel,) = (kernel for kernel in kernels.KERNELS if kernel.name == name)
+    raised, _ = score.attempt("check", kernel, seed=0)
+    assert (raised is not None) == kernel.buggy, raised
+    assert not kernel.buggy or (len(raised.finding.calls) > 1) == kernel.stateful
+
+
+MODULE = """
+    import numpy as np
+    import tensorfuzz
+
+    @tensorfuzz.op(np.square, "(...,d)->(...,d)", target="{backend}", max_abs=10)
+    def my_square(x):
+        return x * x + float(x.shape[-1] > 8)
+"""
+
+
+@pytest.mark.parametrize("backend", [on("numpy"), on("oneflow")])
+def test_a_registered_op_is_run_and_replayed(tmp_path, backend):
+    (tmp_path / "my_ops.py").write_text(textwrap.dedent(MODULE.format(backend=backend)))
+    where = ["--target", backend, *(f"--python={name}={path}" for name, path in PYTHONS.items())]
+    flags = ["--op", "my_*", "--examples", 30, "--seed", 0, "--jobs", 1]
+    found = cli("run", "--load", "my_ops.py", *where, *flags, cwd=tmp_path)
+    assert found.returncode == 1, found.stderr
+    assert f"WRONG value  my_square  {backend}" in found.stdout
+    assert cli("replay", *where, cwd=tmp_path).returncode == 2
+    (tmp_path / "pyproject.toml").write_text('[tool.tensorfuzz]\nload = ["my_ops"]\n')
+    assert cli("replay", *where, cwd=tmp_path).returncode == 1

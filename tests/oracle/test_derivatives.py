@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+import scipy.special
+
+from tensorfuzz.strategies import Recipe
+from tests.oracle.harness import grade, verdict
+
+
+def f32(values):
+    return np.array(values, np.float32)
+
+
+X, G = (Recipe(seed=seed).fill((4, 30), "float32") for seed in (1, 2))
+
+
+def softmax(x):
+    return scipy.special.softmax(x, -1)
+
+
+@pytest.mark.parametrize("elementwise", [True, False])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_twentieth_of_a_percent_in_one_element_is_found(dtype, elementwise):
+    x, g = X[0].astype(dtype), G[0].astype(dtype)
+    gradient = g * np.cos(x)
+    options = {"upstream": g, "elementwise": elementwise}
+    assert grade(verdict(np.sin, x, np.sin(x), gradient, **options)) == "pass"
+    planted = np.argmax(np.abs(gradient * x))
+    gradient[planted] *= 1.0005
+    found = verdict(np.sin, x, np.sin(x), gradient, **options)
+    assert grade(found) == "wrong gradient"
+    assert found.evidence.indices == (planted,)
+    assert found.evidence.expected == pytest.approx(g[planted] * np.cos(x[planted]), 1e-6)
+
+
+@pytest.mark.parametrize("scale", [1e-6, 1, 30, 1e4])
+def test_a_backward_formula_that_cancels_is_no_finding(scale):
+    x = X * np.float32(scale)
+    y = softmax(x)
+    gradient = y * (G - (G * y).sum(-1, keepdims=True))
+    assert grade(verdict(softmax, x, y, gradient, upstream=G)) == "pass"
+
+
+@pytest.mark.parametrize(
+    ("gradient", "expected"),
+    [
+        ([1, 0, 0, 0], "pass"),
+        ([0, 0, 0, 1], "pass"),
+        ([0.5, 0, 0, 0.5], "pass"),
+        ([1, 0, 0, 1], "wrong gradient"),
+        ([0, 0, 0, 0], "wrong gradient"),
+        ([0, 1, 0, 0], "wrong gradient"),
+    ],
+)
+def test_any_subgradient_of_a_tie_is_right_and_nothing_else(gradient, expected):
+    assert grade(verdict(np.max, f32([3, 1, 2, 3]), np.float32(3), gradient)) == expected
+
+
+def test_the_middle_of_three_ties_may_take_the_gradient():
+    assert grade(verdict(np.median, f32([2, 2, 2]), np.float32(2), [0, 1, 0])) == "pass"
+
+
+@pytest.mark.parametrize(
+    ("slope", "expected"), [(0, "pass"), (0.5, "pass"), (1, "pass"), (2, "wrong gradient")]
+)
+def test_a_kink(slope, expected):
+    def relu(x):
+        return np.maximum(x, 0)
+
+    x = f32([0, 3e15])
+    assert grade(verdict(relu, x, relu(x), [slope, 1], elementwise=True)) == expected
+
+
+def test_nan_is_wrong_only_where_there_is_a_derivative():
+    assert (
+        grade(verdict(np.prod, f32([3, 0, 5]), np.float32(0), [0, np.nan, 0])) == "wrong gradient"
+    )
+    at_origin = verdict(np.linalg.norm, f32([0, 0]), np.float32(0), [np.nan, np.nan])
+    assert grade(at_origin) in ("pass", "inconclusive")
+
+
+def test_steps_longer_than_a_period_prove_nothing():
+    x = np.array([4e150])
+    assert (
+        grade(verdict(np.tan, x, np.tan(x), 1 + np.tan(x) ** 2, elementwise=True)) == "inconclusive"
+    )
+
+
+def test_a_tail_with_only_absolute_accuracy_is_imprecise():
+    x = f32([8])
+    found = verdict(np.tanh, x, np.tanh(x), 1 - np.tanh(x) ** 2, elementwise=True)
+    assert grade(found) == "imprecise gradient"
+
+
+@pytest.mark.parametrize("elementwise", [True, False])
+@pytest.mark.parametrize(("kind", "slope"), [("forward", np.cos), ("second", lambda x: -np.sin(x))])
+@pytest.mark.parametrize(("factor", "expected"), [(1, "pass"), (1.02, "wrong gradient")])
+def test_forward_mode_and_second_order(kind, slope, factor, expected, elementwise):
+    x = X[0]
+    found = verdict(
+        np.sin, x, np.sin(x), lambda v: factor * slope(x) * v, kind=kind, elementwise=elementwise
+    )
+    assert grade(found) == expected
+
+
+def test_a_complex_gradient_is_the_conjugate_one():
+    z, g = (X[0] + 1j * X[1]).astype("complex64"), (G[0] + 1j * G[1]).astype("complex64")
+    assert grade(verdict(np.square, z, z * z, g * np.conj(2 * z), upstream=g)) == "pass"
+    assert grade(verdict(np.square, z, z * z, g * 2 * z, upstream=g)) == "wrong gradient"

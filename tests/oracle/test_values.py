@@ -1,0 +1,110 @@
+import functools
+import itertools
+import operator
+
+import numpy as np
+import pytest
+import scipy.special
+
+from tensorfuzz.strategies import Recipe
+from tests.oracle.harness import grade, verdict
+
+f32 = functools.partial(np.array, dtype=np.float32)
+X = Recipe(seed=1).fill((50,), "float32")
+
+
+@pytest.mark.parametrize(
+    ("dtype", "error"), [("float64", 1e-12), ("float32", 1e-4), ("float16", 2e-3)]
+)
+def test_an_error_planted_in_one_element_is_caught(dtype, error):
+    x = X.astype(dtype)
+    right = np.exp(x.astype(float))
+    assert grade(verdict(np.exp, x, right.astype(dtype), catalogue=False)) == "pass"
+    right[np.argmax(x)] *= 1 + error
+    found = verdict(np.exp, x, right.astype(dtype), catalogue=False)
+    assert grade(found) == "wrong value"
+    assert found.evidence.indices == (np.argmax(x),)
+
+
+ORDERS = {
+    "forwards": lambda x: functools.reduce(operator.add, x),
+    "backwards": lambda x: functools.reduce(operator.add, x[::-1]),
+    "ascending": lambda x: functools.reduce(operator.add, np.sort(x)),
+    "pairwise": np.sum,
+    "eight lanes": lambda x: sum(
+        functools.reduce(operator.add, x[i::8]) for i in range(min(8, x.size))
+    ),
+}
+
+
+@pytest.mark.parametrize("order", ORDERS)
+def test_no_order_of_summation_is_a_finding(order):
+    distributions = ("normal", "positive", "ties", "offset", "decades", "decimals", "outlier")
+    grades = []
+    for distribution, length, seed in itertools.product(
+        distributions, (2, 3, 5, 300, 5000), range(4)
+    ):
+        x = Recipe(distribution=distribution, seed=seed).fill((length,), "float32")
+        grades.append(grade(verdict(np.sum, x, ORDERS[order](x))))
+    assert set(grades) <= {"pass", "inconclusive"}
+    assert grades.count("inconclusive") < len(grades) / 10
+
+
+def test_a_sum_that_drops_one_term_is_a_finding():
+    x = Recipe(distribution="positive").fill((300,), "float32")
+    assert grade(verdict(np.sum, x, x[:-1].sum())) == "wrong value"
+
+
+def test_total_cancellation_is_inconclusive_and_no_pass():
+    x = f32([1e8, 1, -1e8])
+    assert grade(verdict(np.sum, x, x.sum())) == "inconclusive"
+
+
+def test_rounding_of_a_mean_that_jitter_cannot_see():
+    def normalised(x):
+        centred = x - x.mean()
+        return centred / np.sqrt((centred * centred).mean())
+
+    x = f32([100, 100.1])
+    assert np.abs(normalised(x) - [-1, 1]).max() > 5e-5
+    assert grade(verdict(normalised, x, normalised(x))) == "pass"
+
+
+@pytest.mark.parametrize(
+    ("x", "got", "expected"),
+    [
+        ([1.0], [np.nan], "wrong value"),
+        ([1e18], [np.nan], "wrong value"),
+        ([1e19], [np.nan], "edge value"),
+        ([np.inf], [np.nan], "edge value"),
+        ([np.nan], [1.0], "edge value"),
+        ([np.nan], [np.nan], "pass"),
+        ([np.nan, 1.0], [np.nan, 2.0], "wrong value"),
+        ([-6.0], [0.0], "imprecise value"),
+    ],
+)
+def test_severities(x, got, expected):
+    assert grade(verdict(scipy.special.ndtr, f32(x), f32(got), elementwise=True)) == expected
+
+
+def test_overflow_is_right_only_past_the_largest_number():
+    assert grade(verdict(np.exp, f32([89]), f32([np.inf]), elementwise=True)) == "pass"
+    assert grade(verdict(np.exp, f32([88]), f32([np.inf]), elementwise=True)) == "wrong value"
+    assert grade(verdict(np.exp, f32([89]), f32([-np.inf]), elementwise=True)) == "wrong value"
+
+
+def test_half_intermediates_excuse_a_framework_but_not_a_users_kernel():
+    x = np.full(300, 0.1, np.float16)
+    in_half = functools.reduce(operator.add, x[:40]) + x[40:].astype("f").sum().astype("e")
+    assert grade(verdict(np.sum, x, in_half + np.float16(0.1))) == "imprecise value"
+    assert grade(verdict(np.sum, x, in_half + np.float16(0.1), catalogue=False)) == "wrong value"
+
+
+def test_an_exact_op_gets_no_benefit_from_jitter():
+    x = f32([2.9999998])
+    assert grade(verdict(np.floor, x, f32([3]), exact=True)) == "wrong value"
+
+
+def test_shape_and_dtype_are_kinds_of_their_own():
+    assert grade(verdict(np.exp, X, np.exp(X)[None])) == "wrong shape"
+    assert grade(verdict(np.exp, X, np.exp(X.astype(float)))) == "wrong dtype"
