@@ -1,6 +1,6 @@
 """A property-based fuzzer for tensor ops.
 
-Public are the names here, `tensorfuzz.strategies`, `tensorfuzz.testing` and the command line.
+Public are the command line and the names here, in `strategies`, in `testing` and in `extending`.
 """
 
 import importlib

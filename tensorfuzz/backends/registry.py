@@ -13,7 +13,7 @@ from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.target import Target
 from tensorfuzz_strategies.validation import unknown_name
 
-_BUILT_IN = ("numpy", "torch", "tensorflow", "oneflow", "paddle", "jax", "array_api")
+BUILT_IN = ("numpy", "torch", "tensorflow", "oneflow", "paddle", "jax", "array_api")
 
 
 @cache
@@ -22,12 +22,12 @@ def _plugins() -> dict[str, EntryPoint]:
 
 
 def backend_names() -> list[str]:
-    return [*_BUILT_IN, *sorted(_plugins().keys() - set(_BUILT_IN))]
+    return [*BUILT_IN, *sorted(_plugins().keys() - set(BUILT_IN))]
 
 
 @cache
 def get_backend(name: str) -> Backend:
-    if name in _BUILT_IN:
+    if name in BUILT_IN:
         backend = importlib.import_module(f"tensorfuzz.backends.{name}.backend").BACKEND
     elif name in _plugins():
         try:

@@ -210,6 +210,8 @@ def _plainer(values: Array, parts: int) -> Iterator[Array]:
         for power in (0.0, 0.5, 0.8) if extreme.any() else ():
             tamer = values * np.abs(values.astype(complex)) ** (power - 1)
             yield _where(extreme, _rounded(tamer, 2), values)
+        # What must merely differ from 1 should not look as if it had to be 0, negative or large.
+        yield np.where(extreme | (np.isfinite(values) & (values.real <= 0)), 2, values)
         for digits in (1, 2, 4):
             yield _where(ordinary, _rounded(values, digits), values)
     count = 2

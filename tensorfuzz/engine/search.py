@@ -47,6 +47,8 @@ class Search:
     eager_masks: list[Mask] = field(default_factory=list)
     # For a user's op that runs in this process: the same op in a worker that can start afresh.
     pristine: Callable[[], Subject | None] | None = None
+    # True once no further failure is worth shrinking.
+    decided: Callable[[], bool] = lambda: False
     # Sees each generated case and its verdict.
     watch: Callable[[Trial, Verdict], None] = lambda trial, verdict: None
 
@@ -89,7 +91,7 @@ class Search:
             trials, self._run([t[3] for t in trials])
         ):
             if isinstance(verdict, Mismatch):
-                if is_masked(self.masks, subject, trial.case, verdict):
+                if self.decided() or is_masked(self.masks, subject, trial.case, verdict):
                     self.tally.masked += 1
                 else:
                     verdict = self._investigate(plan, trial, verdict, replace(origin, fill=number))

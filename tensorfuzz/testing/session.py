@@ -40,7 +40,9 @@ class Session:
 
     def __post_init__(self) -> None:
         choices = self.subject.choices(self.subject.spec.dtypes)
-        self.search = Search(self.subject, choices, pristine=self.pristine)
+        self.search = Search(
+            self.subject, choices, pristine=self.pristine, decided=self._file_new_findings
+        )
         self._failed: list[tuple[Finding, Path | None]] = []
         self._seen: set[str] = set()
 

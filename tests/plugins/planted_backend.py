@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from tensorfuzz.backends.backend import Backend, Mode
-from tensorfuzz.backends.binding import bind
+from tensorfuzz.extending import Backend, Mode, bind
 
 _RIGHT = ("sin", "cos", "tanh")
 _FAULTY = ("square", "sqrt", "floor", "exp", "negative", "positive", "ceil", "trunc")
