@@ -64,6 +64,8 @@ def v1_session(graph: Callable, examples: list, free: list[bool]) -> Callable:
     with tf.Graph().as_default() as built:
         feeds = [tf.compat.v1.placeholder(s.dtype, s.shape) for s in _specs(examples, free)]
         fetches = list(graph(*feeds))
+    if any(isinstance(fetch, bool) for fetch in fetches):
+        raise NotImplementedError("in a v1 graph, == and != compare identities and not values")
     return _in_session(built, feeds, fetches)
 
 
