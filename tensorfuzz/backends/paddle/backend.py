@@ -7,7 +7,7 @@ from tensorfuzz.backends.promotion import DtypeRules
 _static = partial(graph_mode, dynamic=True, lifetime=60, lacks=r"should not break graph")
 # The pass that picks kernels raises this on a program that Paddle itself has built.
 _static = partial(_static, breaks=r"Only support DenseTensorType")
-_NO_KERNEL = r"kernel with key .* is not registered|doesn't have any grad op"
+_NO_KERNEL = r"kernel (with key .*|`\w+`) is not registered|doesn't have any grad op"
 _MODES = {
     "eager": Mode(("reverse", "second"), lacks=_NO_KERNEL),
     "to_static": _static("to_static", "reverse", choices={"full_graph": (False,)}),

@@ -5,9 +5,10 @@ from tensorfuzz.model.case import DERIVATIVES
 
 # Code that needs the values of a tensor cannot be traced.
 _UNTRACEABLE = r"^OperatorNotAllowedInGraphError:|'SymbolicTensor' object has no attribute 'numpy'"
+_NO_KERNEL = r"Could not find device for node|not supported on CPU|Current CPU implementation"
 _MODES = {
     # Forward mode traces a function for each op that it meets, which takes a while.
-    "eager": Mode(DERIVATIVES, patience=5.0, lacks="Could not find device for node"),
+    "eager": Mode(DERIVATIVES, patience=5.0, lacks=_NO_KERNEL),
     "function": graph_mode("function_twice", *DERIVATIVES, dynamic=True, lacks=_UNTRACEABLE),
     "xla": graph_mode(
         "xla",
