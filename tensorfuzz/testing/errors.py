@@ -22,3 +22,7 @@ class NotChecked(Failure):
 
 class BadReference(Exception):
     """The reference raised, or disagreed with the signature. The function is not to blame."""
+
+
+# Tracebacks should show the public name.
+Failure.__module__ = NotChecked.__module__ = BadReference.__module__ = "tensorfuzz"
