@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tensorfuzz.backends.backend import Backend
+from tensorfuzz.backends.backend import Backend, Mode
 from tensorfuzz.backends.source import stage_source
 from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.errors import UsageError
@@ -43,6 +43,12 @@ def _graph_key(call: Message) -> str:
     return digest.hexdigest()[:16]
 
 
+def _marked(outcome: Outcome, mode: Mode) -> Outcome:
+    if isinstance(outcome, Raised) and mode.declines(outcome.exception, outcome.message):
+        return replace(outcome, declined=True)
+    return outcome
+
+
 def in_mode(
     runner: Runner, backend: Backend, mode: str, settings: ModeSettings | None = None
 ) -> Runner:
@@ -55,7 +61,10 @@ def in_mode(
 class GraphRunner:
     def __init__(self, eager: Runner, backend: Backend, mode: str, settings: ModeSettings) -> None:
         self.eager, self._name, self._mode = eager, mode, backend.modes[mode]
-        self._eager_patience = backend.modes[EAGER].patience
+        self._eager_mode = backend.modes[EAGER]
+        # What eager says it lacks, a graph lacks too.
+        lacks = "|".join(filter(None, (self._mode.lacks, self._eager_mode.lacks)))
+        self._mode = replace(self._mode, lacks=lacks)
         self.options = dict(settings.options.get(mode, {}))
         self.keep = settings.keep if self._mode.exports else None
         self.validator = settings.validator if self._mode.exports else None
@@ -118,11 +127,11 @@ class GraphRunner:
             outputs = 0
             # What fails eagerly is not worth a graph, and would spoil one that it shared.
             while positions and not outputs and self._mode.rehearses and key not in self._built:
-                (rehearsal,) = self.eager.run([calls[positions[0]]], self._eager_patience)
+                (rehearsal,) = self.eager.run([calls[positions[0]]], self._eager_mode.patience)
                 if isinstance(rehearsal, Returned) and rehearsal.outputs:
                     outputs = len(rehearsal.outputs)
                 else:
-                    outcomes[positions.pop(0)] = rehearsal
+                    outcomes[positions.pop(0)] = _marked(rehearsal, self._eager_mode)
                 if isinstance(rehearsal, Died):
                     self._built.clear()
                     outcomes |= dict.fromkeys(positions, _NOT_RUN)
@@ -175,7 +184,7 @@ class GraphRunner:
         if isinstance(outcomes[0], Returned) and calls[1:]:
             # Most of a mode's patience is for building.
             rest = [call | {"graph": first["graph"]} for call in calls[1:]]
-            outcomes += self.eager.run(rest, max(self._eager_patience, patience / 10))
+            outcomes += self.eager.run(rest, max(self._eager_mode.patience, patience / 10))
         failed = [outcome for outcome in outcomes if not isinstance(outcome, Returned)]
         # A mode that declines a call does so before it has touched the framework.
         harmful = any(
@@ -183,7 +192,7 @@ class GraphRunner:
         )
         if harmful and (self._mode.fragile or isinstance(failed[-1], Died)):
             self.restart()
-        outcomes = [self._marked(outcome) for outcome in outcomes]
+        outcomes = [_marked(outcome, self._mode) for outcome in outcomes]
         lacking = isinstance(outcomes[0], Raised) and outcomes[0].declined
         return outcomes + [outcomes[0] if lacking else _NOT_RUN] * (len(calls) - len(outcomes))
 
@@ -191,8 +200,3 @@ class GraphRunner:
         stage = stage_source(self._mode, call["constants"], call["free"], call["options"], keep)
         graph = {"key": (_graph_key(call), stage, validator), "stage": stage, "keep": keep}
         return call | {"graph": graph | {"inside": self._mode.inside, "validator": validator}}
-
-    def _marked(self, outcome: Outcome) -> Outcome:
-        if isinstance(outcome, Raised) and self._mode.declines(outcome.exception, outcome.message):
-            return replace(outcome, declined=True)
-        return outcome
