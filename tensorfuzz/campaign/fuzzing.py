@@ -17,12 +17,15 @@ from tensorfuzz.campaign.entries import admit
 from tensorfuzz.campaign.ledger import Ledger, Listener
 from tensorfuzz.campaign.options import Options
 from tensorfuzz.campaign.selection import select_pairs
+from tensorfuzz.campaign.serving import load_everything
 from tensorfuzz.corpus.store import Entry
+from tensorfuzz.engine.plans import Choices, draw_plans, plans
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.run import Run, Skipped
 from tensorfuzz.model.tally import Tally
 from tensorfuzz.model.target import ANY_DEVICE, EAGER
 from tensorfuzz.ops import registered
+from tensorfuzz.ops.catalogue import catalogue
 
 # A further job for one op and target has to have this long to pay for its start.
 _SECONDS_PER_JOB = 10
@@ -34,9 +37,7 @@ def fuzz(options: Options, listener: Listener, stop: threading.Event | None = No
     # Mistyped names are refused before anything is started.
     options.named_targets()
     options.chosen_ops()
-    for dtype in options.chosen_dtypes():
-        # bfloat16 takes a slow import, which jobs inherit if it is made here.
-        numpy_dtype(dtype)
+    _warm_up(options.chosen_dtypes())
     ledger = Ledger(options, listener)
     run = ledger.run
     with closing(Dispatcher(options, ledger, stop)) as dispatcher:
@@ -62,6 +63,15 @@ def fuzz(options: Options, listener: Listener, stop: threading.Event | None = No
     else:
         checkpoint.discard()
     return run
+
+
+def _warm_up(dtypes: Sequence[str]) -> None:
+    """Pay once, before the clock starts, what each forked job would pay in its first turn."""
+    load_everything()
+    # bfloat16 needs a slow import, and Hypothesis' first draws scan the sources for constants.
+    for dtype in dtypes:
+        numpy_dtype(dtype)
+    draw_plans(plans(catalogue()["add"], Choices(["float32"])), 0, 3)
 
 
 def _useful_jobs(options: Options, pairs: Sequence[Pair]) -> int:

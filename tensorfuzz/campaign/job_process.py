@@ -45,6 +45,7 @@ class JobProcess:
         """A `fork` shares this process' imports, which saves seconds and most of the memory."""
         self._setup, self._fork, self._lock = setup, fork, threading.Lock()
         self._process: psutil.Process | None = None
+        self._cpu_before: float | None = None
         self._closed = False
 
     def _start(self) -> psutil.Process:

@@ -38,13 +38,12 @@ def script_for(finding: Finding) -> str:
         return repro_script(finding, backend, [_call_of_check(finding, c) for c in finding.calls])
     if finding.op not in catalogue() or finding.op not in backend.ops:
         raise UsageError(f"{finding.id} is for {finding.op!r}, which is no op of {backend.name}.")
-    subject = Subject(
-        catalogue()[finding.op], backend.ops[finding.op], backend, finding.target, None
-    )  # type: ignore[arg-type]
+    spec, binding = catalogue()[finding.op], backend.ops[finding.op]
+    subject = Subject(spec, binding, backend, finding.target, None)  # type: ignore[arg-type]
     try:
         sources = [
             subject.source(subject.prepare(case) or Trial(case, None)) for case in finding.calls
         ]
-    except (OracleError, TypeError, LookupError) as error:
+    except (OracleError, TypeError, ValueError, LookupError, AttributeError) as error:
         raise UsageError(f"The call in {finding.id} does not fit {finding.op}: {error}") from None
     return repro_script(finding, backend, sources, subject.spec.observe)

@@ -43,7 +43,7 @@ class Broke:
     lost: bool = False
 
 
-def _load_everything() -> None:
+def load_everything() -> None:
     """Hypothesis takes constants from loaded modules, so every job must have loaded the same."""
     catalogue()
     for name in backend_names():
@@ -62,7 +62,7 @@ def _prepare(setup: Setup, scratch: Path | None) -> Job:
             name = str(copy)
         names.append(name)
     registered.load(tuple(names))
-    _load_everything()
+    load_everything()
     return Job(setup.pythons, setup.modes)
 
 

@@ -50,7 +50,7 @@ def _cores() -> int:
 
 
 def _given(flags: Mapping[str, Any]) -> dict[str, Any]:
-    unset = (None, [], ())
+    unset: tuple[object, ...] = (None, [], ())
     return {k.replace("_", "-"): v for k, v in flags.items() if v not in unset and v is not False}
 
 

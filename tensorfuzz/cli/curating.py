@@ -73,8 +73,7 @@ def list_entries(
             raise UsageError(unknown_name(what, unknown[0], _CHOICES[what]))
     places = [_target_filter(text) for text in targets]
 
-    def matches(finding: Finding) -> bool:
-        facts = finding_json(finding, None)
+    def matches(finding: Finding, facts: Mapping[str, Any]) -> bool:
         return (
             all(facts[what] in names for what, names in choices.items() if names)
             and (not ops or any(fnmatchcase(finding.op, pattern) for pattern in ops))
@@ -89,9 +88,9 @@ def list_entries(
             continue
         finding, total = entry.finding, total + 1
         backends.add(finding.target.backend)
-        if matches(finding):
+        if matches(finding, facts := finding_json(finding, entry.path)):
             order = (STATUSES.index(finding.status), -rank(finding.severity), finding.id)
-            rows.append((order, finding_line(finding), finding_json(finding, entry.path)))
+            rows.append((order, finding_line(finding), json and facts))
     for name in {Target.parse(text).backend for text in targets} - backends:
         raise UsageError(unknown_name("backend", name, backends))
     rows.sort(key=lambda row: row[0])

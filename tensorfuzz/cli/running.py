@@ -41,7 +41,12 @@ _REPORTS: dict[str, Callable[[Run], str]] = {
 def _stop_on_signals() -> Iterator[threading.Event]:
     """The first Ctrl-C or SIGTERM ends a run in order. Supervisors often send several."""
     stop, numbers = threading.Event(), (signal.SIGINT, signal.SIGTERM)
-    before = [signal.signal(number, lambda *_: stop.is_set() or stop.set()) for number in numbers]
+
+    def handle(*_: object) -> None:
+        if not stop.is_set():
+            stop.set()
+
+    before = [signal.signal(number, handle) for number in numbers]
     try:
         yield stop
     finally:

@@ -160,7 +160,7 @@ def load_entry(text: bytes, read: Callable[[str, int], bytes]) -> Finding:
     data = _parse(text)
     number = data.get("format") if isinstance(data, dict) else None
     if not isinstance(number, int) or number < 1:
-        raise ValueError("it has no format number, so it is not a corpus entry")
+        raise ValueError('it has no format number, as in "format": 1, so it is no corpus entry')
     if number > FORMAT:
         raise ValueError(
             f"it has format {number}, and this tensorfuzz reads up to {FORMAT}: upgrade"

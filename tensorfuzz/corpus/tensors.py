@@ -97,8 +97,9 @@ def _tensor(
     data: dict[str, Any], dtype: str, shape: list[Any], read: Callable[[str, int], bytes]
 ) -> Tensor:
     layout = data.get("layout", CONTIGUOUS)
-    if dtype not in ALL or layout not in LAYOUTS:
-        raise ValueError(f"unknown dtype {dtype!r} or layout {layout!r}")
+    for what, name, known in (("dtype", dtype, ALL), ("layout", layout, LAYOUTS)):
+        if name not in known:
+            raise ValueError(f"unknown {what} {str(name)[:80]!r}")
     if len(shape) > 16 or not all(type(side) is int and side >= 0 for side in shape):
         raise ValueError(f"{str(shape)[:80]} is not a shape")
     if math.prod(side or 1 for side in shape) > MAX_ELEMENTS:

@@ -100,7 +100,8 @@ def gaps(run: Run) -> list[str]:
         waiting = sorted(op for op in tallies if (op, target) in run.waiting)
         if waiting:
             share = f"{len(waiting):,} of {counted(len(tallies), 'op')}"
-            lines.append(f"No turn on {target} for {share}: {some(waiting)}")
+            names = f": {some(waiting)}" if len(waiting) <= _NAMES_SHOWN else "; --json names them."
+            lines.append(f"No turn on {target} for {share}{names}")
         if idle := sorted(op for op, t in tallies.items() if not t.cases and op not in waiting):
             lines.append(f"Nothing judged on {target} for: {some(idle)}")
     return lines

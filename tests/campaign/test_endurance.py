@@ -5,6 +5,7 @@ import os
 import resource
 import shutil
 import signal
+import sys
 
 import psutil
 import pytest
@@ -153,6 +154,9 @@ def test_a_large_corpus_does_not_use_up_the_run(tmp_path):
 
 
 def full_disk():
+    # Caches that other tests use must not be cut short.
+    os.environ |= {"HYPOTHESIS_STORAGE_DIRECTORY": os.getcwd(), "PYTHONDONTWRITEBYTECODE": "1"}
+    sys.dont_write_bytecode = True
     # Writing then fails as on a full disk, though with another error number.
     resource.setrlimit(resource.RLIMIT_FSIZE, (400, 400))
 
@@ -185,7 +189,7 @@ def sabotage():
             pass
         run(search, *args)
 
-    Search.run, job_process.RUNAWAY_CPU_SECONDS = faulty, 1.5
+    Search.run, job_process.RUNAWAY_CPU_SECONDS = faulty, 1.0
 
 
 def test_a_job_that_dies_raises_or_spins_is_a_fault_and_the_run_goes_on(tmp_path):
