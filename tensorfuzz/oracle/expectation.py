@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -91,8 +91,7 @@ class Expectation:
     ) -> tuple[Array, ...]:
         """The outputs at a nearby point; NaN where the reference refuses it."""
         function = function or self.spec.reference
-        # A built-in elementwise reference is one library call, with no steps of its own.
-        if noise is not None and not (self.spec.elementwise and self.spec.catalogue):
+        if noise is not None and not self.is_one_call:
             try:
                 with rounding_noise(*noise):
                     noisy = {
@@ -105,6 +104,30 @@ class Expectation:
             return self._alike(self._call(function, point))
         except Exception:
             return tuple(np.full(output.shape, np.nan) for output in self.outputs)
+
+    @property
+    def is_one_call(self) -> bool:
+        """A built-in elementwise op is one library function, with no steps of its own."""
+        return self.spec.elementwise and self.spec.catalogue
+
+    def own_error(self, sample: int, precision: Precision, position: int) -> Array:
+        """The reference's error in float32, scaled to this precision.
+
+        This reaches into library code, such as SciPy's, that `Noisy` arrays do not survive.
+        """
+        # Small inputs must move far to be rounded differently inside exp or log.
+        far = replace(precision, jitter=max(precision.jitter, 2.0 ** -(5, 10, 20)[sample % 3]))
+        try:
+            with np.errstate(over="raise"):
+                narrow = {
+                    path: values.astype("F" if values.dtype.kind == "c" else "f")
+                    for path, values in self.jitter(sample, far).items()
+                }
+                rounded = self._alike(self._call(self.spec.reference, narrow))[position]
+        except Exception:
+            return np.zeros(())
+        exact = self.evaluate({path: widen(values) for path, values in narrow.items()})[position]
+        return finite_size(rounded - exact) * (precision.step_noise / float_info("float32").eps)
 
     def _alike(self, result: Any) -> tuple[Array, ...]:
         arrays = _arrays(result)

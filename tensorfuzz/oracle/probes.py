@@ -16,10 +16,11 @@ from typing import NamedTuple
 import numpy as np
 from tensorfuzz_strategies.numerics import Array
 
-from tensorfuzz.oracle.differences import Line, Rung, Surface
+from tensorfuzz.oracle.differences import Line, Rung, Surface, moved
 from tensorfuzz.oracle.precision import Precision, finite_size
 from tensorfuzz.oracle.slopes import Claim, Reading, read
 
+_NEIGHBOURS = 12
 _rng = np.random.default_rng(0)
 _FACTORS = _rng.uniform(0.5, 1, 8191) * _rng.choice([-1, 1], 8191)
 
@@ -67,6 +68,8 @@ class GradientProbes:
         self._unit = float(weights.max(initial=0))
         self._weighted_output = crowd * float((weights * outputs).max(initial=0))
         self._floor = max(self._weighted_output, crowd * self._unit) * max([1.0, *others])
+        own_size = surface.expectation.input_sizes[path]
+        self._floor = max(self._floor, precision.step_noise * self._unit * own_size)
 
     def find_culprit(self) -> Culprit | None:
         finite = np.isfinite(self.values)
@@ -74,7 +77,8 @@ class GradientProbes:
         for index in np.flatnonzero(broken)[[0, -1]] if broken.any() else ():
             chosen = np.arange(self.values.size).reshape(self.values.shape) == index
             culprit, reading = self._examine(chosen)
-            self.singular |= bool(reading.kink or reading.vague)
+            line = Line(self.surface, {self.path: chosen.astype(float)})
+            self.singular |= bool(reading.vague or (culprit and line.trusted().kink.any()))
             if culprit is not None and not self.singular:
                 return culprit
         usable = finite & ~np.isin(self.groups, self.groups[broken]) if broken.any() else finite
@@ -134,9 +138,46 @@ class GradientProbes:
         claim = self._claim(direction, screening=False)
         reading = read(Line(self.surface, {self.path: direction}), claim, samples=24)
         self.conclusive |= not reading.vague
-        if not reading.failed:
+        if (
+            not reading.failed
+            or self._cancels(chosen, reading)
+            or self._among_neighbours(direction, claim)
+        ):
             return None, reading
         return Culprit(tuple(np.flatnonzero(chosen).tolist()), float(claim.got), reading), reading
+
+    def _cancels(self, chosen: Array, reading: Reading) -> bool:
+        """Whether the output's own rounding, over the input's size, is as large as the error.
+
+        Then the slope is a difference of large terms, as in a layer norm of one element.
+        """
+        surface, noise = self.surface, 0.0
+        for sample in range(4):
+            noisy = surface(surface.point, surface.point, (sample, self.precision))
+            noise = max(noise, finite_size((noisy - surface.centre) * self.upstream).max())
+        length = surface.length(self.path)[chosen].max()
+        return bool(reading.error <= reading.bound + 4 * noise * chosen.sum() / length)
+
+    def _among_neighbours(self, direction: Array, claim: Claim) -> bool:
+        """Whether several kinks meet here, and some choice of their sides gives about the claim.
+
+        In a sum of ReLUs at 0, that need not lie between the left slope and the right one.
+        """
+        surface, rng, slopes = self.surface, np.random.default_rng(0), []
+        step = surface.reach({self.path: direction}) * 2.0**-28
+        for _ in range(_NEIGHBOURS):
+            near = {
+                path: values + rng.uniform(-1, 1, values.shape) * surface.length(path) * 2.0**-20
+                for path, values in surface.point.items()
+            }
+            ahead, behind = (
+                surface(moved(near, {self.path: direction}, s), near) for s in (step, -step)
+            )
+            slopes.append(claim.project((ahead - behind) / (2 * step)))
+        low, high = np.min(slopes), np.max(slopes)
+        noise = claim.total(np.abs(claim.weights) * surface.roundoff) / step
+        kinked = high - low > max(abs(low), abs(high)) / 32 + noise
+        return bool(kinked and low - (high - low) / 2 <= claim.got <= high + (high - low) / 2)
 
     def _narrowed(self, culprit: Culprit) -> Culprit | None:
         """One element of a group that failed; the group itself only if it sits on a kink.

@@ -118,7 +118,10 @@ class _Comparison:
             # A user's reference may overflow or leave its domain; that proves nothing either way.
             unknown = ~np.isfinite(expected)
         bound = np.where(unknown, np.inf, tight)
-        floor = precision.slack * min(1.0, self.expectation.largest_input)
+        floor = least = precision.slack * min(1.0, self.expectation.largest_input)
+        if not self.expectation.is_one_call:
+            # Formulas such as x - logsumexp(x) round a value that is as large as their input.
+            floor = max(floor, precision.step_noise * self.expectation.largest_input)
         for index in range(_CHECKPOINTS[-1]):
             if index == 0 or index in _CHECKPOINTS:
                 excess = error - bound
@@ -131,7 +134,7 @@ class _Comparison:
             return self._failure(failed, error, bound, floor, precision)
         typical = np.maximum(size, size.mean() if not self.spec.elementwise else 0)
         vague = unknown | (
-            (error > tight) & (bound > MEANINGFUL * np.maximum(typical, floor * 1024))
+            (error > tight) & (bound > MEANINGFUL * np.maximum(typical, least * 1024))
         )
         if 2 * vague.sum() > vague.size:
             finite = 2 * unknown.sum() <= unknown.size
@@ -143,9 +146,11 @@ class _Comparison:
     def _spread(self, index: int, precision: Precision) -> Array:
         sample = self._sample(index, precision)
         spread = distance(sample, self.expected, np.inf)
-        if self.spec.elementwise and self.spec.catalogue:
+        if self.expectation.is_one_call:
             # The input is exact, so a step across the edge of the domain excuses nothing.
             return np.where(np.isfinite(spread), spread, 0)
+        if index % 4 == 2 and index > 4 and self.spec.observe is None:
+            spread = np.maximum(spread, self.expectation.own_error(index, precision, self.position))
         # Rounding may step out of the domain, but that cannot excuse a finite wrong value.
         return np.where(np.isnan(sample) & np.isfinite(self.got + self.expected), 0, spread)
 
