@@ -19,6 +19,9 @@ BATCH = "..."
 _GROUP = r"\(([^()]*)\)"
 _GROUPS = re.compile(rf"{_GROUP}(?:,{_GROUP})*")
 _USUAL_ELEMENTS = 6000
+_TILED_ELEMENTS = 20_000
+_TILED_SIDES = st.sampled_from([17, 33, 33, 35, 40, 64, 65, 65, 70, 129, 130])
+_NOW_AND_THEN = st.sampled_from([False] * 7 + [True])
 _BATCH_RANKS = st.sampled_from([0, 0, 1, 1, 1, 1, 2, 2, 2, 3])
 
 Dims = tuple[str, ...]
@@ -168,23 +171,43 @@ class Signature:
         self, max_elements: int = MAX_ELEMENTS, max_batch: int | None = None
     ) -> st.SearchStrategy[SignatureShapes]:
         named = {name: _sizes(rule) for name, rule in self.rules.items()}
+        tiled = {
+            name: _TILED_SIDES.map(rule.nearest) if isinstance(rule, Dim) else named[name]
+            for name, rule in self.rules.items()
+        }
 
         @st.composite
         def drawn(draw: st.DrawFn) -> SignatureShapes:
+            if len(tiled) + self.batched > 1 and not max_batch and draw(_NOW_AND_THEN):
+                return self._with_tiles(draw, tiled, max_elements)
             sizes = {name: draw(size) for name, size in named.items()}
             batch = [draw(sides()) for _ in range(draw(_BATCH_RANKS) if self.batched else 0)]
             batch = list(fit(batch, max_batch)) if max_batch else batch
-            self._fit(batch, sizes, max_elements)
-            inputs = tuple(self.shape(dims, tuple(batch), sizes) for dims in self.inputs)
-            return SignatureShapes(inputs, tuple(batch), sizes)
+            return self._fitted(batch, sizes, max_elements, _USUAL_ELEMENTS)
 
         return drawn()
 
-    def _fit(self, batch: list[int], sizes: dict[str, int], max_elements: int) -> None:
+    def _with_tiles(
+        self, draw: st.DrawFn, tiled: Mapping[str, st.SearchStrategy[int]], max_elements: int
+    ) -> SignatureShapes:
+        """Several dims longer than a tile at once, which independent draws rarely give."""
+        sizes = {name: draw(size) for name, size in tiled.items()}
+        batch = [draw(_TILED_SIDES)] if self.batched and len(sizes) < 2 else []
+        batch += [2] if self.batched and draw(st.booleans()) else []
+        return self._fitted(batch, sizes, max_elements, _TILED_ELEMENTS)
+
+    def _fitted(
+        self, batch: list[int], sizes: dict[str, int], max_elements: int, usual: int
+    ) -> SignatureShapes:
+        self._fit(batch, sizes, max_elements, usual)
+        inputs = tuple(self.shape(dims, tuple(batch), sizes) for dims in self.inputs)
+        return SignatureShapes(inputs, tuple(batch), sizes)
+
+    def _fit(self, batch: list[int], sizes: dict[str, int], max_elements: int, usual: int) -> None:
         """Halve dims, the longest one last, until tensors and the work on them are affordable."""
         while True:
             lengths = [side or 1 for side in (*batch, *sizes.values())]
-            budget = min(max_elements, max(_USUAL_ELEMENTS, 3 * max(lengths, default=0)))
+            budget = min(max_elements, max(usual, 3 * max(lengths, default=0)))
             tensors = (self.shape(dims, tuple(batch), sizes) for dims in self.inputs + self.outputs)
             largest = max(math.prod(side or 1 for side in shape) for shape in tensors)
             if largest <= budget and math.prod(lengths) <= 64 * budget:
