@@ -19,7 +19,7 @@ from tensorfuzz.ops.families.norms import DISTANCE_ORDERS, pairwise_distance
 from tensorfuzz.ops.layers import FILLED_SHAPES, FLAGS, SELDOM, optional, require
 from tensorfuzz.ops.spec import Args, Slot
 
-_REDUCTIONS = ("none", "mean", "sum")
+_REDUCTIONS = ("none", "none", "mean", "sum")
 _PROBABILITY = Domain(min=0, max=1)
 _WEIGHT = Domain(min=0, edges=False)
 _SIGN = Domain(min=-1, max=1, transform=lambda values: np.where(values < 0, -1.0, 1.0))

@@ -1,13 +1,12 @@
-from tensorfuzz.backends.binding import Lacks, bind
+from tensorfuzz.backends.binding import Convention, Lacks, bind
 from tensorfuzz.backends.layer_notes import NO_BATCH_BROADCASTING, lacks
 
+_ONE_DTYPE = Convention("real results have the dtype of a complex input", returns="same")
 _LOWER = lacks("upper", False)
 
 BINDINGS = {
-    **{
-        name: bind(f"tf.linalg.{name}(x)")
-        for name in ("det", "slogdet", "inv", "expm", "eigh", "eigvalsh")
-    },
+    **{name: bind(f"tf.linalg.{name}(x)") for name in ("det", "inv", "expm")},
+    **{name: bind(f"tf.linalg.{name}(x)", _ONE_DTYPE) for name in ("slogdet", "eigh", "eigvalsh")},
     "cholesky": bind("tf.linalg.cholesky(x)", _LOWER),
     "solve": bind("tf.linalg.solve(x, y)", NO_BATCH_BROADCASTING),
     "solve_triangular": bind(
@@ -20,10 +19,12 @@ BINDINGS = {
     "pinv": bind("tf.linalg.pinv(x, rtol)"),
     "matrix_norm": bind(
         "tf.norm(x, ord, (-2, -1), keepdims)",
+        _ONE_DTYPE,
         Lacks("no such order", lambda a: a.ord == "nuc" or (a.ord != "fro" and a.ord < 0)),
     ),
     "vector_norm": bind(
         "tf.norm(x, ord, axis, keepdims)",
+        _ONE_DTYPE,
         Lacks("only positive orders", lambda a: a.ord <= 0),
         Lacks("one axis or all", lambda a: isinstance(a.axis, tuple)),
     ),

@@ -34,7 +34,9 @@ def _adaptive(kind: str, n: int) -> Binding:
 
 
 BINDINGS = {
-    **{f"conv{n}d": _CONV for n in (1, 2, 3)},
+    "conv1d": _CONV,
+    "conv2d": _CONV,
+    "conv3d": _CONV.noting(lacks("groups", 1)),
     **{f"conv_transpose{n}d": _CONV_TRANSPOSE for n in (1, 2, 3)},
     **{
         f"max_pool{n}d": _pool(f"max_pool{n}d").noting(_EXPLICIT, lacks("dilation", 1))
@@ -44,7 +46,6 @@ BINDINGS = {
     **{f"adaptive_avg_pool{n}d": _adaptive("average", n) for n in (1, 2, 3)},
     **{f"adaptive_max_pool{n}d": _adaptive("max", n) for n in (1, 2, 3)},
     "unfold": bind("tf.keras.ops.unfold(x, kernel_size, dilation, padding, stride)"),
-    "fold": bind("tf.keras.ops.fold(x, output_size, kernel_size, dilation, padding, stride)"),
     "interpolate": bind(
         "resize_channels_first(x, size, mode, align_corners)",
         Lacks("only images", lambda a: len(a.size) != 2),
