@@ -95,7 +95,7 @@ def bare(op, count):
         1 + (op in ("add", "matmul"))
     )
     with Meter() as meter:
-        for meter.cases in range(1, 20 * count + 1):  # noqa: B020
+        for meter.cases in range(1, 20 * count + 1):
             call(*map(torch.from_numpy, inputs)).numpy()
             reference(*(array.astype(float) for array in inputs))
     meter.inputs = inputs
@@ -146,7 +146,7 @@ def fuzzed(op, count, gradients, runner):
     choices = Choices(["float32"], derivatives=["reverse" if gradients else None])
     search = _Unshrunk(subject, choices)
     search.run(1, 8)
-    for name, phase in (("prepare", "oracle"), ("_execute", "running"), ("_verdict", "verdict")):
+    for name, phase in (("prepare", "oracle"), ("execute", "running"), ("_verdict", "verdict")):
         setattr(subject, name, meter.timed(phase, getattr(subject, name)))
     search.watch = lambda trial, _: meter.inputs.extend(
         t.values for t in trial.case.tensors.values()
@@ -210,9 +210,8 @@ def scaling():
         subject.run([subject.fill(filler, typical)], reported=[("gradient", "")])
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        print(
-            f"{op:8}{size:10,} elements: {times[typical] / size * 1e9:5.0f} ns and {peak / size:4.0f} bytes each"
-        )
+        each = f"{times[typical] / size * 1e9:5.0f} ns and {peak / size:4.0f} bytes each"
+        print(f"{op:8}{size:10,} elements: {each}")
 
 
 def main():

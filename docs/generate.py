@@ -33,8 +33,8 @@ def ops_page():
     totals = [f"**{len(ops)}**", *(f"**{len(backend.ops)}**" for backend in backends)]
     return [
         "# Ops by backend\n",
-        "The letters are call forms: **f**unction, **m**ethod, **o**perator (reflected too), **n**n",
-        f"module, **i**n-place, and **w**riting to `out=`. {_GENERATED}\n",
+        "The letters are call forms: **f**unction, **m**ethod, **o**perator (reflected too),",
+        f"**n**n module, **i**n-place and **w**riting to `out=`. {_GENERATED}\n",
         *_table(["Op", *(backend.name for backend in backends)], [totals, *rows]),
     ]
 

@@ -152,7 +152,7 @@ class Batch:
             fault = explain(error)
         found = [_found(job, finding, self.details) for finding in search.findings]
         search.tally.seconds = time.monotonic() - began
-        refused, version = set(subject.refused_dtypes), subject.runner.version
+        refused, version = set(subject.support.refused_dtypes), subject.runner.version
         return BatchResult(search.tally, found, refused, behaviours.bits, version, fault)
 
 

@@ -141,7 +141,7 @@ class Search:
 
     def shrunk(self, plan: Plan, trial: Trial, mismatch: Mismatch, origin: Origin) -> Finding:
         shrinker = Shrinker(self.subject, plan, trial, mismatch, self._budget(mismatch))
-        dtypes = set(self.choices.dtypes) - self.subject.refused_dtypes
+        dtypes = set(self.choices.dtypes) - self.subject.support.refused_dtypes
         # Slicing alone takes an elementwise case to its failing element.
         sliceable = self.subject.spec.elementwise and trial.case.invalid is None
         # Hypothesis tries one structure at a time, which is too dear where they are bundled.

@@ -166,9 +166,9 @@ class Shrinker:
 
     def _output_shapes(self, case: Case) -> list[Shape] | None:
         trial = self._revised(case)
-        return (
-            trial and trial.expectation and [output.shape for output in trial.expectation.outputs]
-        )
+        if trial is None or trial.expectation is None:
+            return None
+        return [output.shape for output in trial.expectation.outputs]
 
     def _first(self, candidates: Iterable[Case], any_severity: bool = False) -> bool:
         for case in candidates:

@@ -17,7 +17,8 @@ from tensorfuzz.engine.filling import Filler, refit
 from tensorfuzz.engine.graph_filling import GraphFiller, unstaged
 from tensorfuzz.engine.history import History
 from tensorfuzz.engine.plans import Choices, Plan, simplest_plan
-from tensorfuzz.model.case import FUNCTION, Case, substitute
+from tensorfuzz.engine.support import Support
+from tensorfuzz.model.case import FUNCTION, Case
 from tensorfuzz.model.errors import OracleError, UsageError
 from tensorfuzz.model.finding import Mismatch, Passed, Unsupported, Verdict, rank
 from tensorfuzz.model.outcome import Died, Outcome, Raised
@@ -81,9 +82,7 @@ class Subject:
             eager = replace(target, mode=EAGER)
             self.eager = Subject(spec, binding, backend, eager, self.graphs.eager)
         self.contract = Contract(self.spec, backend.dtypes, backend.flushes_subnormals)
-        # For each kind of call, why even its simplest case is refused, or None if it is not.
-        self._refusals: dict[tuple[object, ...], str | None] = {}
-        self.refused_dtypes: set[str] = set()
+        self.support = Support(self)
 
     def choices(self, dtypes: Collection[str]) -> Choices:
         spec, forms = self.spec, list(self.binding.forms)
@@ -183,15 +182,15 @@ class Subject:
     def source(self, trial: Trial) -> str:
         expectation = trial.expectation
         if expectation is None:
-            expectation = Expectation(self.contract, self._tame(self.simplest(trial.case.dtype)))
+            expectation = Expectation(self.contract, self.support.plainest(trial.case.dtype))
         return op_source(trial.case, self.binding, expectation.several)
 
     def run(
         self, trials: Sequence[Trial], patience: float | None = None, reported: Reported = ()
     ) -> list[Verdict]:
         """One verdict for each trial, or fewer if the last one killed the worker."""
-        known = [self._known_unsupported(trial.case) for trial in trials]
-        outcomes = iter(self._execute([t for t, k in zip(trials, known) if k is None], patience))
+        known = [self.support.known_gap(trial.case) for trial in trials]
+        outcomes = iter(self.execute([t for t, k in zip(trials, known) if k is None], patience))
         verdicts: list[Verdict] = []
         for trial, verdict in zip(trials, known):
             if verdict is None and (outcome := next(outcomes, None)) is None:
@@ -199,7 +198,7 @@ class Subject:
             verdicts.append(verdict or self._verdict(trial, outcome, reported))
         return verdicts
 
-    def _execute(self, trials: Sequence[Trial], patience: float | None = None) -> list[Outcome]:
+    def execute(self, trials: Sequence[Trial], patience: float | None = None) -> list[Outcome]:
         calls = [encode(trial.case, self.source(trial), self.backend.strided) for trial in trials]
         if self.spec.cost > 1:
             patience = self.spec.cost * (patience or self.mode.patience)
@@ -224,15 +223,16 @@ class Subject:
 
     def _verdict_on_exception(self, case: Case, raised: Raised) -> Verdict:
         if raised.declined and self.graphs is not None:
-            refusal = self._refusal(case) if self.spec.catalogue else None
+            refusal = self.support.refusal(case) if self.spec.catalogue else None
             return Unsupported(refusal or _gist(raised))
         if self.spec.catalogue:
-            if (refusal := self._refusal(case)) is not None or raised.declined:
+            if (refusal := self.support.refusal(case)) is not None or raised.declined:
                 return Unsupported(refusal or _gist(raised))
             if case.invalid is not None or self.has_scalar_out_of_range(case):
                 return Passed()
             # One path of an op may need a kernel that the simplest case does without.
-            if self.graphs is None and self.mode.declines(raised.exception, raised.message):
+            declines = self.graphs is None and self.mode.declines(raised.exception, raised.message)
+            if declines and case.dtype not in self.support.broken_dtypes:
                 return Unsupported(_gist(raised))
         message = " ".join(raised.message.split())
         summary = f"It raised {raised.exception}: {message[:400]}"
@@ -256,82 +256,6 @@ class Subject:
             )
         low, high = integer_range(case.dtype)
         return not all(low <= value <= high for value in self.scalar_operands(case).values())
-
-    def _known_unsupported(self, case: Case) -> Unsupported | None:
-        if self.spec.eager_only and self.graphs is not None:
-            return Unsupported("it has state, so it only runs eagerly")
-        for note in self.binding.each(notes.Lacks):
-            if np.any(note.when(case.view)):
-                return Unsupported(note.reason)
-        if case.dtype in self.refused_dtypes:
-            return Unsupported(f"no {case.dtype}")
-        refusal = (
-            self._refusals.get(self._kind_of_call(case)) if any(self._refusals.values()) else None
-        )
-        return Unsupported(refusal) if refusal else None
-
-    def _kind_of_call(self, case: Case) -> tuple[object, ...]:
-        dtypes = tuple((path, tensor.dtype) for path, tensor in case.tensors.items())
-        scalars = tuple((name, type(value)) for name, value in self.scalar_operands(case).items())
-        return dtypes, scalars, case.args.get("dtype"), case.form, case.derivative
-
-    def _refusal(self, case: Case) -> str | None:
-        """Why the simplest case of this kind is refused too, if it is."""
-        kind = self._kind_of_call(case)
-        if kind not in self._refusals:
-            self._refusals[kind] = self._find_refusal(case)
-        return self._refusals[kind]
-
-    def _find_refusal(self, case: Case) -> str | None:
-        plan = replace(self.simplest(case.dtype), device=case.device)
-        if plan.dtype == case.dtype and self._refuses(plan):
-            if self._is_on_record(case.dtype):
-                return None
-            self.refused_dtypes.add(case.dtype)
-            return f"no {case.dtype}"
-        alike: dict[str, object] = {
-            path: replace(slot, dtype=case.tensors[path].dtype)
-            for path, slot in plan.slots.items()
-            if path in case.tensors and slot.values is None
-        }
-        alike |= {"dtype": case.args["dtype"]} if "dtype" in case.args else {}
-        scalars = {name: type(value)(1) for name, value in self.scalar_operands(case).items()}
-        steps = {
-            "these dtypes together": {"args": substitute(plan.args, alike)},
-            f"a Python scalar as {', '.join(scalars)}": {
-                "args": substitute(plan.args, alike | scalars)
-            },
-            f"the {case.form} form": {"form": case.form},
-            f"{case.derivative} derivatives": {"derivative": case.derivative},
-        }
-        for what, change in steps.items():
-            plan = replace(plan, **change)
-            if self._refuses(plan):
-                return f"{what}, in {case.dtype}"
-        return None
-
-    def _is_on_record(self, dtype: str) -> bool:
-        """A dtype that this very version is known to take cannot hide as unsupported."""
-        on_record = self.backend.supported(self.runner.version).get(self.spec.name, "").split()
-        return (self.target.mode, self.target.device) == (EAGER, "cpu") and dtype in on_record
-
-    def _tame(self, plan: Plan) -> Case:
-        return Filler(plan, 0, strided=False, tame=True).case(self.spec.name, 0)
-
-    def _refuses(self, plan: Plan) -> bool:
-        filler = Filler(plan, 0, strided=False, tame=True)
-        trials = (self.fill(filler, number) for number in range(8))
-        trial = next((t for t in trials if t and t.case.derivative == plan.derivative), None)
-        return trial is not None and isinstance((self.eager or self)._execute([trial])[0], Raised)
-
-    def supported_dtypes(self) -> list[str]:
-        """The dtypes whose simplest case the target takes."""
-        plans = (replace(self.simplest(d), device=self.devices()[0]) for d in self.spec.dtypes)
-        return [
-            plan.dtype
-            for plan in plans
-            if self._known_unsupported(self._tame(plan)) is None and not self._refuses(plan)
-        ]
 
 
 _VARIABLE = re.compile(

@@ -248,6 +248,8 @@ class _Judge:
         if got.size == 0:
             return Passed()
         precision = self._precision(surface.live[0])
+        unit: Any
+        floor: Any
         if surface.elementwise:
             unit = reduce(np.maximum, map(np.abs, tangents.values()), np.zeros(got.shape))
             floor = unit * self._elementwise_floor(

@@ -92,8 +92,9 @@ class Surface:
         if size.all():
             return size
         sizes = [size, *(finite_size(a) for other, a in self.point.items() if other != path)]
+        nearby: Any
         if self.elementwise:
-            nearby = reduce(np.minimum, (np.where(s > 0, s, 1.0) for s in sizes), 1.0)
+            nearby = reduce(np.minimum, (np.where(s > 0, s, 1.0) for s in sizes), np.ones(()))
         else:
             nearby = next((min(_typical(s[s > 0]), 1.0) for s in sizes if s.any()), 1.0)
         return np.where(size > 0, size, nearby)

@@ -117,7 +117,9 @@ def grade(
     # A textbook formula cubes its inputs, and each derivative adds to the power.
     second = is_gradient and case.derivative == "second"
     degree = 3 + is_gradient + 2 * second
-    sizes = [inputs[path] for path in expectation.point] + (outputs if is_gradient else [])
+    sizes: list[Any] = [inputs[path] for path in expectation.point] + (
+        outputs if is_gradient else []
+    )
     sizes += [v for v in case.args.values() if isinstance(v, float) and spec.elementwise]
     # Three digits do not survive the cancellations in a second derivative.
     if may_round_in_half(expectation) and (second or _leaves_range(sizes, dtype, degree)):

@@ -43,7 +43,7 @@ def judge_values(
             return Mismatch("value", "wrong", f"The result cannot be right: {error}.")
         floats = expectation.narrowest or "float64"
         dtypes = [floats if a.dtype.kind in "fc" else str(a.dtype) for a in expectation.observed]
-    verdicts = []
+    verdicts: list[Verdict] = []
     for position, (got, dtype) in enumerate(zip(outputs, dtypes)):
         expected = expectation.observed[position]
         name = f"output{position}" if len(outputs) > 1 else "output"

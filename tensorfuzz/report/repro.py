@@ -34,7 +34,8 @@ _STANDARD_IMPORTS = {"np": "import numpy as np"} | {
 _SUPERVISOR = """\
 if "--child" not in sys.argv:
     # The bug kills or hangs the process, so a child runs it.
-    child = subprocess.Popen([sys.executable, __file__, "--child"], stdout=subprocess.PIPE, text=True)
+    command = [sys.executable, __file__, "--child"]
+    child = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
     while child.stdout.readline() not in ("ready\\n", ""):
         pass
     try:
@@ -112,17 +113,19 @@ def _call(case: Case, mode: Mode, strided: bool, watch: bool) -> list[str]:
 
 def _numbers(case: Case, evidence: Evidence, observe: Callable[..., Any] | None) -> list[str]:
     if evidence.source == "derivative":
+        size = max(evidence.indices) + 1
         lines = [
             f"result = derivatives[{evidence.position}]",
-            f"values = np.zeros({max(evidence.indices) + 1}) if result is None else to_numpy(result).ravel()",
-            "if np.iscomplexobj(values):\n    values = np.stack([values.real, values.imag], -1).ravel()",
-            f"got = values[{list(evidence.indices)}].sum(dtype=float)",
+            f"values = np.zeros({size}) if result is None else to_numpy(result)",
+            "if np.iscomplexobj(values):",
+            "    values = np.stack([values.real, values.imag], -1)",
+            f"got = values.ravel()[{list(evidence.indices)}].sum(dtype=float)",
         ]
     elif observe is not None:
         args = ", ".join(f"{name}={_argument(value)}" for name, value in case.arrays(widen).items())
         lines = [
             "arrays = [to_numpy(output) for output in outputs]",
-            'arrays = [a.astype(np.result_type(a, float)) if a.dtype.kind in "fc" else a for a in arrays]',
+            'arrays = [a + np.zeros(a.shape) if a.dtype.kind in "fc" else a for a in arrays]',
             f"properties = {observe.__name__}(tuple(arrays), {args})",
             f"got = np.ravel(properties[{evidence.position}])[{evidence.indices[0]}].item()",
         ]
@@ -134,8 +137,8 @@ def _numbers(case: Case, evidence: Evidence, observe: Callable[..., Any] | None)
         *lines,
         f"expected, bound = {literal(evidence.expected)}, {literal(evidence.bound)}",
         'print("got", got, "expected", expected)',
-        "right = got == expected or abs(got - expected) <= bound or (got != got and expected != expected)",
-        "sys.exit(0 if right else 1)",
+        "both_nan = got != got and expected != expected",
+        "sys.exit(0 if got == expected or abs(got - expected) <= bound or both_nan else 1)",
     ]
 
 

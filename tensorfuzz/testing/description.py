@@ -29,7 +29,7 @@ from tensorfuzz_strategies.validation import check_names
 
 # How long a dim gets unless the user sets a maximum, and how long if the reference is slow in it.
 _LONGEST, _LONGEST_IF_SLOW = 8193, 300
-# At this length a vectorised reference takes a tenth of this time, and a loop or a square five times.
+# A vectorised reference takes a tenth of this time, and a loop or a square several times it.
 _PROBE_LENGTH, _SLOW_SECONDS = 1024, 1e-3
 
 
@@ -225,7 +225,7 @@ class UserOp:
 
     def allows(self, view: Any) -> bool:
         """Whether arguments, from the shrinker or from the corpus, fit the description."""
-        arrays = [getattr(view, parameter.name, None) for parameter in self.parameters]
+        arrays: list[Any] = [getattr(view, parameter.name, None) for parameter in self.parameters]
         if not all(isinstance(array, np.ndarray) for array in arrays):
             return False
         sizes = self._match(tuple(np.shape(array) for array in arrays))

@@ -47,7 +47,7 @@ class Parameter:
     gradient: bool
     strings: tuple[str, ...] = ()
 
-    def limit(self, sizes: Mapping[str, Any]) -> int | None:
+    def limit(self, sizes: Mapping[str, Any]) -> Any:
         return sizes[self.below] if isinstance(self.below, str) else self.below
 
     def slot(self, draw: st.DrawFn, shape: Shape, dtype: str, sizes: Mapping[str, int]) -> Slot:

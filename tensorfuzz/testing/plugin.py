@@ -71,5 +71,6 @@ def _counts(records: list[dict[str, Any]]) -> str:
     text += f" in {', '.join(sorted(total('by_dtype')))}" if cases else ""
     text += f", {derivatives:,} with gradients; {vague.total():,} inconclusive"
     if vague:
-        text += f" ({vague.total() / (cases + vague.total()):.1%}, mostly: {vague.most_common(1)[0][0]})"
+        share = vague.total() / (cases + vague.total())
+        text += f" ({share:.1%}, mostly: {vague.most_common(1)[0][0]})"
     return text + (f"; {unsupported.total():,} unsupported" if unsupported else "")

@@ -21,4 +21,4 @@ def register() -> None:
             settings.get_profile(name)
         except errors.InvalidArgument:
             lenient = {"deadline": None, "suppress_health_check": [HealthCheck.too_slow]}
-            settings.register_profile(name, parent, print_blob=True, **lenient, **options)  # type: ignore[arg-type]
+            settings.register_profile(name, parent, print_blob=True, **lenient, **options)

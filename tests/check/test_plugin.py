@@ -63,7 +63,8 @@ def test_which_profiles_repeat_themselves_in_ci(pytester, monkeypatch, flags, re
     pytester.makepyfile(test_mine=CHECKS)
     pytester.makeconftest("""
         from hypothesis import settings
-        settings.register_profile("short-night", settings.get_profile("tensorfuzz-nightly"), max_examples=9)
+        nightly = settings.get_profile("tensorfuzz-nightly")
+        settings.register_profile("short-night", nightly, max_examples=9)
     """)
     for _ in range(2):
         pytester.runpytest_subprocess("-k", "right", *flags).assert_outcomes(passed=1)

@@ -1,0 +1,109 @@
+"""What a target lacks for an op. An exception counts as that only if the simplest case gets one."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tensorfuzz.backends.binding import Lacks
+from tensorfuzz.engine.filling import Filler
+from tensorfuzz.engine.plans import Plan
+from tensorfuzz.model.case import Case, substitute
+from tensorfuzz.model.finding import Unsupported
+from tensorfuzz.model.outcome import Raised
+from tensorfuzz.model.target import EAGER
+
+if TYPE_CHECKING:
+    from tensorfuzz.engine.subject import Subject
+
+
+def tame_filler(plan: Plan) -> Filler:
+    return Filler(plan, 0, strided=False, tame=True)
+
+
+class Support:
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
+        # For each kind of call, why even its simplest case is refused, or None if it is not.
+        self._refusals: dict[tuple[object, ...], str | None] = {}
+        self.refused_dtypes: set[str] = set()
+        # Refused, although this very version of the framework is on record as taking them.
+        self.broken_dtypes: set[str] = set()
+
+    def plainest(self, dtype: str) -> Case:
+        return tame_filler(self._subject.simplest(dtype)).case(self._subject.spec.name, 0)
+
+    def dtypes(self) -> list[str]:
+        """The dtypes whose simplest case the target takes."""
+        subject = self._subject
+        return [
+            dtype
+            for dtype in subject.spec.dtypes
+            if self.known_gap(self.plainest(dtype)) is None
+            and not self._refuses(replace(subject.simplest(dtype), device=subject.devices()[0]))
+        ]
+
+    def known_gap(self, case: Case) -> Unsupported | None:
+        """Why there is no need to run this case."""
+        if self._subject.spec.eager_only and self._subject.graphs is not None:
+            return Unsupported("it has state, so it only runs eagerly")
+        for note in self._subject.binding.each(Lacks):
+            if np.any(note.when(case.view)):
+                return Unsupported(note.reason)
+        if case.dtype in self.refused_dtypes:
+            return Unsupported(f"no {case.dtype}")
+        refusal = any(self._refusals.values()) and self._refusals.get(self._kind_of_call(case))
+        return Unsupported(refusal) if refusal else None
+
+    def refusal(self, case: Case) -> str | None:
+        """Why the simplest case of this kind is refused too, if it is."""
+        kind = self._kind_of_call(case)
+        if kind not in self._refusals:
+            self._refusals[kind] = self._find_refusal(case)
+        return self._refusals[kind]
+
+    def _kind_of_call(self, case: Case) -> tuple[object, ...]:
+        dtypes = tuple((path, tensor.dtype) for path, tensor in case.tensors.items())
+        scalars = tuple((k, type(v)) for k, v in self._subject.scalar_operands(case).items())
+        return dtypes, scalars, case.args.get("dtype"), case.form, case.derivative
+
+    def _find_refusal(self, case: Case) -> str | None:
+        plan = replace(self._subject.simplest(case.dtype), device=case.device)
+        if plan.dtype == case.dtype and self._refuses(plan):
+            on_record = self._is_on_record(case.dtype)
+            (self.broken_dtypes if on_record else self.refused_dtypes).add(case.dtype)
+            return None if on_record else f"no {case.dtype}"
+        alike: dict[str, object] = {
+            path: replace(slot, dtype=case.tensors[path].dtype)
+            for path, slot in plan.slots.items()
+            if path in case.tensors and slot.values is None
+        }
+        alike |= {"dtype": case.args["dtype"]} if "dtype" in case.args else {}
+        scalars = {k: type(v)(1) for k, v in self._subject.scalar_operands(case).items()}
+        with_scalars = substitute(plan.args, alike | scalars)
+        steps: dict[str, dict[str, Any]] = {
+            "these dtypes together": {"args": substitute(plan.args, alike)},
+            f"a Python scalar as {', '.join(scalars)}": {"args": with_scalars},
+            f"the {case.form} form": {"form": case.form},
+            f"{case.derivative} derivatives": {"derivative": case.derivative},
+        }
+        for what, change in steps.items():
+            plan = replace(plan, **change)
+            if self._refuses(plan):
+                return f"{what}, in {case.dtype}"
+        return None
+
+    def _is_on_record(self, dtype: str) -> bool:
+        subject = self._subject
+        recorded = subject.backend.supported(subject.runner.version).get(subject.spec.name, "")
+        plain = (subject.target.mode, subject.target.device) == (EAGER, "cpu")
+        return plain and dtype in recorded.split()
+
+    def _refuses(self, plan: Plan) -> bool:
+        subject, filler = self._subject, tame_filler(plan)
+        trials = (subject.fill(filler, number) for number in range(8))
+        trial = next((t for t in trials if t and t.case.derivative == plan.derivative), None)
+        eager = subject.eager or subject
+        return trial is not None and isinstance(eager.execute([trial])[0], Raised)
