@@ -47,6 +47,7 @@ def _quotient_rounds_to_integer(a: Any) -> Any:
 
 CROSSED_BOUNDS = Undefined("the lower bound must not be above the upper one", _crossed)
 TENSOR_BOUNDS = Lacks("bounds that are tensors", lambda a: is_tensor(a.low) or is_tensor(a.high))
+NO_INTEGERS = Lacks("integers, which it turns into floats first", lambda a: a.x.dtype.kind in "iu")
 FLOOR_OF_QUOTIENT = (
     Convention("it is floor(x / y), also at the infinities", _floor_of_quotient),
     Limit("floor(x / y), whose quotient may round up to an integer", _quotient_rounds_to_integer),

@@ -24,7 +24,7 @@ unary("relu6", lambda x: np.clip(x, 0, 6), exact=True)
 unary(
     "hardtanh",
     lambda x, min_val, max_val: np.clip(x, min_val, max_val),
-    attributes={"min_val": (-1.0, -1.0, 0.0, -2.5, 0.1), "max_val": (1.0, 1.0, 6.0, 0.3, 0.25)},
+    attributes={"min_val": (*[-1.0] * 4, 0.0, -2.5, 0.1), "max_val": (*[1.0] * 4, 6.0, 0.3, 0.25)},
     exact=True,
 )
 unary(
@@ -101,8 +101,8 @@ unary(
     "softplus",
     _softplus,
     attributes={
-        "beta": (1.0, 1.0, 2.0, 0.5, 10.0),
-        "threshold": (None, None, None, 5.0, 1.0, 40.0),
+        "beta": (*[1.0] * 4, 2.0, 0.5, 10.0),
+        "threshold": (*[None] * 6, 5.0, 1.0, 40.0),
     },
 )
 unary("softsign", lambda x: np.where(np.isinf(x), np.sign(x), x / (1 + np.abs(x))))

@@ -1,5 +1,5 @@
 from tensorfuzz.backends.binding import Binding, bind
-from tensorfuzz.backends.elementwise_notes import COMPARISONS
+from tensorfuzz.backends.elementwise_notes import COMPARISONS, NO_INTEGERS
 
 
 def _ufunc(name: str, arguments: str, **forms: str) -> Binding:
@@ -44,7 +44,8 @@ BINDINGS = {
     **_each("x", "sin", "cos", "tan", "asin", "acos", "atan", "deg2rad", "rad2deg"),
     **_each("x", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh"),
     **_each("x, y", "fmod", "hypot", "atan2", "logaddexp", "logaddexp2", "gcd", "lcm"),
-    **_each("x, y", "maximum", "minimum", "fmax", "fmin", "heaviside"),
+    **_each("x, y", "maximum", "minimum", "fmax", "fmin"),
+    "heaviside": _ufunc("heaviside", "x, y").noting(NO_INTEGERS),
     **_each("x, y", "copysign", "nextafter", "ldexp", "logical_and", "logical_or", "logical_xor"),
     "round": _ufunc("round", "x", method="x.round()"),
     "around": _ufunc("around", "x, decimals", method="x.round(decimals)"),

@@ -1,6 +1,6 @@
 from tensorfuzz.backends.binding import Lacks, bind
-from tensorfuzz.backends.elementwise_notes import COMPARISONS, CROSSED_BOUNDS
-from tensorfuzz.backends.tensorflow.bindings.elementwise_forms import NUMPY, each
+from tensorfuzz.backends.elementwise_notes import COMPARISONS, CROSSED_BOUNDS, NO_INTEGERS
+from tensorfuzz.backends.tensorflow.bindings.elementwise_forms import NUMPY, call, each
 
 _ONE_BOUND = Lacks("a single bound", lambda a: a.low is None or a.high is None)
 
@@ -12,7 +12,7 @@ BINDINGS = {
     **{f"is{kind}": bind(f"tf.math.is_{kind}(x)") for kind in ("nan", "inf", "finite")},
     **each(NUMPY, "x", "isreal", "isposinf", "isneginf"),
     **each("tf", "x, y", "maximum", "minimum"),
-    **each(NUMPY, "x, y", "heaviside"),
+    "heaviside": call(NUMPY, "heaviside", "x, y").noting(NO_INTEGERS),
     **each(NUMPY, "x, y, rtol, atol, equal_nan", "isclose"),
     "clip": bind("tf.clip_by_value(x, low, high)", _ONE_BOUND, CROSSED_BOUNDS),
 }
