@@ -3,7 +3,7 @@
 import numpy as np
 
 from tensorfuzz.backends.binding import bind
-from tensorfuzz.backends.registry import expand_target, get_backend
+from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.engine.search import Search
 from tensorfuzz.engine.subject import Subject
 from tensorfuzz.model.case import Case, Tensor
@@ -21,7 +21,9 @@ IN_GRAPH = {
 
 
 def graph_modes(backend):
-    return [f"{backend}:{t.mode}" for t in expand_target(f"{backend}:*") if t.mode != "eager"]
+    return [
+        f"{backend}:{name}" for name, mode in get_backend(backend).modes.items() if mode.function
+    ]
 
 
 ALL_MODES = [name for backend in IN_GRAPH for name in graph_modes(backend)]
