@@ -37,7 +37,7 @@ def fuzz(options: Options, listener: Listener, stop: threading.Event | None = No
     # Mistyped names are refused before anything is started.
     options.named_targets()
     options.chosen_ops()
-    _warm_up(options.chosen_dtypes())
+    warm_up(options.chosen_dtypes())
     ledger = Ledger(options, listener)
     run = ledger.run
     with closing(Dispatcher(options, ledger, stop)) as dispatcher:
@@ -65,7 +65,7 @@ def fuzz(options: Options, listener: Listener, stop: threading.Event | None = No
     return run
 
 
-def _warm_up(dtypes: Sequence[str]) -> None:
+def warm_up(dtypes: Sequence[str]) -> None:
     """Pay once, before the clock starts, what each forked job would pay in its first turn."""
     load_everything()
     # bfloat16 needs a slow import, and Hypothesis' first draws scan the sources for constants.

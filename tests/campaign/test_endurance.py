@@ -9,6 +9,7 @@ import sys
 
 import psutil
 import pytest
+from hypothesis.configuration import set_hypothesis_home_dir
 
 from tensorfuzz.corpus.store import Corpus
 from tests.cli.harness import (
@@ -155,7 +156,8 @@ def test_a_large_corpus_does_not_use_up_the_run(tmp_path):
 
 def full_disk():
     # Caches that other tests use must not be cut short.
-    os.environ |= {"HYPOTHESIS_STORAGE_DIRECTORY": os.getcwd(), "PYTHONDONTWRITEBYTECODE": "1"}
+    set_hypothesis_home_dir(os.getcwd())
+    os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
     sys.dont_write_bytecode = True
     # Writing then fails as on a full disk, though with another error number.
     resource.setrlimit(resource.RLIMIT_FSIZE, (400, 400))

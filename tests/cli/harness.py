@@ -3,7 +3,6 @@
 import json
 import multiprocessing
 import os
-import pkgutil
 import sys
 import time
 import uuid
@@ -11,22 +10,13 @@ from pathlib import Path
 
 import psutil
 
-from tensorfuzz.ops import families
 from tests.support import ROOT
 
 PLUGINS = ROOT / "tests/plugins"
 PLANTED = ("--target", "planted", "--dtype", "float32", "--seed", "1", "--jobs", "1")
 _PATIENCE = 300
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(
-    [
-        "pytest",
-        "ml_dtypes",
-        "tensorfuzz.cli.running",
-        "tensorfuzz.cli.curating",
-        *(f"{families.__name__}.{info.name}" for info in pkgutil.iter_modules(families.__path__)),
-    ]
-)
+_CONTEXT.set_forkserver_preload(["tests.cli.preload"])
 
 
 def _main(args, cwd, env, outputs, before):
