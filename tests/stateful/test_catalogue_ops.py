@@ -35,6 +35,12 @@ def test_a_whole_life_is_predicted(job, backend):
     assert isinstance(verdict_on(subject_of(job, "life_cycle", backend), steps=WHOLE_LIFE), Passed)
 
 
+@pytest.mark.parametrize("backend", FRAMEWORKS)
+@pytest.mark.parametrize("rate", [0.0, 0.5, 1.0])
+def test_dropout_is_right_at_any_rate(job, backend, rate):
+    assert isinstance(verdict_on(subject_of(job, "dropout", backend), p=rate), Passed)
+
+
 @pytest.mark.needs("oneflow")
 def test_a_missing_bias_correction_is_caught(job):
     call = subject_of(job, "adam", "oneflow").binding.forms["function"]

@@ -45,8 +45,16 @@ def test_a_bidirectional_rnn_reads_its_input_both_ways():
     ones = [np.ones((1, 1))] * 2
     output, final = catalogue()["rnn"].reference(
         x=np.array([1.0, 2, 4]).reshape(3, 1, 1),
-        w_ih=ones, w_hh=ones, b_ih=None, b_hh=None, h0=None, bias=False,
-        hidden_size=1, num_layers=1, bidirectional=True, batch_first=False,
+        w_ih=ones,
+        w_hh=ones,
+        b_ih=None,
+        b_hh=None,
+        h0=None,
+        bias=False,
+        hidden_size=1,
+        num_layers=1,
+        bidirectional=True,
+        batch_first=False,
         nonlinearity="relu",
     )
     assert output[:, 0].tolist() == [[1, 7], [3, 6], [7, 4]]

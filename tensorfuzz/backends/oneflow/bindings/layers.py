@@ -11,7 +11,9 @@ from tensorfuzz.backends.stateful_bindings import (
 BINDINGS = {
     "linear_layer": LINEAR.noting(Lacks("its input needs a batch dim", lambda c: c.x.ndim < 2)),
     "conv_layer": CONV,
-    "layer_norm_layer": LAYER_NORM.noting(Lacks("its input needs a batch dim", lambda c: c.x.ndim <= c.dims)),
+    "layer_norm_layer": LAYER_NORM.noting(
+        Lacks("its input needs a batch dim", lambda c: c.x.ndim <= c.dims)
+    ),
     "batch_norm_layer": BATCH_NORM,
     "embedding_layer": EMBEDDING,
     "dropout": bind("run_dropout(nn.Dropout(p), x, upstream, training, seed)"),

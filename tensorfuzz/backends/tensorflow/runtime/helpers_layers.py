@@ -69,7 +69,8 @@ def run_recurrent(
 
 def run_dropout(layer: Any, x: Any, upstream: Any, training: bool) -> tuple:
     outputs, gradients = reverse(lambda x: (layer(x, training=training),), [x], [0], [upstream])
-    return outputs[0], gradients[0]
+    # At a rate of 1 the output does not depend on x, and no gradient means zeros.
+    return outputs[0], tf.zeros_like(x) if gradients[0] is None else gradients[0]
 
 
 def run_linear(x: Any, weight: Any, bias: Any) -> Any:
