@@ -8,6 +8,8 @@ from tensorfuzz.backends.stateful_bindings import (
     recurrent,
 )
 
+_DROPOUT = "tf.keras.layers.Dropout(p, seed=seed, dtype=x.dtype.name)"
+
 BINDINGS = {
     "linear_layer": LINEAR.noting(Lacks("its input needs a batch dim", lambda c: c.x.ndim < 2)),
     "conv_layer": CONV.noting(
@@ -22,9 +24,7 @@ BINDINGS = {
         "run_embedding(weight, indices)",
         Lacks("no padding row", lambda c: c.padding_idx is not None),
     ),
-    "dropout": bind(
-        "run_dropout(tf.keras.layers.Dropout(p, seed=seed, dtype=x.dtype.name), x, upstream, training)"
-    ),
+    "dropout": bind(f"run_dropout({_DROPOUT}, x, upstream, training)"),
     "rnn": recurrent("tf.keras.layers.SimpleRNN", options="activation=nonlinearity"),
     "gru": recurrent("tf.keras.layers.GRU"),
     "lstm": recurrent(
