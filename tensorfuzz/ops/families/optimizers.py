@@ -169,7 +169,7 @@ def _optimizer(
 ) -> None:
     define(
         name,
-        lambda **args: tuple(_descend(rule, **{"decoupled": decoupled} | args)),
+        lambda decoupled=decoupled, **args: tuple(_descend(rule, decoupled=decoupled, **args)),
         partial(_arguments, hyperparameters),
         dtypes=("float32", "float64"),
         # Every step may add a rounding error of its own.

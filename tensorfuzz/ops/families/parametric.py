@@ -71,8 +71,8 @@ def _batch_norm_layer(
 ) -> tuple:
     """The output, then the running mean and variance as the call leaves them."""
     require(mean.shape == variance.shape == x.shape[1:2], "statistics for each channel")
-    statistics = (None, None) if training else (mean, variance)
-    output = batch_norm(x, weight, bias, *statistics, eps)
+    centre, spread = (None, None) if training else (mean, variance)
+    output = batch_norm(x, weight, bias, centre, spread, eps)
     return output, *_running(x, mean, variance, training, momentum, unbiased)
 
 

@@ -16,7 +16,7 @@ def new_layer(kind: Any, arguments: tuple, options: dict, training: bool, **give
         layer = kind(*arguments, **options)
     parts = layer.sublayers(include_self=True)
     owned = [(part, name, old) for part in parts for name, old in part._parameters.items()]
-    new = {}
+    new: dict[int, Any] = {}
     for name, tensors in given.items():
         olds = [old for _, own, old in owned if own == name and old is not None]
         new |= {id(old): tensor for old, tensor in zip(olds, tensors or ()) if tensor is not None}
