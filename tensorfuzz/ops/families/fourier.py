@@ -72,7 +72,7 @@ for _name in ("irfft", "irfftn", "hfft"):
 
 
 def _shift(draw: st.DrawFn, dtype: str) -> Args:
-    shape = draw(shapes(min_dims=1))
+    shape = draw(shapes(min_dims=2) | shapes(min_dims=1))
     return {"x": Slot(shape, dtype), "axes": draw(st.none() | axis_tuples(len(shape)))}
 
 
