@@ -59,7 +59,9 @@ def resized(shape: Shape, axis: int, side: int) -> Shape:
 def draw_axis(draw: st.DrawFn, shape: Shape, *, several: bool = True) -> Axis:
     """One axis, None for all of them, or a tuple."""
     kind = pick(draw, None, int, int, tuple if several else int) if shape else None
-    return kind and draw((axes if kind is int else axis_tuples)(len(shape)))
+    if kind is None:
+        return None
+    return draw(axes(len(shape))) if kind is int else draw(axis_tuples(len(shape)))
 
 
 def shape_and_axis(draw: st.DrawFn, least: int = 0, most: int | None = None) -> tuple[Shape, int]:
