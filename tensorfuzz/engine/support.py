@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ from tensorfuzz.model.case import Case, substitute
 from tensorfuzz.model.finding import Unsupported
 from tensorfuzz.model.outcome import Raised
 from tensorfuzz.model.target import EAGER
+from tensorfuzz_strategies.numerics import HALF
 
 if TYPE_CHECKING:
     from tensorfuzz.engine.subject import Subject
@@ -35,15 +37,15 @@ class Support:
     def plainest(self, dtype: str) -> Case:
         return tame_filler(self._subject.simplest(dtype)).case(self._subject.spec.name, 0)
 
-    def dtypes(self) -> list[str]:
+    def dtypes(self) -> Iterator[str]:
         """The dtypes whose simplest case the target takes."""
         subject = self._subject
-        return [
+        return (
             dtype
             for dtype in subject.spec.dtypes
             if self.known_gap(self.plainest(dtype)) is None
             and not self._refuses(replace(subject.simplest(dtype), device=subject.devices()[0]))
-        ]
+        )
 
     def known_gap(self, case: Case) -> Unsupported | None:
         """Why there is no need to run this case."""
@@ -99,7 +101,8 @@ class Support:
         subject = self._subject
         recorded = subject.backend.supported(subject.runner.version).get(subject.spec.name, "")
         plain = (subject.target.mode, subject.target.device) == (EAGER, "cpu")
-        return plain and dtype in recorded.split()
+        # Whether there is a half-precision kernel can depend on the processor.
+        return plain and dtype in recorded.split() and dtype not in HALF
 
     def _refuses(self, plan: Plan) -> bool:
         subject, filler = self._subject, tame_filler(plan)

@@ -1,0 +1,33 @@
+"""Rewrite the support tables: python -m tests.catalogue.record_support [BACKEND]..."""
+
+import itertools
+import json
+import sys
+from contextlib import closing
+
+from tensorfuzz.backends.registry import BUILT_IN, get_backend
+from tensorfuzz.campaign.job import Job
+from tensorfuzz.model.target import Target
+from tests.support import PYTHONS, ROOT
+
+
+def table_path(backend):
+    return ROOT / "tensorfuzz/backends" / backend / "support.json"
+
+
+def record(backend):
+    with closing(Job(PYTHONS)) as job:
+        target = Target(backend)
+        # JAX compiles each call, and one dtype is enough to show that a binding works.
+        most = 1 if get_backend(backend).modes["eager"].compiles else None
+        ops = {
+            op: " ".join(itertools.islice(job.subject(op, target).support.dtypes(), most))
+            for op in sorted(get_backend(backend).ops)
+        }
+        table = {"version": job.worker(target).version.partition("+")[0], "ops": ops}
+    table_path(backend).write_text(json.dumps(table, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or BUILT_IN:
+        record(name)

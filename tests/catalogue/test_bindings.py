@@ -1,0 +1,60 @@
+"""A broken binding must not pass as "unsupported"."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from tensorfuzz.backends.backend import Backend
+from tensorfuzz.backends.binding import bind
+from tensorfuzz.backends.registry import BUILT_IN, get_backend
+from tensorfuzz.engine.support import tame_filler
+from tensorfuzz.engine.subject import Subject
+from tensorfuzz.model.finding import Mismatch, Passed, Unsupported
+from tensorfuzz.model.target import Target
+from tensorfuzz.ops.catalogue import catalogue
+from tests.catalogue.record_support import table_path
+from tests.support import on
+
+LEAST = {"torch": 240, "paddle": 200, "jax": 200, "tensorflow": 170, "oneflow": 150}
+
+
+def test_the_catalogue_is_bound_widely():
+    assert len(catalogue()) >= 260
+    for backend in map(get_backend, BUILT_IN):
+        assert backend.ops.keys() <= catalogue().keys()
+        assert len(backend.ops) >= LEAST.get(backend.name, 100)
+
+
+def simplest_verdicts(subject, dtype, form="function"):
+    filler = tame_filler(replace(subject.simplest(dtype), form=form))
+    trials = (subject.fill(filler, number) for number in range(8))
+    return (subject.run([trial])[0] for trial in trials if trial is not None)
+
+
+@pytest.mark.parametrize("backend", [on(name) for name in BUILT_IN])
+def test_every_bound_op_is_judged_in_every_form(job, backend):
+    table = json.loads(table_path(backend).read_text())["ops"]
+    assert table.keys() == get_backend(backend).ops.keys(), "run tests.catalogue.record_support"
+    unjudged = []
+    for op, dtypes in table.items():
+        subject = job.subject(op, Target(backend))
+        for form in subject.binding.forms:
+            verdicts = (v for d in dtypes.split() for v in simplest_verdicts(subject, d, form))
+            if not any(isinstance(v, Passed) or getattr(v, "evidence", None) for v in verdicts):
+                unjudged.append((op, form))
+    assert unjudged == []
+
+
+@pytest.mark.needs("torch")
+def test_a_refusal_of_a_dtype_on_record_is_a_finding(job):
+    backend, target = get_backend("torch"), Target("torch")
+    broken = bind("torch.no_such_function(x)")
+
+    def verdict(backend):
+        subject = Subject(catalogue()["exp"], broken, backend, target, job.worker(target))
+        return next(simplest_verdicts(subject, "float32"))
+
+    assert isinstance(verdict(backend), Mismatch)
+    without_table = Backend(name="torch", module="torch", install="", runtime="", bindings={})
+    assert isinstance(verdict(without_table), Unsupported)
