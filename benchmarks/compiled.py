@@ -14,7 +14,6 @@ import tempfile
 from dataclasses import replace
 
 import psutil
-from tensorfuzz_strategies.numerics import ALL
 
 from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.engine.search import Search
@@ -25,6 +24,7 @@ from tensorfuzz.model.tally import Tally
 from tensorfuzz.model.target import Target
 from tensorfuzz.ops.catalogue import catalogue
 from tensorfuzz.workers.process import WorkerProcess
+from tensorfuzz_strategies.numerics import ALL
 
 OPS = ("multiply", "sum", "softmax")
 EVERY_FAILURE = [Mask(kind, "crash", ()) for kind in KINDS]

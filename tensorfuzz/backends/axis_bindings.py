@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from tensorfuzz_strategies.numerics import dtype_name
 
 from tensorfuzz.backends.binding import Binding, Convention, Lacks, Note, bind
-from tensorfuzz.ops.families.casting import promoted
+from tensorfuzz.model.arguments import promoted
+from tensorfuzz_strategies.numerics import dtype_name
 
 # The subscript that the attribute `key` stands for.
 KEY = 'tuple([slice(*k) if isinstance(k, tuple) else ... if k == "..." else k for k in key])'

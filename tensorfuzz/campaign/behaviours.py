@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import math
 
-from tensorfuzz_strategies.layouts import LAYOUTS
-from tensorfuzz_strategies.numerics import ALL
-
 from tensorfuzz.engine.subject import Trial
 from tensorfuzz.model.finding import Mismatch, Passed, Verdict
+from tensorfuzz_strategies.layouts import LAYOUTS
+from tensorfuzz_strategies.numerics import ALL
 
 _DTYPES = {dtype: index for index, dtype in enumerate(ALL)}
 _LAYOUTS = {layout: index for index, layout in enumerate(LAYOUTS)}

@@ -9,9 +9,9 @@ from typing import Any
 
 import msgspec
 import tomllib
-from tensorfuzz_strategies.validation import unknown_name
 
 from tensorfuzz.model.errors import UsageError
+from tensorfuzz_strategies.validation import unknown_name
 
 _Strings = list[str] | str
 _PATHS = ("corpus", "keep-artefacts", "json", "junit", "markdown", "html")

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
-from tensorfuzz_strategies.numerics import FLOATING, Array, cast, float_info, widen
 
 from tensorfuzz.engine.graph_filling import unstaged
 from tensorfuzz.engine.subject import Subject
@@ -14,6 +13,7 @@ from tensorfuzz.model.finding import Finding
 from tensorfuzz.model.outcome import Returned
 from tensorfuzz.model.run import Curve
 from tensorfuzz.workers.runner import encode
+from tensorfuzz_strategies.numerics import FLOATING, Array, cast, float_info, widen
 
 
 def error_curves(subject: Subject, finding: Finding) -> tuple[Curve, ...]:

@@ -8,8 +8,6 @@ from collections.abc import Collection, Sequence
 from contextlib import closing
 from dataclasses import replace
 
-from tensorfuzz_strategies.numerics import numpy_dtype
-
 from tensorfuzz.campaign.agenda import Agenda, Pair
 from tensorfuzz.campaign.checkpoint import Checkpoint
 from tensorfuzz.campaign.dispatch import Dispatcher
@@ -26,6 +24,7 @@ from tensorfuzz.model.tally import Tally
 from tensorfuzz.model.target import ANY_DEVICE, EAGER
 from tensorfuzz.ops import registered
 from tensorfuzz.ops.catalogue import catalogue
+from tensorfuzz_strategies.numerics import numpy_dtype
 
 # A further job for one op and target has to have this long to pay for its start.
 _SECONDS_PER_JOB = 10

@@ -7,9 +7,6 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from tensorfuzz_strategies.numerics import ALL
-from tensorfuzz_strategies.validation import unknown_name
-
 from tensorfuzz.backends.registry import (
     backend_names,
     expand_target,
@@ -23,6 +20,8 @@ from tensorfuzz.model.settings import ModeSettings
 from tensorfuzz.model.target import Target
 from tensorfuzz.ops.catalogue import catalogue
 from tensorfuzz.ops.spec import OpSpec
+from tensorfuzz_strategies.numerics import ALL
+from tensorfuzz_strategies.validation import unknown_name
 
 
 @dataclass(frozen=True)

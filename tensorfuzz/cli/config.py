@@ -10,13 +10,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tensorfuzz_strategies.validation import unknown_name
-
 from tensorfuzz.campaign.config import parse_pythons, read_config, several
 from tensorfuzz.campaign.options import Options
 from tensorfuzz.cli.modes import mode_settings
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.finding import SEVERITIES
+from tensorfuzz_strategies.validation import unknown_name
 
 _UNITS = {"h": 3600, "m": 60, "s": 1, "": 1}
 # The flags that tell one run from another, and their names in Options.

@@ -9,9 +9,6 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from tensorfuzz_strategies.numerics import ALL
-from tensorfuzz_strategies.validation import unknown_name
-
 from tensorfuzz.backends.registry import backend_names
 from tensorfuzz.campaign.curating import merge, shrink_further
 from tensorfuzz.campaign.entries import fault_of, reason_to_skip
@@ -29,6 +26,8 @@ from tensorfuzz.report.failure import describe
 from tensorfuzz.report.phrases import counted, one_line, plain
 from tensorfuzz.report.summary import finding_json
 from tensorfuzz.report.terminal import finding_line
+from tensorfuzz_strategies.numerics import ALL
+from tensorfuzz_strategies.validation import unknown_name
 
 _CHOICES = {"dtype": ALL, "kind": KINDS, "severity": SEVERITIES, "status": STATUSES}
 

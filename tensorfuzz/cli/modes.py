@@ -7,12 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from tensorfuzz_strategies.validation import unknown_name
-
 from tensorfuzz.backends.registry import backend_names, get_backend
 from tensorfuzz.backends.source import literal
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.settings import ModeSettings
+from tensorfuzz_strategies.validation import unknown_name
 
 
 def _value(text: str) -> Any:

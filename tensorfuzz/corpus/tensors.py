@@ -9,10 +9,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from tensorfuzz_strategies.layouts import CONTIGUOUS, LAYOUTS
-from tensorfuzz_strategies.numerics import ALL, INEXACT, Array, cast, numpy_dtype, real_dtype
 
 from tensorfuzz.model.case import Tensor
+from tensorfuzz_strategies.layouts import CONTIGUOUS, LAYOUTS
+from tensorfuzz_strategies.numerics import ALL, INEXACT, Array, cast, numpy_dtype, real_dtype
 
 # Larger tensors lie in a file beside the entry.
 _INLINE_ELEMENTS = 512

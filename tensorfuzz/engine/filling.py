@@ -8,10 +8,6 @@ from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
-from tensorfuzz_strategies.domains import Domain, contains
-from tensorfuzz_strategies.layouts import CONTIGUOUS, LAYOUTS, repeat_along_an_axis
-from tensorfuzz_strategies.numerics import COMPLEX, INEXACT, Array, as_real, cast, widen
-from tensorfuzz_strategies.recipes import Recipe, cook, random_recipe
 
 from tensorfuzz.engine.plans import Plan
 from tensorfuzz.model.case import FUNCTION, Case, Tensor, substitute
@@ -20,6 +16,10 @@ from tensorfuzz.oracle.derivatives import differentiable_outputs, has_derivative
 from tensorfuzz.oracle.expectation import Expectation
 from tensorfuzz.oracle.precision import finite_size
 from tensorfuzz.oracle.probes import tie_preserving_factors
+from tensorfuzz_strategies.domains import Domain, contains
+from tensorfuzz_strategies.layouts import CONTIGUOUS, LAYOUTS, repeat_along_an_axis
+from tensorfuzz_strategies.numerics import COMPLEX, INEXACT, Array, as_real, cast, widen
+from tensorfuzz_strategies.recipes import Recipe, cook, random_recipe
 
 PLAIN = Recipe()
 _TAME = (PLAIN, PLAIN, Recipe(distribution="positive"), Recipe(distribution="uniform", exponent=-1))

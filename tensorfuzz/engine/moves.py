@@ -8,12 +8,12 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from tensorfuzz_strategies.layouts import CONTIGUOUS
-from tensorfuzz_strategies.numerics import INEXACT, Array, Shape, cast, edge_masks, widen
 
 from tensorfuzz.engine.graph_filling import plainer_graphs, unstaged
 from tensorfuzz.model.case import FUNCTION, Case, Tensor, leaves, substitute
 from tensorfuzz.model.finding import Mismatch
+from tensorfuzz_strategies.layouts import CONTIGUOUS
+from tensorfuzz_strategies.numerics import INEXACT, Array, Shape, cast, edge_masks, widen
 
 Cases = Iterator[Case]
 Places = tuple[tuple[str, int], ...]

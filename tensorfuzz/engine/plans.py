@@ -9,11 +9,11 @@ from functools import lru_cache
 
 import hypothesis
 from hypothesis import strategies as st
-from tensorfuzz_strategies.dtypes import devices
-from tensorfuzz_strategies.numerics import COMPLEX, INEXACT
 
 from tensorfuzz.model.case import FUNCTION, leaves
 from tensorfuzz.ops.spec import Args, Arguments, OpSpec, Slot
+from tensorfuzz_strategies.dtypes import devices
+from tensorfuzz_strategies.numerics import COMPLEX, INEXACT
 
 _SEEDS = st.integers(0, 2**32 - 1)
 

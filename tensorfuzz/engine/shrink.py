@@ -12,8 +12,6 @@ from dataclasses import dataclass
 import hypothesis.errors
 import numpy as np
 from hypothesis import strategies as st
-from tensorfuzz_strategies.domains import contains
-from tensorfuzz_strategies.numerics import COMPLEX, FLOATING, INTEGER, Shape, widen
 
 from tensorfuzz.engine import moves
 from tensorfuzz.engine.plans import Plan, visit_plans
@@ -21,6 +19,8 @@ from tensorfuzz.engine.subject import Subject, Trial
 from tensorfuzz.model.case import Case
 from tensorfuzz.model.errors import OracleError
 from tensorfuzz.model.finding import Mismatch, Verdict, rank
+from tensorfuzz_strategies.domains import contains
+from tensorfuzz_strategies.numerics import COMPLEX, FLOATING, INTEGER, Shape, widen
 
 # An error that has shrunk to barely more than its bound gets dismissed.
 _PLAINLY_LARGE = 8.0

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-from tensorfuzz_strategies.numerics import INEXACT, cast, widen
 
 from tensorfuzz.engine.subject import Subject
 from tensorfuzz.engine.triggers import symptom_tag
 from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.finding import Finding, Mismatch
+from tensorfuzz_strategies.numerics import INEXACT, cast, widen
 
 _NEEDS_STATE = "The last call passes when it is made first, so results depend on earlier calls."
 _NOT_ALONE = "It did not fail in a fresh process: it is random, or needs state from elsewhere."

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from tensorfuzz_strategies.numerics import ALL, INEXACT, float_info, integer_range
 
 from tensorfuzz.backends import binding as notes
 from tensorfuzz.backends.backend import Backend
@@ -29,6 +28,7 @@ from tensorfuzz.oracle.judge import Reported, judge
 from tensorfuzz.oracle.severity import edge_inputs
 from tensorfuzz.workers.graphs import GraphRunner, in_mode
 from tensorfuzz.workers.runner import Runner, encode
+from tensorfuzz_strategies.numerics import ALL, INEXACT, float_info, integer_range
 
 # Shares of the draws; the rest have 1. Most kernels, and most bugs, are for floats.
 _WEIGHTS: dict[str | None, int] = {"float32": 6, "float64": 3, "float16": 3, "bfloat16": 2}
@@ -36,6 +36,7 @@ _WEIGHTS |= {"int32": 2, "int64": 2, None: 4, "reverse": 4}
 # A check has few draws, so nearly all ask for a derivative, and each gets few fills.
 _USER_WEIGHTS: dict[str | None, int] = {"reverse": 7, "forward": 3, "second": 3}
 _USER_FILLS = 5
+_PLAIN_PATIENCE = 1.5
 
 
 @dataclass(frozen=True)
@@ -200,11 +201,14 @@ class Subject:
 
     def execute(self, trials: Sequence[Trial], patience: float | None = None) -> list[Outcome]:
         calls = [encode(trial.case, self.source(trial), self.backend.strided) for trial in trials]
-        if self.spec.cost > 1:
-            patience = self.spec.cost * (patience or self.mode.patience)
+        patience = self.spec.cost * (patience or self.mode.patience)
+        plain = self.spec.elementwise and not any(trial.case.derivative for trial in trials)
+        if plain and self.graphs is None:
+            # One elementwise kernel is quick, even where it must first be compiled.
+            patience *= min(1, _PLAIN_PATIENCE / self.mode.patience)
         if self.history is not None:
             self.history.add(trial.case for trial in trials)
-        return self.runner.run(calls, patience or self.mode.patience) if calls else []
+        return self.runner.run(calls, patience) if calls else []
 
     def _verdict(self, trial: Trial, outcome: Outcome | None, reported: Reported) -> Verdict:
         case = trial.case

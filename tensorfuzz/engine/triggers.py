@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from tensorfuzz_strategies import numerics
-from tensorfuzz_strategies.layouts import arrange
 
 from tensorfuzz.engine.subject import Subject
 from tensorfuzz.model.case import FUNCTION, Case
 from tensorfuzz.model.finding import Finding, Mismatch, rank
 from tensorfuzz.oracle.severity import edge_inputs
+from tensorfuzz_strategies import numerics
+from tensorfuzz_strategies.layouts import arrange
 
 _DTYPE_GROUPS = {
     "floating": numerics.FLOATING,

@@ -9,18 +9,15 @@ from typing import Any, TypeVar
 
 import numpy as np
 from hypothesis import strategies as st
+
+from tensorfuzz.model.arguments import BAD_AXIS, resized
+from tensorfuzz.model.case import leaves
+from tensorfuzz.ops.spec import Args, Arguments, Slot
 from tensorfuzz_strategies.numerics import INEXACT, Array, Shape, dtype_name, float_info, widen
 from tensorfuzz_strategies.shapes import axes, axis_tuples, fit, shapes, sides
 
-from tensorfuzz.model.case import leaves
-from tensorfuzz.ops.spec import Args, Arguments, Slot
-
 Axis = int | tuple[int, ...] | None
-BAD_AXIS = "an axis out of range"
-BAD_INDEX = "an index out of range"
-NEGATIVE_SIZE = "a negative size"
 PARTIAL_PRODUCTS = "partial products that overflow or underflow"
-MISMATCH = "shapes that do not match"
 
 _T = TypeVar("_T")
 # Values for `dtype=` to which every input converts without a fault.
@@ -49,11 +46,6 @@ def pick(draw: st.DrawFn, *options: _T) -> _T:
 
 def rarely(draw: st.DrawFn) -> bool:
     return pick(draw, False, False, False, False, True)
-
-
-def resized(shape: Shape, axis: int, side: int) -> Shape:
-    axis %= len(shape)
-    return (*shape[:axis], side, *shape[axis + 1 :])
 
 
 def draw_axis(draw: st.DrawFn, shape: Shape, *, several: bool = True) -> Axis:

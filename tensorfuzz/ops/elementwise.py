@@ -7,12 +7,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from hypothesis import strategies as st
-from tensorfuzz_strategies.domains import ANY, Domain
-from tensorfuzz_strategies.shapes import broadcast_shapes, shapes
-from tensorfuzz_strategies.tensors import scalars
 
 from tensorfuzz.ops.catalogue import define
 from tensorfuzz.ops.spec import Args, Arguments, Slot
+from tensorfuzz_strategies.domains import ANY, Domain
+from tensorfuzz_strategies.shapes import broadcast_shapes, shapes
+from tensorfuzz_strategies.tensors import scalars
 
 # The values that each attribute may take, the plainest first.
 Attributes: TypeAlias = Mapping[str, tuple[Any, ...]]

@@ -7,11 +7,12 @@ from collections.abc import Callable
 
 import numpy as np
 from hypothesis import strategies as st
+
+from tensorfuzz.model.arguments import BAD_INDEX, resized
+from tensorfuzz.ops.drawing import pick, spoiled
+from tensorfuzz.ops.spec import Args, Arguments, Slot
 from tensorfuzz_strategies.domains import Domain
 from tensorfuzz_strategies.numerics import Shape
-
-from tensorfuzz.ops.drawing import BAD_INDEX, pick, resized, spoiled
-from tensorfuzz.ops.spec import Args, Arguments, Slot
 
 _SEEDS = st.integers(0, 2**16)
 

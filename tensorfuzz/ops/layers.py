@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
-from tensorfuzz_strategies.domains import Domain
-from tensorfuzz_strategies.shapes import shapes
 
 from tensorfuzz.ops.spec import Slot
+from tensorfuzz_strategies.domains import Domain
+from tensorfuzz_strategies.shapes import shapes
 
 ORDINARY = Domain(edges=False)
 FLAGS = st.booleans()

@@ -8,6 +8,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+
 from tensorfuzz_strategies.domains import Domain
 from tensorfuzz_strategies.numerics import widen
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from hypothesis import strategies as st
-from tensorfuzz_strategies.domains import ANY, Domain
-from tensorfuzz_strategies.numerics import FLOATING, INEXACT, Array, Shape
 
 from tensorfuzz.model.case import AUXILIARY, DERIVATIVES, Case
+from tensorfuzz_strategies.domains import ANY, Domain
+from tensorfuzz_strategies.numerics import FLOATING, INEXACT, Array, Shape
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
-from tensorfuzz_strategies.numerics import Shape
 
 from tensorfuzz.ops.layers import FLAGS
+from tensorfuzz_strategies.numerics import Shape
 
 Margins = Sequence[tuple[int, int]]
 

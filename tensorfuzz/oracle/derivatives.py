@@ -8,7 +8,6 @@ from functools import partial, reduce
 from typing import Any
 
 import numpy as np
-from tensorfuzz_strategies.numerics import INEXACT, Array, Shape, as_real, float_info, widen
 
 from tensorfuzz.model.case import Case
 from tensorfuzz.model.finding import Evidence, Inconclusive, Mismatch, Passed, Verdict
@@ -20,6 +19,7 @@ from tensorfuzz.oracle.probes import GradientProbes, tie_preserving_factors
 from tensorfuzz.oracle.slopes import Claim, Reading, read
 from tensorfuzz.oracle.values import NON_FINITE, worst
 from tensorfuzz.oracle.wording import element_name, versus
+from tensorfuzz_strategies.numerics import INEXACT, Array, Shape, as_real, float_info, widen
 
 _VAGUE = Inconclusive("the derivative is ill-conditioned or undefined")
 

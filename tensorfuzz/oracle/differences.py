@@ -9,11 +9,11 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
-from tensorfuzz_strategies.numerics import Array, as_real
 
 from tensorfuzz.model.case import substitute
 from tensorfuzz.oracle.expectation import Expectation, Point
 from tensorfuzz.oracle.precision import Precision, finite_size
+from tensorfuzz_strategies.numerics import Array, as_real
 
 _EPS = float(np.finfo(float).eps)
 _SMALLEST = float(np.finfo(float).smallest_subnormal)

@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from tensorfuzz_strategies.numerics import INEXACT, Array, float_info, widen
 
 from tensorfuzz.backends.promotion import DtypeRules
 from tensorfuzz.model.case import Case, leaves, substitute
@@ -16,6 +15,7 @@ from tensorfuzz.model.errors import OracleError
 from tensorfuzz.ops.spec import OpSpec
 from tensorfuzz.oracle.noise import Noisy, jittered, rounding_noise
 from tensorfuzz.oracle.precision import Precision, accumulation_dtype, finite_size, precision_of
+from tensorfuzz_strategies.numerics import INEXACT, Array, float_info, widen
 
 Point = Mapping[str, Array]
 

@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
-from tensorfuzz_strategies.numerics import FLOATING, INTEGER, cast, float_info, real_dtype
 
 from tensorfuzz.model.case import Case, substitute
 from tensorfuzz.model.errors import OracleError
@@ -17,6 +16,7 @@ from tensorfuzz.oracle.derivatives import judge_derivatives
 from tensorfuzz.oracle.expectation import Expectation
 from tensorfuzz.oracle.severity import HALF_INTERMEDIATES, grade, may_round_in_half
 from tensorfuzz.oracle.values import judge_values, worst
+from tensorfuzz_strategies.numerics import FLOATING, INTEGER, cast, float_info, real_dtype
 
 # The kinds and symptoms of imprecise findings.
 Reported = Collection[tuple[str, str]]

@@ -12,9 +12,9 @@ from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
-from tensorfuzz_strategies.numerics import Array
 
 from tensorfuzz.oracle.precision import Precision
+from tensorfuzz_strategies.numerics import Array
 
 _SOURCE: ContextVar[tuple[np.random.Generator, Precision]] = ContextVar("noise")
 # These select or copy digits and never round.

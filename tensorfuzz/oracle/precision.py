@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+
 from tensorfuzz_strategies.numerics import HALF, Array, float_info, real_dtype
 
 

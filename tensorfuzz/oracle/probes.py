@@ -14,11 +14,11 @@ import zlib
 from typing import NamedTuple
 
 import numpy as np
-from tensorfuzz_strategies.numerics import Array
 
 from tensorfuzz.oracle.differences import Line, Rung, Surface, moved
 from tensorfuzz.oracle.precision import Precision, finite_size
 from tensorfuzz.oracle.slopes import Claim, Reading, read
+from tensorfuzz_strategies.numerics import Array
 
 _NEIGHBOURS = 12
 _rng = np.random.default_rng(0)

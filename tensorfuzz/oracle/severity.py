@@ -8,6 +8,12 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+
+from tensorfuzz.model.case import Case, substitute
+from tensorfuzz.model.finding import Inconclusive, Mismatch, Verdict
+from tensorfuzz.oracle.expectation import Expectation
+from tensorfuzz.oracle.precision import accumulation_dtype
+from tensorfuzz.oracle.values import NON_FINITE
 from tensorfuzz_strategies.numerics import (
     HALF,
     INEXACT,
@@ -17,12 +23,6 @@ from tensorfuzz_strategies.numerics import (
     float_info,
     widen,
 )
-
-from tensorfuzz.model.case import Case, substitute
-from tensorfuzz.model.finding import Inconclusive, Mismatch, Verdict
-from tensorfuzz.oracle.expectation import Expectation
-from tensorfuzz.oracle.precision import accumulation_dtype
-from tensorfuzz.oracle.values import NON_FINITE
 
 HALF_INTERMEDIATES = "half-precision intermediates"
 _RANGE = "intermediates that overflow or underflow"

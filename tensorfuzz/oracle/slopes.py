@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from tensorfuzz_strategies.numerics import Array
 
 from tensorfuzz.oracle.differences import Line, Rung
 from tensorfuzz.oracle.precision import Precision, distance, finite_size
 from tensorfuzz.oracle.values import MARGIN, MEANINGFUL
+from tensorfuzz_strategies.numerics import Array
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from tensorfuzz_strategies.numerics import INEXACT, Array, cast, float_info, widen
 
 from tensorfuzz.model.finding import Evidence, Inconclusive, Mismatch, Passed, Verdict, rank
 from tensorfuzz.model.outcome import Result
 from tensorfuzz.oracle.expectation import Expectation
 from tensorfuzz.oracle.precision import Precision, distance, finite_size
 from tensorfuzz.oracle.wording import element_name, versus
+from tensorfuzz_strategies.numerics import INEXACT, Array, cast, float_info, widen
 
 # After these many jitter samples, look whether more are needed.
 _CHECKPOINTS = (2, 4, 8, 16, 32)

@@ -8,12 +8,12 @@ import textwrap
 from pathlib import Path
 
 import numpy as np
-from tensorfuzz_strategies.layouts import arrange
-from tensorfuzz_strategies.numerics import widen
 
 from tensorfuzz.corpus.store import DEFAULT_CORPUS
 from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.finding import Finding
+from tensorfuzz_strategies.layouts import arrange
+from tensorfuzz_strategies.numerics import widen
 
 _SHOWN_ELEMENTS = 8
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")

@@ -5,9 +5,8 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from tensorfuzz_strategies.numerics import float_info
-
 from tensorfuzz.model.run import Curve
+from tensorfuzz_strategies.numerics import float_info
 
 WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 560, 230, 78, 540, 14, 190
 # The row for errors that are no number of ULPs, and the top of the scale beneath it.

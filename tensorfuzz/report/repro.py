@@ -11,8 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tensorfuzz_strategies.layouts import arrange
-from tensorfuzz_strategies.numerics import Array, dtype_name, widen
 
 from tensorfuzz.backends.backend import Backend, Mode
 from tensorfuzz.backends.source import literal, stage_source
@@ -20,6 +18,8 @@ from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.finding import Evidence, Finding
 from tensorfuzz.report.failure import describe
 from tensorfuzz.report.quoting import Quoter, module_files, names_used
+from tensorfuzz_strategies.layouts import arrange
+from tensorfuzz_strategies.numerics import Array, dtype_name, widen
 
 _LITERAL_ELEMENTS = 300
 _SHARED = (

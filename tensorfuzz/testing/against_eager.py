@@ -9,9 +9,6 @@ from typing import Any
 
 import numpy as np
 from hypothesis.errors import InvalidArgument
-from tensorfuzz_strategies.dtypes import dtype_names
-from tensorfuzz_strategies.numerics import HALF, cast, widen
-from tensorfuzz_strategies.signatures import Signature
 
 from tensorfuzz.backends import staging
 from tensorfuzz.backends.registry import get_backend
@@ -24,6 +21,9 @@ from tensorfuzz.testing.inputs import Input
 from tensorfuzz.testing.journal import JOURNAL
 from tensorfuzz.testing.parameters import Parameter, parameters_of
 from tensorfuzz.workers.execute import load_runtime
+from tensorfuzz_strategies.dtypes import dtype_names
+from tensorfuzz_strategies.numerics import HALF, cast, widen
+from tensorfuzz_strategies.signatures import Signature
 
 WEAKER = (
     "With no reference, outputs were only compared with eager ones. This is the weaker check: "

@@ -6,10 +6,9 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from tensorfuzz_strategies.validation import unknown_name
-
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.user_code import as_outputs
+from tensorfuzz_strategies.validation import unknown_name
 
 
 def _is_keras(model: Any) -> bool:

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import hypothesis
 import pytest
-from tensorfuzz_strategies.validation import unknown_name
 
 from tensorfuzz.backends.registry import expand_target, get_backend, is_available, missing_message
 from tensorfuzz.campaign.config import read_config, several
@@ -31,6 +30,7 @@ from tensorfuzz.testing.checking import resolve_seed
 from tensorfuzz.testing.errors import Failure
 from tensorfuzz.testing.journal import JOURNAL
 from tensorfuzz.testing.session import too_little
+from tensorfuzz_strategies.validation import unknown_name
 
 
 @cache

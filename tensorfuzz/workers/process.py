@@ -131,6 +131,7 @@ class WorkerProcess:
         child = self._start_child()
         patience = patience or self._backend.modes[self._target.mode].patience
         self._log.truncate(0)
+        self._log.seek(0)
         outcomes: list[Outcome] = []
         try:
             wire.send(self._channel, calls)

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 import numpy as np
+
 from tensorfuzz.backends.backend import Backend
 from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.outcome import Outcome, Raised, Result, Returned

@@ -8,8 +8,8 @@ import pytest
 from tensorfuzz.backends.backend import Backend
 from tensorfuzz.backends.binding import bind
 from tensorfuzz.backends.registry import BUILT_IN, get_backend
-from tensorfuzz.engine.support import tame_filler
 from tensorfuzz.engine.subject import Subject
+from tensorfuzz.engine.support import tame_filler
 from tensorfuzz.model.finding import Mismatch, Passed, Unsupported
 from tensorfuzz.model.target import Target
 from tensorfuzz.ops.catalogue import catalogue

@@ -3,10 +3,9 @@
 import gc
 import sys
 
-from tensorfuzz_strategies.numerics import ALL
-
 from tensorfuzz.campaign.fuzzing import warm_up
 from tensorfuzz.cli import app, curating, listing, running  # noqa: F401
+from tensorfuzz_strategies.numerics import ALL
 from tests.cli.harness import PLUGINS
 
 sys.path.append(str(PLUGINS))

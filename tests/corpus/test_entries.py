@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tensorfuzz_strategies.numerics import ALL, numpy_dtype
 
 from tensorfuzz.corpus.entry import dump_entry, load_entry
 from tensorfuzz.corpus.store import MAX_ENTRY_BYTES, Corpus, Entry, Unreadable, read_entry
 from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.errors import UsageError
+from tensorfuzz_strategies.numerics import ALL, numpy_dtype
 from tests.cli.harness import contents
 from tests.corpus.samples import finding
 

@@ -8,11 +8,11 @@ from fractions import Fraction
 import mpmath
 import numpy as np
 import pytest
-from tensorfuzz_strategies.numerics import cast, widen
 
 from tensorfuzz.engine.filling import Filler
 from tensorfuzz.engine.plans import Choices, draw_plans, plans
 from tensorfuzz.ops.catalogue import catalogue
+from tensorfuzz_strategies.numerics import cast, widen
 
 NAN, INF = math.nan, math.inf
 RNG = np.random.default_rng(0)

@@ -19,7 +19,13 @@ _MODES = {
         fills=128,
     ),
     "session": graph_mode(
-        "v1_session", "reverse", "second", cpu_only=True, inside="within_graph", dynamic=True, lacks=_UNTRACEABLE
+        "v1_session",
+        "reverse",
+        "second",
+        cpu_only=True,
+        inside="within_graph",
+        dynamic=True,
+        lacks=_UNTRACEABLE,
     ),
     "frozen": graph_mode(
         "freeze",

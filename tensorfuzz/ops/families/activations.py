@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 from scipy import special
-from tensorfuzz_strategies.numerics import INEXACT, REAL
 
 from tensorfuzz.ops.elementwise import unary
+from tensorfuzz_strategies.numerics import INEXACT, REAL
 
 _SELU_ALPHA, _SELU_SCALE = 1.6732632423543772, 1.0507009873554805
 _ALPHA = {"alpha": (1.0, 1.0, 0.5, 2.0, 0.1)}

@@ -5,8 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from tensorfuzz_strategies.domains import ANY, Domain
-from tensorfuzz_strategies.numerics import INEXACT, INTEGER, NUMERIC, REAL
 
 from tensorfuzz.ops.elementwise import (
     ORDINARY,
@@ -18,6 +16,8 @@ from tensorfuzz.ops.elementwise import (
     is_integral,
     unary,
 )
+from tensorfuzz_strategies.domains import ANY, Domain
+from tensorfuzz_strategies.numerics import INEXACT, INTEGER, NUMERIC, REAL
 
 
 def _sign(x: Any) -> Any:

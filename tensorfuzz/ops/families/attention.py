@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
-from tensorfuzz_strategies.domains import Domain
-from tensorfuzz_strategies.shapes import shapes, sides
 
 from tensorfuzz.ops.catalogue import op
 from tensorfuzz.ops.families.gating import softmax
 from tensorfuzz.ops.layers import CHANNELS, FLAGS, ORDINARY, SELDOM, finite, require
 from tensorfuzz.ops.spec import Args, Slot
+from tensorfuzz_strategies.domains import Domain
+from tensorfuzz_strategies.shapes import shapes, sides
 
 
 def embedding(weight: Any, indices: Any, padding_idx: int | None = None) -> Any:

@@ -6,10 +6,10 @@ import math
 from typing import Any
 
 import numpy as np
-from tensorfuzz_strategies.domains import ANY, Domain
-from tensorfuzz_strategies.numerics import BOOL, INTEGER, REAL, integer_range
 
 from tensorfuzz.ops.elementwise import between, binary, tensor_dtype, unary
+from tensorfuzz_strategies.domains import ANY, Domain
+from tensorfuzz_strategies.numerics import BOOL, INTEGER, REAL, integer_range
 
 for name in ("logical_and", "logical_or", "logical_xor"):
     binary(name, getattr(np, name), dtypes=BOOL + REAL, returns="bool", exact=True)

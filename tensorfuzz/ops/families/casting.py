@@ -6,6 +6,11 @@ from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
+
+from tensorfuzz.model.arguments import promoted
+from tensorfuzz.ops.catalogue import op
+from tensorfuzz.ops.drawing import pick, rarely
+from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.domains import ANY, Domain
 from tensorfuzz_strategies.numerics import (
     ALL,
@@ -19,10 +24,6 @@ from tensorfuzz_strategies.numerics import (
     widen,
 )
 from tensorfuzz_strategies.shapes import broadcast_shapes, shapes
-
-from tensorfuzz.ops.catalogue import op
-from tensorfuzz.ops.drawing import pick, rarely
-from tensorfuzz.ops.spec import Args, Slot
 
 
 def _converted(x: Any, dtype: str) -> Any:
@@ -82,13 +83,6 @@ def _mixed(draw: st.DrawFn, dtype: str) -> Args:
         key: Slot(shape, name, _SMALL if inexact and name in INTEGER else ANY)
         for key, shape, name in zip("xy", drawn, pair)
     }
-
-
-def promoted(a: Any) -> tuple[str]:
-    """A Python scalar changes the dtype only if it is of a higher kind than the tensor."""
-    if isinstance(a.y, float) and a.x.dtype.kind in "biu":
-        return ("default_float",)
-    return ("default_int" if isinstance(a.y, int) and a.x.dtype.kind == "b" else "same",)
 
 
 def _mixed_arithmetic(x: Any, y: Any, operation: str) -> Any:

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
-from tensorfuzz_strategies.domains import Domain
-from tensorfuzz_strategies.numerics import ALL, BOOL, INEXACT, NUMERIC, REAL, UNSIGNED
-from tensorfuzz_strategies.shapes import broadcastable_to, shapes
 
 from tensorfuzz.ops.catalogue import op
 from tensorfuzz.ops.elementwise import binary, unary
 from tensorfuzz.ops.spec import Args, Slot
+from tensorfuzz_strategies.domains import Domain
+from tensorfuzz_strategies.numerics import ALL, BOOL, INEXACT, NUMERIC, REAL, UNSIGNED
+from tensorfuzz_strategies.shapes import broadcastable_to, shapes
 
 for name in ("equal", "not_equal"):
     binary(name, getattr(np, name), dtypes=ALL, returns="bool", exact=True)

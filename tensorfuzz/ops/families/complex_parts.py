@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from tensorfuzz_strategies.domains import Domain
-from tensorfuzz_strategies.numerics import COMPLEX, FLOATING
 
 from tensorfuzz.ops.elementwise import ORDINARY, binary, unary
+from tensorfuzz_strategies.domains import Domain
+from tensorfuzz_strategies.numerics import COMPLEX, FLOATING
 
 _COMPLEX_FIRST = COMPLEX + FLOATING
 

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
-from tensorfuzz_strategies.numerics import Shape
 
 from tensorfuzz.ops.catalogue import define, op
 from tensorfuzz.ops.layers import (
@@ -22,6 +21,7 @@ from tensorfuzz.ops.layers import (
 )
 from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz.ops.windows import draw_each, draw_kernel, draw_space, extent, padded, windows
+from tensorfuzz_strategies.numerics import Shape
 
 _GROUPS = st.sampled_from([1, 1, 1, 1, 2, 3, 8])
 _FEW = st.sampled_from([1, 1, 2, 3])

@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
+
+from tensorfuzz.model.arguments import NEGATIVE_SIZE
+from tensorfuzz.ops.catalogue import define, op
+from tensorfuzz.ops.drawing import pick, rarely, small_shape, spoiled
+from tensorfuzz.ops.spec import Args, Arguments, Slot
 from tensorfuzz_strategies.domains import Domain
 from tensorfuzz_strategies.numerics import ALL, FLOATING, INEXACT, NUMERIC, REAL, SIGNED, Shape
 from tensorfuzz_strategies.shapes import shapes, sides
 from tensorfuzz_strategies.tensors import scalars
-
-from tensorfuzz.ops.catalogue import define, op
-from tensorfuzz.ops.drawing import NEGATIVE_SIZE, pick, rarely, small_shape, spoiled
-from tensorfuzz.ops.spec import Args, Arguments, Slot
 
 ZERO_STEP = "a step of 0"
 _CONSTANT: dict[str, Any] = {"exact": True, "differentiable": False}

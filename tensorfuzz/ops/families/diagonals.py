@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 from hypothesis import strategies as st
-from tensorfuzz_strategies.numerics import ALL, NUMERIC
-from tensorfuzz_strategies.shapes import shapes
 
 from tensorfuzz.ops.catalogue import define
 from tensorfuzz.ops.layers import SELDOM
 from tensorfuzz.ops.spec import Args, Slot
+from tensorfuzz_strategies.numerics import ALL, NUMERIC
+from tensorfuzz_strategies.shapes import shapes
 
 _STACKS = shapes(min_dims=2, max_side=72)
 _OFFSETS = st.sampled_from([0, 0, 0, 0, 1, -1, 2, -2, 5, -9])

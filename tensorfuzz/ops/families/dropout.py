@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
-from tensorfuzz_strategies.domains import Domain
-from tensorfuzz_strategies.shapes import shapes
 
 from tensorfuzz.ops.catalogue import op
 from tensorfuzz.ops.spec import Args, Slot
+from tensorfuzz_strategies.domains import Domain
+from tensorfuzz_strategies.shapes import shapes
 
 # Without zeros in the input, a zero in the output is an element that was dropped.
 _VISIBLE = Domain(min=-1024, max=1024, nonzero=True, edges=False)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from tensorfuzz_strategies.numerics import INEXACT
 
 from tensorfuzz.ops.elementwise import at_least, between, binary, unary
+from tensorfuzz_strategies.numerics import INEXACT
 
 
 def _log1p(x: Any) -> Any:

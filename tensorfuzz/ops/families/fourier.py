@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
-from tensorfuzz_strategies.numerics import COMPLEX, NUMERIC
-from tensorfuzz_strategies.shapes import axes, axis_tuples, shapes, sides
 
 from tensorfuzz.ops.catalogue import define
 from tensorfuzz.ops.layers import FLAGS, ORDINARY, SELDOM
 from tensorfuzz.ops.spec import Args, Slot
+from tensorfuzz_strategies.numerics import COMPLEX, NUMERIC
+from tensorfuzz_strategies.shapes import axes, axis_tuples, shapes, sides
 
 _REAL = ("float32", "float64")
 _SIGNALS = shapes(min_dims=1, max_dims=3, min_side=1, max_side=1025)

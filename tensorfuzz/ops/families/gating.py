@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 from scipy import special
-from tensorfuzz_strategies.shapes import axes, shapes
 
 from tensorfuzz.ops.catalogue import define, op
 from tensorfuzz.ops.layers import FILLED_SHAPES, FLAGS, per_channel, require
 from tensorfuzz.ops.spec import Args, Slot
+from tensorfuzz_strategies.shapes import axes, shapes
 
 
 def _shifted(x: Any, axis: int) -> Any:

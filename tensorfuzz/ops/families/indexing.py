@@ -6,27 +6,24 @@ from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
-from tensorfuzz_strategies.domains import Domain
-from tensorfuzz_strategies.numerics import ALL, INEXACT, Shape
-from tensorfuzz_strategies.shapes import broadcast_shapes, broadcastable_to, shapes
-from tensorfuzz_strategies.tensors import scalars
 
+from tensorfuzz.model.arguments import BAD_INDEX, MISMATCH, NEGATIVE_SIZE, resized
 from tensorfuzz.ops.catalogue import define, op
 from tensorfuzz.ops.drawing import (
-    BAD_INDEX,
-    MISMATCH,
-    NEGATIVE_SIZE,
     bad_axis,
     draw_side,
     pick,
     rarely,
-    resized,
     shape_and_axis,
     small_shape,
     spoiled,
 )
 from tensorfuzz.ops.indices import bad_index, coordinates, index_slot
 from tensorfuzz.ops.spec import Args, Slot
+from tensorfuzz_strategies.domains import Domain
+from tensorfuzz_strategies.numerics import ALL, INEXACT, Shape
+from tensorfuzz_strategies.shapes import broadcast_shapes, broadcastable_to, shapes
+from tensorfuzz_strategies.tensors import scalars
 
 _MOVES: dict[str, Any] = {"dtypes": ALL, "exact": True}
 _DEFAULTS = {bool: "bool", int: "default_int", float: "default_float"}

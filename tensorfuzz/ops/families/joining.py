@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 import scipy.linalg
 from hypothesis import strategies as st
-from tensorfuzz_strategies.numerics import Shape
-from tensorfuzz_strategies.shapes import axes, broadcast_shapes, shapes, sides
 
-from tensorfuzz.ops.drawing import MISMATCH, draw_side, pick, resized, shape_and_axis
+from tensorfuzz.model.arguments import MISMATCH, resized
+from tensorfuzz.ops.drawing import draw_side, pick, shape_and_axis
 from tensorfuzz.ops.families.manipulation import moves
 from tensorfuzz.ops.spec import Args, Slot
+from tensorfuzz_strategies.numerics import Shape
+from tensorfuzz_strategies.shapes import axes, broadcast_shapes, shapes, sides
 
 
 def _count(draw: st.DrawFn) -> int:

@@ -13,10 +13,10 @@ from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
-from tensorfuzz_strategies.domains import Domain
 
 from tensorfuzz.ops.catalogue import op
 from tensorfuzz.ops.spec import Args, Slot
+from tensorfuzz_strategies.domains import Domain
 
 # The helpers of every backend build their model and optimizer with these.
 _EPS, _NEW_SHARE, _RATE, _MOMENTUM = 0.125, 0.25, 0.125, 0.5

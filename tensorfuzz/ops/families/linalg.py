@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
-from tensorfuzz_strategies.domains import Domain
-from tensorfuzz_strategies.numerics import COMPLEX
-from tensorfuzz_strategies.shapes import broadcastable_to
 
 from tensorfuzz.ops import matrices
 from tensorfuzz.ops.catalogue import define
 from tensorfuzz.ops.layers import BATCH_SHAPES, FLAGS, ORDINARY, SELDOM, finite, require
 from tensorfuzz.ops.matrices import adjoint, hermitian_part, is_well_conditioned
 from tensorfuzz.ops.spec import Args, Arguments, Slot
+from tensorfuzz_strategies.domains import Domain
+from tensorfuzz_strategies.numerics import COMPLEX
+from tensorfuzz_strategies.shapes import broadcastable_to
 
 _SIDES = st.sampled_from([2, 2, 2, 1, 1, 3, 3, 3, 3, 4, 4, 5, 5, 8, 9, 17, 33, 0])
 _COLUMNS = st.sampled_from([1, 1, 2, 3, 9])

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 from scipy import special
-from tensorfuzz_strategies.domains import ANY, Domain
-from tensorfuzz_strategies.shapes import shapes, sides
 
 from tensorfuzz.ops.catalogue import define, op
 from tensorfuzz.ops.families.gating import log_softmax
 from tensorfuzz.ops.families.norms import DISTANCE_ORDERS, pairwise_distance
 from tensorfuzz.ops.layers import FILLED_SHAPES, FLAGS, SELDOM, optional, require
 from tensorfuzz.ops.spec import Args, Slot
+from tensorfuzz_strategies.domains import ANY, Domain
+from tensorfuzz_strategies.shapes import shapes, sides
 
 _REDUCTIONS = ("none", "none", "mean", "sum")
 _PROBABILITY = Domain(min=0, max=1)

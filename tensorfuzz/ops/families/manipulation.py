@@ -8,28 +8,24 @@ from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
-from tensorfuzz_strategies.domains import Domain
-from tensorfuzz_strategies.numerics import ALL, Shape
-from tensorfuzz_strategies.shapes import axes, axis_tuples, broadcastable_to, shapes
-from tensorfuzz_strategies.tensors import scalars
 
+from tensorfuzz.model.arguments import MISMATCH, NEGATIVE_SIZE, NOT_ONE, REPEATED_AXIS, resized
 from tensorfuzz.ops.catalogue import define
 from tensorfuzz.ops.drawing import (
-    MISMATCH,
-    NEGATIVE_SIZE,
     bad_axis,
     draw_axis,
     pick,
     rarely,
-    resized,
     shape_and_axis,
     small_shape,
     spoiled,
 )
 from tensorfuzz.ops.spec import Args, Arguments, Slot
+from tensorfuzz_strategies.domains import Domain
+from tensorfuzz_strategies.numerics import ALL, Shape
+from tensorfuzz_strategies.shapes import axes, axis_tuples, broadcastable_to, shapes
+from tensorfuzz_strategies.tensors import scalars
 
-REPEATED_AXIS = "a repeated axis"
-NOT_ONE = "an axis whose length is not 1"
 Spoilers = Mapping[str, Callable[[Args], Args]]
 
 

@@ -7,9 +7,6 @@ from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
-from tensorfuzz_strategies.domains import Domain
-from tensorfuzz_strategies.numerics import Shape
-from tensorfuzz_strategies.shapes import axes, shapes
 
 from tensorfuzz.ops.catalogue import define, op
 from tensorfuzz.ops.families.norms import vector_norm
@@ -23,6 +20,9 @@ from tensorfuzz.ops.layers import (
     require,
 )
 from tensorfuzz.ops.spec import Args, Slot
+from tensorfuzz_strategies.domains import Domain
+from tensorfuzz_strategies.numerics import Shape
+from tensorfuzz_strategies.shapes import axes, shapes
 
 _EPSILONS = st.sampled_from([1e-5, 1e-5, 2.0**-10, 2.0**-20, 0.5])
 _SPACES = shapes(min_dims=1, max_dims=3, min_side=1, max_elements=300)

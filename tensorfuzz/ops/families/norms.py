@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
-from tensorfuzz_strategies.domains import ANY
-from tensorfuzz_strategies.numerics import INEXACT
-from tensorfuzz_strategies.shapes import axes, axis_tuples, shapes, sides
 
 from tensorfuzz.ops.catalogue import op
 from tensorfuzz.ops.layers import BATCH_SHAPES, FILLED_SHAPES, FLAGS, ORDINARY, require
 from tensorfuzz.ops.spec import Args, Slot
+from tensorfuzz_strategies.domains import ANY
+from tensorfuzz_strategies.numerics import INEXACT
+from tensorfuzz_strategies.shapes import axes, axis_tuples, shapes, sides
 
 _VECTOR_ORDERS = st.sampled_from([2, 2, 2, 1, 1, math.inf, -math.inf, 0, 3, 1.5, 0.5, -1])
 _MATRIX_ORDERS = st.sampled_from(["fro", "fro", 1, -1, math.inf, -math.inf, 2, -2, "nuc"])

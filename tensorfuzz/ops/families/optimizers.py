@@ -13,11 +13,11 @@ from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
-from tensorfuzz_strategies.domains import Domain
-from tensorfuzz_strategies.shapes import shapes
 
 from tensorfuzz.ops.catalogue import define
 from tensorfuzz.ops.spec import Args, Slot
+from tensorfuzz_strategies.domains import Domain
+from tensorfuzz_strategies.shapes import shapes
 
 # A rule takes the hyperparameters, and gives a function from a gradient to the next update.
 Update = Callable[[Any], Any]

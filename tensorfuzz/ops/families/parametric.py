@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
-from tensorfuzz_strategies.domains import Domain
 
 from tensorfuzz.ops.catalogue import derive, op, spec_of
 from tensorfuzz.ops.families import attention, convolution, products  # noqa: F401
 from tensorfuzz.ops.families.normalization import batch_norm
 from tensorfuzz.ops.layers import CHANNELS, FLAGS, require
 from tensorfuzz.ops.spec import Args, Slot
+from tensorfuzz_strategies.domains import Domain
 
 _CONVOLUTIONS = st.sampled_from([spec_of(f"conv{dims}d").arguments for dims in (1, 2, 2, 3)])
 _SPACES = st.sampled_from([(), (3,), (1,), (2, 3), (5, 4), (17,), (2, 1, 3)])

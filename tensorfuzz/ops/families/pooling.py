@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
-from tensorfuzz_strategies.numerics import Shape
 
 from tensorfuzz.ops.catalogue import define
 from tensorfuzz.ops.layers import BATCH_SIZES, CHANNELS, FLAGS, SELDOM, require
 from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz.ops.windows import draw_each, draw_kernel, draw_space, extent, padded, windows
+from tensorfuzz_strategies.numerics import Shape
 
 _LENGTHS = (1, 2, 3, 4, 5, 6, 7, 9, 12, 17, 33)
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
-from tensorfuzz_strategies.numerics import INEXACT, NUMERIC, Shape
-from tensorfuzz_strategies.shapes import broadcast_shapes, broadcastable_to, shapes, sides
 
 from tensorfuzz.ops.catalogue import define, op
 from tensorfuzz.ops.layers import BATCH_SHAPES, BATCH_SIZES, FLAGS, SELDOM, optional, require
 from tensorfuzz.ops.spec import Args, Arguments, Slot
+from tensorfuzz_strategies.numerics import INEXACT, NUMERIC, Shape
+from tensorfuzz_strategies.shapes import broadcast_shapes, broadcastable_to, shapes, sides
 
 _OUTER = sides(max_side=33)
 _INNER = sides(max_side=300)

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 from scipy.special import expit
-from tensorfuzz_strategies.domains import Domain
 
 from tensorfuzz.ops.catalogue import define
 from tensorfuzz.ops.spec import Args, Slot
+from tensorfuzz_strategies.domains import Domain
 
 _GATES = {"rnn": 1, "gru": 3, "lstm": 4}
 _WEIGHT_NAMES = ("w_ih", "w_hh", "w_hr", "b_ih", "b_hh")

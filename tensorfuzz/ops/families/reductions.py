@@ -7,9 +7,6 @@ from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
-from tensorfuzz_strategies.domains import Domain
-from tensorfuzz_strategies.numerics import ALL, BOOL, FLOATING, INEXACT, INTEGER, REAL, Array
-from tensorfuzz_strategies.shapes import shapes
 
 from tensorfuzz.ops.catalogue import define
 from tensorfuzz.ops.drawing import (
@@ -25,6 +22,9 @@ from tensorfuzz.ops.drawing import (
     reduced_count,
 )
 from tensorfuzz.ops.spec import Args, Slot
+from tensorfuzz_strategies.domains import Domain
+from tensorfuzz_strategies.numerics import ALL, BOOL, FLOATING, INEXACT, INTEGER, REAL, Array
+from tensorfuzz_strategies.shapes import shapes
 
 Extras = Callable[[st.DrawFn, str], Args]
 

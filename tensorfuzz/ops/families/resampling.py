@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
-from tensorfuzz_strategies.domains import ANY
-from tensorfuzz_strategies.numerics import FLOATING, Shape
 
 from tensorfuzz.ops.catalogue import op
 from tensorfuzz.ops.layers import BATCH_SIZES, FLAGS, ORDINARY, finite, require
 from tensorfuzz.ops.spec import Args, Slot
+from tensorfuzz_strategies.domains import ANY
+from tensorfuzz_strategies.numerics import FLOATING, Shape
 
 _MODES = st.sampled_from(
     [("bilinear", 2)] * 3

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
-from tensorfuzz_strategies.numerics import REAL, cast, float_info, widen
-from tensorfuzz_strategies.shapes import broadcast_shapes
 
 from tensorfuzz.ops.catalogue import define
 from tensorfuzz.ops.elementwise import between, binary, flat, is_integral, unary, unbroadcastable
 from tensorfuzz.ops.spec import Args, Slot
+from tensorfuzz_strategies.numerics import REAL, cast, float_info, widen
+from tensorfuzz_strategies.shapes import broadcast_shapes
 
 
 def _to_integer(name: str, rounded: Any) -> None:

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
-from tensorfuzz_strategies.numerics import NUMERIC, REAL
 
+from tensorfuzz.model.arguments import resized
 from tensorfuzz.ops.catalogue import define
 from tensorfuzz.ops.drawing import (
     PARTIAL_PRODUCTS,
@@ -19,10 +19,10 @@ from tensorfuzz.ops.drawing import (
     pick,
     products_leave_range,
     rarely,
-    resized,
     shape_and_axis,
 )
 from tensorfuzz.ops.spec import Args, Arguments, Slot
+from tensorfuzz_strategies.numerics import NUMERIC, REAL
 
 
 def _scan(name: str, reference: Callable[..., Any], arguments: Arguments, **traits: Any) -> None:

@@ -9,10 +9,8 @@ from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
-from tensorfuzz_strategies.numerics import ALL, FLOATING, NUMERIC, REAL, Shape
-from tensorfuzz_strategies.shapes import broadcastable_to, shapes
-from tensorfuzz_strategies.tensors import scalars
 
+from tensorfuzz.model.arguments import resized
 from tensorfuzz.ops.catalogue import define, op
 from tensorfuzz.ops.drawing import (
     PARTIAL_PRODUCTS,
@@ -20,12 +18,14 @@ from tensorfuzz.ops.drawing import (
     draw_side,
     pick,
     products_leave_range,
-    resized,
     shape_and_axis,
     small_shape,
 )
 from tensorfuzz.ops.indices import bad_index, coordinates, distinct_indices, index_slot
 from tensorfuzz.ops.spec import Args, Arguments, Slot
+from tensorfuzz_strategies.numerics import ALL, FLOATING, NUMERIC, REAL, Shape
+from tensorfuzz_strategies.shapes import broadcastable_to, shapes
+from tensorfuzz_strategies.tensors import scalars
 
 _MOVES: dict[str, Any] = {"dtypes": ALL, "exact": True}
 

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
+
+from tensorfuzz.model.arguments import BAD_INDEX
+from tensorfuzz.ops.catalogue import define, op
+from tensorfuzz.ops.drawing import bad_axis, pick, shape_and_axis, small_shape, spoiled
+from tensorfuzz.ops.spec import Args, Arguments, Slot
 from tensorfuzz_strategies.domains import Domain
 from tensorfuzz_strategies.numerics import ALL, INTEGER, REAL, Array
 from tensorfuzz_strategies.shapes import shapes, sides
-
-from tensorfuzz.ops.catalogue import define, op
-from tensorfuzz.ops.drawing import BAD_INDEX, bad_axis, pick, shape_and_axis, small_shape, spoiled
-from tensorfuzz.ops.spec import Args, Arguments, Slot
 
 TOO_MANY = "a k beyond the length of the axis"
 _DISCRETE: dict[str, Any] = {"exact": True, "differentiable": False}

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 from scipy import special
-from tensorfuzz_strategies.domains import Domain
 
 from tensorfuzz.ops.elementwise import POSITIVE, at_least, between, binary, unary
+from tensorfuzz_strategies.domains import Domain
 
 for name in ("erf", "erfc", "erfcx", "ndtr", "log_ndtr", "i0e", "i1e"):
     unary(name, getattr(special, name))

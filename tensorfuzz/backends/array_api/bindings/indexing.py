@@ -4,7 +4,7 @@ import numpy as np
 
 from tensorfuzz.backends.axis_bindings import KEY, VECTOR_OF_INDICES
 from tensorfuzz.backends.binding import Accepts, Lacks, Undefined, bind
-from tensorfuzz.ops.drawing import BAD_INDEX
+from tensorfuzz.model.arguments import BAD_INDEX
 
 
 def _leaves_its_axis(a: Any) -> bool:

@@ -1,6 +1,6 @@
 from tensorfuzz.backends.axis_bindings import KEY, Calls, returning
 from tensorfuzz.backends.binding import Accepts, bind
-from tensorfuzz.ops.drawing import BAD_INDEX
+from tensorfuzz.model.arguments import BAD_INDEX
 
 call = Calls("jnp")
 _UNCHECKED = Accepts("An index out of range is clamped, or gives a fill value.", BAD_INDEX)

@@ -1,6 +1,6 @@
 from tensorfuzz.backends.axis_bindings import NO_ALPHA
 from tensorfuzz.backends.binding import Accepts, bind
-from tensorfuzz.ops.drawing import BAD_INDEX
+from tensorfuzz.model.arguments import BAD_INDEX
 
 _DROPPED = Accepts("An update out of range is dropped.", BAD_INDEX)
 _SLICES = "x.at[(slice(None),) * range(x.ndim)[axis] + (indices,)]"

@@ -1,6 +1,6 @@
 from tensorfuzz.backends.axis_bindings import UNIQUES, Calls, returning
 from tensorfuzz.backends.binding import Accepts, Lacks, bind
-from tensorfuzz.ops.drawing import BAD_INDEX
+from tensorfuzz.model.arguments import BAD_INDEX
 
 call = Calls("jnp")
 _ORDER = "axis, stable=stable, descending=descending"

@@ -7,7 +7,7 @@ from tensorfuzz.backends.axis_bindings import (
     Calls,
 )
 from tensorfuzz.backends.binding import Lacks, bind
-from tensorfuzz.ops.drawing import resized
+from tensorfuzz.model.arguments import resized
 
 call = Calls("flow")
 

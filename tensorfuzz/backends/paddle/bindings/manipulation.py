@@ -9,7 +9,7 @@ from tensorfuzz.backends.axis_bindings import (
     Calls,
 )
 from tensorfuzz.backends.binding import Accepts, Lacks, NoGradient, bind
-from tensorfuzz.ops.families.manipulation import NOT_ONE
+from tensorfuzz.model.arguments import NOT_ONE
 
 call = Calls("paddle")
 

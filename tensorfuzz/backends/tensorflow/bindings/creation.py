@@ -1,10 +1,10 @@
 from typing import Any
 
 import numpy as np
-from tensorfuzz_strategies.numerics import HALF, cast, widen
 
 from tensorfuzz.backends.axis_bindings import NO_OFFSET, NO_OPEN_END, returning
 from tensorfuzz.backends.binding import Lacks, bind
+from tensorfuzz_strategies.numerics import HALF, cast, widen
 
 _FLOAT = 'dtype_of(dtype or "float32")'
 

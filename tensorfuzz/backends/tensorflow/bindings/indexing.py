@@ -1,6 +1,6 @@
 from tensorfuzz.backends.axis_bindings import KEY, NO_NEGATIVE_INDICES, returning
 from tensorfuzz.backends.binding import Accepts, Lacks, bind
-from tensorfuzz.ops.drawing import BAD_INDEX
+from tensorfuzz.model.arguments import BAD_INDEX
 
 BINDINGS = {
     "where": bind("tf.where(condition, x, y)"),

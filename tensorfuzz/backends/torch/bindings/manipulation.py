@@ -8,7 +8,7 @@ from tensorfuzz.backends.axis_bindings import (
     Calls,
 )
 from tensorfuzz.backends.binding import Accepts, bind
-from tensorfuzz.ops.families.manipulation import NOT_ONE
+from tensorfuzz.model.arguments import NOT_ONE
 
 call = Calls("torch")
 
