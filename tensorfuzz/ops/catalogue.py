@@ -28,7 +28,8 @@ def spec_of(name: str) -> OpSpec:
 
 def derive(name: str, base: str, **changes: Any) -> None:
     """Add an op that is like `base`, but for `changes` to its fields."""
-    define(**vars(spec_of(base)) | changes | {"name": name})
+    fields: dict[str, Any] = vars(spec_of(base)) | changes | {"name": name}
+    define(**fields)
 
 
 def op(name: str, reference: Callable[..., Any], **traits: Any) -> Callable[[Arguments], Arguments]:

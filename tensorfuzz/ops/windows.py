@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -28,16 +28,21 @@ def padded(x: Any, margins: Margins, fill: float = 0.0) -> Any:
     shape = [side + max(low, 0) + max(high, 0) for side, (low, high) in zip(space, margins)]
     result = np.full_like(x, fill, shape=(*x.shape[: -len(margins)], *shape))
     inside = (slice(max(low, 0), max(low, 0) + n) for n, (low, _) in zip(space, margins))
-    result[(..., *inside)] = x
+    result[trailing(inside)] = x
     kept = (slice(max(-low, 0), max(n + min(high, 0), 0)) for n, (low, high) in zip(shape, margins))
-    return result[(..., *kept)]
+    return result[trailing(kept)]
+
+
+def trailing(slices: Iterable[slice]) -> Any:
+    """An index for the last dims."""
+    return (..., *slices)
 
 
 def windows(x: Any, kernel: Shape, stride: Shape, dilation: Shape) -> Any:
     """A view shaped (..., *positions, *kernel)."""
     extents = tuple(map(extent, kernel, dilation))
     view = np.lib.stride_tricks.sliding_window_view(x, extents, tuple(range(-len(kernel), 0)))
-    return view[(..., *(slice(None, None, step) for step in (*stride, *dilation)))]
+    return view[trailing(slice(None, None, step) for step in (*stride, *dilation))]
 
 
 def draw_kernel(draw: st.DrawFn, dims: int) -> Shape:

@@ -66,7 +66,8 @@ def _tensor(tensor: Tensor | None, device: str, strided: bool) -> str:
     if tensor is None:
         return "None"
     view = arrange(tensor.values, tensor.layout) if strided else None
-    storage = f"to_tensor({_array(view.storage if view else tensor.values)}, {tensor.dtype!r}, {device!r})"
+    values = _array(view.storage if view else tensor.values)
+    storage = f"to_tensor({values}, {tensor.dtype!r}, {device!r})"
     if view is None:
         return storage
     index = ", ".join(f"slice{span}" for span in view.slices)

@@ -73,7 +73,7 @@ def scaled_dot_product_attention(
         mask = np.broadcast_to(mask, scores.shape)
         scores = np.where(mask, scores, -np.inf) if mask.dtype == bool else scores + mask
     if is_causal:
-        scores = np.where(np.tri(*scores.shape[2:], dtype=bool), scores, -np.inf)
+        scores = np.where(np.tri(*scores.shape[2:]) > 0, scores, -np.inf)
     return softmax(scores) @ value
 
 

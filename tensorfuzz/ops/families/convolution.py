@@ -20,7 +20,15 @@ from tensorfuzz.ops.layers import (
     require,
 )
 from tensorfuzz.ops.spec import Args, Slot
-from tensorfuzz.ops.windows import draw_each, draw_kernel, draw_space, extent, padded, windows
+from tensorfuzz.ops.windows import (
+    draw_each,
+    draw_kernel,
+    draw_space,
+    extent,
+    padded,
+    trailing,
+    windows,
+)
 from tensorfuzz_strategies.numerics import Shape
 
 _GROUPS = st.sampled_from([1, 1, 1, 1, 2, 3, 8])
@@ -64,7 +72,7 @@ def conv_transpose(
     require(x.ndim == weight.ndim == dims + 2, "one spatial dim for each stride")
     spread = [(side - 1) * step + 1 for side, step in zip(x.shape[2:], stride)]
     sparse = np.zeros_like(x, shape=(*x.shape[:2], *spread))
-    sparse[(..., *(slice(None, None, step) for step in stride))] = x
+    sparse[trailing(slice(None, None, step) for step in stride)] = x
     reach = [extent(k, d) - 1 - p for k, d, p in zip(kernel, dilation, padding)]
     sparse = padded(sparse, [(low, low + more) for low, more in zip(reach, output_padding)])
     flipped = np.flip(weight, tuple(range(2, 2 + dims)))
