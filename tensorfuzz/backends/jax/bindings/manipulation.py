@@ -1,5 +1,5 @@
 from tensorfuzz.backends.axis_bindings import NUMPY_MOVES, NUMPY_PAD, Calls
-from tensorfuzz.backends.binding import bind
+from tensorfuzz.backends.binding import Lacks, bind
 
 call = Calls("jnp")
 
@@ -8,7 +8,11 @@ BINDINGS = {
         name: call(name, arguments, method=name in ("reshape", "swapaxes", "squeeze", "repeat"))
         for name, arguments in NUMPY_MOVES.items()
     },
-    "permute_dims": bind("jnp.permute_dims(x, axes)", method="x.transpose(axes)"),
+    "permute_dims": bind(
+        "jnp.permute_dims(x, axes)",
+        Lacks("negative axes", lambda a: a.form == "function" and min(a.axes) < 0),
+        method="x.transpose(axes)",
+    ),
     "flatten": bind("lax.collapse(x, range(x.ndim)[start], range(x.ndim)[end] + 1)"),
     "pad": bind(f"jnp.{NUMPY_PAD}"),
 }

@@ -1,5 +1,5 @@
 from tensorfuzz.backends.axis_bindings import NO_ALPHA
-from tensorfuzz.backends.binding import Accepts, bind
+from tensorfuzz.backends.binding import Accepts, Lacks, bind
 from tensorfuzz.model.arguments import BAD_INDEX
 
 _DROPPED = Accepts("An update out of range is dropped.", BAD_INDEX)
@@ -13,7 +13,10 @@ BINDINGS = {
     "index_put": bind("x.at[tuple(indices.T)].set(values)", _DROPPED),
     "scatter_nd_add": bind("x.at[tuple(indices.T)].add(values)", _DROPPED),
     "masked_fill": bind("x.at[jnp.broadcast_to(mask, x.shape)].set(value)"),
-    "masked_scatter": bind("jnp.place(x, jnp.broadcast_to(mask, x.shape), values, inplace=False)"),
+    "masked_scatter": bind(
+        "jnp.place(x, jnp.broadcast_to(mask, x.shape), values, inplace=False)",
+        Lacks("an empty tensor of values", lambda a: a.values.size == 0),
+    ),
     **{
         name: bind(f"jax.ops.{name}(x, indices, num_segments)")
         for name in ("segment_sum", "segment_max", "segment_min")
