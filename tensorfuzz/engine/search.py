@@ -128,7 +128,7 @@ class Search:
 
     def _is_too_late_for(self, mismatch: Mismatch) -> bool:
         """One bundle can hold dozens of failures, and each takes new graphs to look into."""
-        if self.subject.graphs is None or self.deadline is None or time.monotonic() < self.deadline:
+        if self.deadline is None or time.monotonic() < self.deadline:
             return False
         alike = (mask for mask in self.masks if mask.symptom == mismatch.symptom)
         return any(Mask(mask.kind, mask.severity, ()).covers(mismatch, set()) for mask in alike)

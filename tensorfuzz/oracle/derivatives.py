@@ -153,6 +153,7 @@ class _Judge:
         """For an elementwise op, the places where an input or the output is not finite."""
         largest = float_info(self.expectation.dtypes[0]).max
         masks = [~np.isfinite(values) for values in self.surface.point.values()]
+        masks.append(self.expectation.flushed)
         return np.asarray(reduce(np.logical_or, masks, ~(np.abs(self.surface.outputs) <= largest)))
 
     def _elementwise_floor(self, paths: Any, precision: Precision) -> Array:

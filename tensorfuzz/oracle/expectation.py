@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -109,6 +109,15 @@ class Expectation:
     def is_one_call(self) -> bool:
         """A built-in elementwise op is one library function, with no steps of its own."""
         return self.spec.elementwise and self.spec.catalogue
+
+    @cached_property
+    def flushed(self) -> Any:
+        """For an elementwise op, where the framework may have read a subnormal input as 0."""
+        flushes = self.contract.flushes_subnormals and self.case.dtype != "float16"
+        if not (flushes and self.is_one_call and self.point):
+            return np.False_
+        tiny = float_info(self.case.dtype).tiny
+        return reduce(np.logical_or, ((np.abs(a) < tiny) & (a != 0) for a in self.point.values()))
 
     def own_error(self, sample: int, precision: Precision, position: int) -> Array:
         """The reference's error in float32, scaled to this precision.

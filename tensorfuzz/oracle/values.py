@@ -117,7 +117,7 @@ class _Comparison:
         ):
             # A user's reference may overflow or leave its domain; that proves nothing either way.
             unknown = ~np.isfinite(expected)
-        bound = np.where(unknown, np.inf, tight)
+        bound = np.where(unknown | self.expectation.flushed, np.inf, tight)
         floor = least = precision.slack * min(1.0, self.expectation.largest_input)
         if not self.expectation.is_one_call:
             # Formulas such as x - logsumexp(x) round a value that is as large as their input.
