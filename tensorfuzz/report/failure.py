@@ -112,6 +112,8 @@ def describe(finding: Finding, path: Path | None = None) -> str:
             lines += [f"call {number}:", *(f"  {line}" for line in describe_call(case))]
         else:
             lines += describe_call(case)
+    if finding.case.wrt and finding.kind != "gradient":
+        lines.append(f"{finding.case.derivative} derivative for {', '.join(finding.case.wrt)}")
     lines += [finding.mismatch.summary, " ".join(filter(None, [needs(finding), *finding.notes]))]
     lines.append(" ".join(filter(None, [finding.reason, finding.link])))
     lines = [part for line in lines for part in textwrap.wrap(line, 110, subsequent_indent="  ")]

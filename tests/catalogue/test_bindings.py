@@ -27,8 +27,11 @@ def test_the_catalogue_is_bound_widely():
 
 
 def simplest_verdicts(subject, dtype, form="function"):
-    filler = tame_filler(replace(subject.simplest(dtype), form=form))
-    trials = (subject.fill(filler, number) for number in range(8))
+    plans = [replace(subject.simplest(dtype), form=form)]
+    if subject.spec.elementwise and "y" in plans[0].args:
+        # Some forms take only a Python scalar there.
+        plans.append(replace(plans[0], args=plans[0].args | {"y": 2}))
+    trials = (subject.fill(tame_filler(plan), number) for plan in plans for number in range(8))
     return (subject.run([trial])[0] for trial in trials if trial is not None)
 
 

@@ -16,7 +16,7 @@ IN_GRAPH = {
     "tensorflow": "(not tf.executing_eagerly())",
     "jax": "isinstance(x, jax.core.Tracer)",
     "paddle": "(sot.psdb.in_sot() or not paddle.in_dynamic_mode())",
-    "oneflow": "x.is_lazy",
+    "oneflow": "(x.is_lazy or x.is_global)",
 }
 
 
