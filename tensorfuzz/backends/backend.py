@@ -26,6 +26,8 @@ class Mode:
     patience: float = 2.0
     # New shapes are costly, so many sets of values should share one structure.
     compiles: bool = False
+    # A shorter patience for an elementwise op with no derivative, which is one quick kernel.
+    plain_patience: float | None = None
 
     # The rest is for modes that build a graph. `staging` says what `function` must do.
     function: str | None = None

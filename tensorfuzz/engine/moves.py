@@ -106,6 +106,9 @@ def single_elements(case: Case, mismatch: Mismatch) -> Cases:
     size = int(np.prod(full))
     if size and shapes != {(size,)}:
         yield _map_tensors(case, lambda values: np.broadcast_to(values, full).ravel())
+    if 1 < size <= 32 and len(shapes) > 1:
+        # A kernel's vector loop can start at a greater length when nothing is broadcast.
+        yield _map_tensors(case, lambda values: np.tile(np.broadcast_to(values, full).ravel(), 4))
     evidence = mismatch.evidence
     if evidence and evidence.indices and len(shapes) == 1:
         pairs = evidence.source == "derivative" and "complex" in case.dtype

@@ -19,6 +19,7 @@ from tensorfuzz.engine.subject import Subject, Trial
 from tensorfuzz.engine.triggers import Mask, is_masked, trigger_of
 from tensorfuzz.model.finding import Finding, Inconclusive, Mismatch, Passed, Verdict, rank
 from tensorfuzz.model.tally import Tally
+from tensorfuzz.oracle.values import NON_FINITE
 
 # Steps and seconds that shrinking may take, by severity.
 SHRINK_LIMITS = {
@@ -167,7 +168,9 @@ class Search:
         return (f"Fails in {', '.join(others)} too.",) if others else ()
 
     def _budget(self, mismatch: Mismatch) -> Budget:
-        steps, seconds = SHRINK_LIMITS[mismatch.severity]
+        # A NaN or an infinity deserves a plain example, whatever explains it.
+        lost = mismatch.severity == "imprecise" and mismatch.symptom.endswith(NON_FINITE)
+        steps, seconds = SHRINK_LIMITS["edge" if lost else mismatch.severity]
         if self.deadline is None:
             # A user's kernel may be slow enough for its steps to take minutes.
             return Budget(steps, None if self.subject.spec.catalogue else time.monotonic() + 60)

@@ -165,6 +165,10 @@ class Shrinker:
         return self.subject.revise(case)
 
     def _output_shapes(self, case: Case) -> list[Shape] | None:
+        # Slicing one operand of an elementwise op would add broadcasting, which is no simpler.
+        kinds = [len({tensor.shape for tensor in c.tensors.values()}) for c in (self.case, case)]
+        if self.subject.spec.elementwise and kinds[1] > kinds[0]:
+            return None
         trial = self._revised(case)
         if trial is None or trial.expectation is None:
             return None

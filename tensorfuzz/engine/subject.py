@@ -36,7 +36,6 @@ _WEIGHTS |= {"int32": 2, "int64": 2, None: 4, "reverse": 4}
 # A check has few draws, so nearly all ask for a derivative, and each gets few fills.
 _USER_WEIGHTS: dict[str | None, int] = {"reverse": 7, "forward": 3, "second": 3}
 _USER_FILLS = 5
-_PLAIN_PATIENCE = 1.5
 
 
 @dataclass(frozen=True)
@@ -203,9 +202,8 @@ class Subject:
         calls = [encode(trial.case, self.source(trial), self.backend.strided) for trial in trials]
         patience = self.spec.cost * (patience or self.mode.patience)
         plain = self.spec.elementwise and not any(trial.case.derivative for trial in trials)
-        if plain and self.graphs is None:
-            # One elementwise kernel is quick, even where it must first be compiled.
-            patience *= min(1, _PLAIN_PATIENCE / self.mode.patience)
+        if plain and self.mode.plain_patience is not None:
+            patience *= self.mode.plain_patience / self.mode.patience
         if self.history is not None:
             self.history.add(trial.case for trial in trials)
         return self.runner.run(calls, patience) if calls else []

@@ -11,6 +11,7 @@ from tensorfuzz.engine.subject import Subject
 from tensorfuzz.model.case import FUNCTION, Case
 from tensorfuzz.model.finding import Finding, Mismatch, rank
 from tensorfuzz.oracle.severity import edge_inputs
+from tensorfuzz.oracle.values import NON_FINITE
 from tensorfuzz_strategies import numerics
 from tensorfuzz_strategies.layouts import arrange
 
@@ -146,7 +147,8 @@ def trigger_of(subject: Subject, case: Case, mismatch: Mismatch) -> tuple[str, .
     tags = _call(case, mismatch)
     if mismatch.severity == "imprecise" or case.invalid:
         # The symptom is the cause here, whichever values happen to show it.
-        return (symptom_tag(mismatch),)
+        lost = mismatch.symptom.endswith(NON_FINITE)
+        return tuple(sorted(tags)) if lost else (symptom_tag(mismatch),)
     with np.errstate(all="ignore"):
         edges = _edges(case) - ({"has tiny"} if "subnormal" in edge_inputs(case) else set())
         tags |= _structure(subject, case) | edges

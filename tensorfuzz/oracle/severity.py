@@ -120,6 +120,8 @@ def grade(
     sizes: list[Any] = [inputs[path] for path in expectation.point] + (
         outputs if is_gradient else []
     )
+    # A complex result is a product, whose factors overflow a little before it does.
+    sizes += outputs if "complex" in dtype and mismatch.symptom == NON_FINITE else []
     sizes += [v for v in case.args.values() if isinstance(v, float) and spec.elementwise]
     # Three digits do not survive the cancellations in a second derivative.
     if may_round_in_half(expectation) and (second or _leaves_range(sizes, dtype, degree)):

@@ -4,7 +4,7 @@ from tensorfuzz.model.case import DERIVATIVES
 
 _MODES = {
     # Even eagerly, JAX compiles each primitive for each new shape.
-    "eager": Mode(DERIVATIVES, patience=10.0, compiles=True),
+    "eager": Mode(DERIVATIVES, patience=10.0, compiles=True, plain_patience=1.5),
     "jit": graph_mode(
         "jit",
         *DERIVATIVES,
