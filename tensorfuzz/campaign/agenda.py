@@ -20,6 +20,7 @@ from tensorfuzz.campaign.placement import Demand
 from tensorfuzz.campaign.tasks import Batch, BatchResult
 from tensorfuzz.engine.plans import stable_seed
 from tensorfuzz.model.target import EAGER, Target
+from tensorfuzz.ops.everyday import EVERYDAY
 
 _DRAWS_PER_BATCH = 40
 # Under --time the clock ends a turn, and long turns spare a cluster's scheduler.
@@ -66,6 +67,8 @@ class Agenda:
         self._options, self._ledger = options, ledger
         self._lanes: dict[Target, _Lane] = defaultdict(_Lane)
         self._share = options.seconds * jobs / max(len(self.pairs), 1)
+        everyday = sum(op in EVERYDAY for op, _ in self.pairs)
+        self._everyday_share = options.seconds * jobs / max(everyday, 1)
         # Under --examples the targets of one backend take an op in a fixed order, one batch at a
         # time, since each is masked by what was found before. These wait for their predecessor.
         self._behind: dict[tuple[str, str], list[Pair]] = {}
@@ -89,6 +92,7 @@ class Agenda:
     def _enqueue(self, pair: Pair) -> None:
         # Ties, as in the first round, fall in an order that differs by seed and by target.
         order = stable_seed(self._options.seed, pair.op, str(pair.target))
+        order -= 2**64 * (pair.op in EVERYDAY)
         heapq.heappush(self._lanes[pair.target].queue, (pair.clock, order, pair))
 
     def demands(self, left: float) -> dict[Target, Demand]:
@@ -126,6 +130,8 @@ class Agenda:
         pair.batches += 1
         # Several jobs may work on one pair at once, so it stays in the queue.
         turn = min(_LONGEST_TURN, self._share / 2)
+        if pair.op in EVERYDAY and batch.number == 0 and turn < _LONGEST_TURN:
+            turn = min(2 * _LONGEST_TURN, self._everyday_share / 2)
         pair.clock += turn / pair.weight
         self._enqueue(pair)
         draws = _DRAWS_PER_TURN

@@ -49,7 +49,7 @@ class Surface:
             return arrays[0]
         like = [self.expectation.outputs[position] for position in self.live]
         parts = [
-            as_real(a.astype(complex) if b.dtype.kind == "c" else a).ravel()
+            as_real(a.astype(complex) if b.dtype.kind == "c" else a.real).ravel()
             for a, b in zip(arrays, like)
         ]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)

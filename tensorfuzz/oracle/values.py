@@ -52,7 +52,7 @@ def judge_values(
         if got.shape != expected.shape:
             verdicts.append(Mismatch("value", "wrong", f"The {name} has the wrong shape."))
         elif dtype not in INEXACT or expectation.spec.exact:
-            verdicts.append(comparison.exactly(dtype))
+            verdicts.append(comparison.exactly(dtype, accumulate))
         else:
             verdicts.append(comparison.roughly(expectation.precision(dtype, got.size, accumulate)))
     return worst(verdicts)
@@ -64,7 +64,7 @@ class _Comparison:
         self.position, self.name, self.got = position, name, got
         self.expected = expectation.observed[position]
 
-    def exactly(self, dtype: str) -> Verdict:
+    def exactly(self, dtype: str, accumulate: str | None) -> Verdict:
         expected = widen(cast(self.expected, dtype))
         failed = self.got != expected
         if not failed.any():
@@ -78,7 +78,9 @@ class _Comparison:
             failed &= distance(self.got, expected, np.inf) > bound
         elif not self.spec.exact and self.expectation.point:
             # An index or a mask that was computed from floats may hinge on their rounding.
-            precision = self.expectation.precision(self.expectation.case.dtype, expected.size)
+            precision = self.expectation.precision(
+                self.expectation.case.dtype, expected.size, accumulate
+            )
             samples = (self._sample(index, precision) for index in range(_CHECKPOINTS[-1]))
             for sample in samples:
                 failed &= sample == self.expected

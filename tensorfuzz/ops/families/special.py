@@ -61,9 +61,14 @@ unary(
     domain=Domain(min=1.5, exclude_min=True),
     attributes={"p": (2, 1, 3, 4)},
 )
-binary(
-    "zeta", special.zeta, domains=(Domain(min=1, exclude_min=True), POSITIVE), with_scalars=False
-)
+
+
+def _zeta(x: Any, y: Any) -> Any:
+    # SciPy gives NaN for a huge exponent, where the first term is the whole sum.
+    return np.where(x > 1e9, np.power(y, -x), special.zeta(x, y))
+
+
+binary("zeta", _zeta, domains=(Domain(min=1, exclude_min=True), POSITIVE), with_scalars=False)
 
 
 def _incomplete_gamma(name: str, from_lower: Any) -> None:

@@ -11,7 +11,10 @@ from tensorfuzz.backends.stateful_bindings import (
 _DROPOUT = "tf.keras.layers.Dropout(p, seed=seed, dtype=x.dtype.name)"
 
 BINDINGS = {
-    "linear_layer": LINEAR.noting(Lacks("its input needs a batch dim", lambda c: c.x.ndim < 2)),
+    "linear_layer": LINEAR.noting(
+        Lacks("its input needs a batch dim", lambda c: c.x.ndim < 2),
+        Lacks("it needs at least one unit", lambda c: c.weight.shape[0] == 0),
+    ),
     "conv_layer": CONV.noting(
         Lacks(
             "no stride together with a dilation",

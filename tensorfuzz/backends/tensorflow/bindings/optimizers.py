@@ -1,3 +1,4 @@
+from tensorfuzz.backends.binding import Lacks
 from tensorfuzz.backends.stateful_bindings import follows, optimizer
 
 _ADAM = "beta_1=beta1, beta_2=beta2, epsilon=eps, amsgrad=amsgrad"
@@ -23,6 +24,7 @@ BINDINGS = {
         "tf.keras.optimizers.RMSprop",
         "rho=alpha, epsilon=eps, momentum=momentum, centered=centered",
         _UNDER_ROOT,
+        Lacks("its epsilon must be positive", lambda c: c.eps == 0),
     ),
     "adagrad": optimizer(
         "tf.keras.optimizers.Adagrad",
