@@ -4,7 +4,8 @@ import itertools
 from collections import Counter
 from pathlib import Path
 
-from tensorfuzz.backends.registry import BUILT_IN, get_backend
+from tensorfuzz.backends.index import BUILT_IN
+from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.corpus.store import Corpus
 from tensorfuzz.model.finding import SEVERITIES, rank
 from tensorfuzz.report.failure import describe_call

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import difflib
 from collections.abc import Iterable
 
 from hypothesis.errors import InvalidArgument
+
+from .spelling import unknown_name
 
 
 def check_range(name: str, low: int, high: int | None) -> None:
@@ -13,14 +14,6 @@ def check_range(name: str, low: int, high: int | None) -> None:
         raise InvalidArgument(f"min_{name}={low!r} must be an integer of at least 0")
     if high is not None and high < low:
         raise InvalidArgument(f"max_{name}={high!r} is below min_{name}={low!r}")
-
-
-def unknown_name(what: str, name: str, known: Iterable[str]) -> str:
-    """A message for a mistyped name, with the nearest ones."""
-    names = sorted(known)
-    nearest = difflib.get_close_matches(name, names, n=3, cutoff=0.5 if len(names) <= 20 else 0.3)
-    hint = f"Did you mean {', '.join(nearest)}?" if nearest else f"Known: {', '.join(names[:20])}."
-    return f"Unknown {what} {name!r}. {hint}"
 
 
 def check_names(what: str, names: Iterable[str], known: Iterable[str]) -> tuple[str, ...]:

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import importlib
-import json
 import pkgutil
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from importlib import resources
 from typing import Any
 
 from tensorfuzz.backends.binding import Binding
+from tensorfuzz.backends.index import support_table
 from tensorfuzz.backends.promotion import DtypeRules
 from tensorfuzz.model.target import EAGER
 
@@ -107,12 +106,7 @@ class Backend:
 
     def supported(self, version: str) -> Mapping[str, str]:
         """The dtypes that each op is on record as taking, eagerly on a CPU, in this version."""
-        table = self._support
-        return table["ops"] if table.get("version") == version.partition("+")[0] else {}
-
-    @cached_property
-    def _support(self) -> dict:
         if not isinstance(self.bindings, str):
             return {}
-        path = resources.files(self.bindings.rpartition(".")[0]) / "support.json"
-        return json.loads(path.read_text()) if path.is_file() else {}
+        table = support_table(self.bindings.rpartition(".")[0])
+        return table["ops"] if table.get("version") == version.partition("+")[0] else {}

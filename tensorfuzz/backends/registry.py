@@ -6,32 +6,21 @@ import importlib
 import importlib.util
 from collections.abc import Mapping
 from functools import cache
-from importlib.metadata import EntryPoint, entry_points
 
 from tensorfuzz.backends.backend import Backend
+from tensorfuzz.backends.index import BUILT_IN, backend_names, plugins
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.target import Target
-from tensorfuzz_strategies.validation import unknown_name
-
-BUILT_IN = ("numpy", "torch", "tensorflow", "oneflow", "paddle", "jax", "array_api")
-
-
-@cache
-def _plugins() -> dict[str, EntryPoint]:
-    return {point.name: point for point in entry_points(group="tensorfuzz.backends")}
-
-
-def backend_names() -> list[str]:
-    return [*BUILT_IN, *sorted(_plugins().keys() - set(BUILT_IN))]
+from tensorfuzz_strategies.spelling import unknown_name
 
 
 @cache
 def get_backend(name: str) -> Backend:
     if name in BUILT_IN:
         backend = importlib.import_module(f"tensorfuzz.backends.{name}.backend").BACKEND
-    elif name in _plugins():
+    elif name in plugins():
         try:
-            backend = _plugins()[name].load()
+            backend = plugins()[name].load()
         except Exception as error:
             raise UsageError(f"The backend {name!r} failed to load: {error!r}") from error
     else:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import msgspec
 import tomllib
 
 from tensorfuzz.model.errors import UsageError
-from tensorfuzz_strategies.validation import unknown_name
+from tensorfuzz_strategies.spelling import unknown_name
 
 _Strings = list[str] | str
 _PATHS = ("corpus", "keep-artefacts", "json", "junit", "markdown", "html")
@@ -52,6 +52,21 @@ def read_config() -> dict[str, Any]:
     names = several(config.get("load", ()))
     config["load"] = [located(n) if n.endswith(".py") or os.sep in n else n for n in names]
     return config
+
+
+def given_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
+    unset: tuple[object, ...] = (None, [], ())
+    return {k.replace("_", "-"): v for k, v in flags.items() if v not in unset and v is not False}
+
+
+def merged_values(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """Every setting by its key in the configuration. A flag wins over the file."""
+    given, config = given_flags(flags), read_config()
+    if "time" in given or "examples" in given:
+        config = {key: value for key, value in config.items() if key not in ("time", "examples")}
+    pythons = config.get("python", {}) | parse_pythons(list(given.get("python", [])))
+    load = [*config.get("load", ()), *given.get("load", ())]
+    return config | given | {"python": pythons, "load": load}
 
 
 def _table(path: Path) -> dict[str, Any]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from tensorfuzz.backends.registry import backend_names, get_backend, missing_message
+from tensorfuzz.backends.index import backend_names
+from tensorfuzz.backends.registry import get_backend, missing_message
 from tensorfuzz.campaign.ledger import Ledger
 from tensorfuzz.campaign.tasks import Replayed
 from tensorfuzz.corpus.store import Entry, Unreadable

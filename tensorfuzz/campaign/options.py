@@ -7,13 +7,8 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from tensorfuzz.backends.registry import (
-    backend_names,
-    expand_target,
-    get_backend,
-    is_available,
-    missing_message,
-)
+from tensorfuzz.backends.index import backend_names
+from tensorfuzz.backends.registry import expand_target, get_backend, is_available, missing_message
 from tensorfuzz.corpus.store import DEFAULT_CORPUS
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.settings import ModeSettings
@@ -21,7 +16,7 @@ from tensorfuzz.model.target import Target
 from tensorfuzz.ops.catalogue import catalogue
 from tensorfuzz.ops.spec import OpSpec
 from tensorfuzz_strategies.numerics import ALL
-from tensorfuzz_strategies.validation import unknown_name
+from tensorfuzz_strategies.spelling import unknown_name
 
 
 @dataclass(frozen=True)

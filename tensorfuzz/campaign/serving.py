@@ -13,7 +13,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NoReturn
 
-from tensorfuzz.backends.registry import backend_names, get_backend
+from tensorfuzz.backends.index import backend_names
+from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.campaign.job import Job
 from tensorfuzz.campaign.tasks import explain
 from tensorfuzz.model.errors import UsageError

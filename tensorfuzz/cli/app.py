@@ -87,8 +87,8 @@ def repro(
 @app.command()
 def ops(load: flags.Load = None, json: flags.Json = None) -> None:
     """List the ops, and the backends that have each."""
+    from tensorfuzz.campaign.config import merged_values
     from tensorfuzz.cli import listing
-    from tensorfuzz.cli.config import merged_values
 
     listing.ops(tuple(merged_values({"load": load})["load"]), json)
 
@@ -96,8 +96,8 @@ def ops(load: flags.Load = None, json: flags.Json = None) -> None:
 @app.command()
 def targets(python: flags.Pythons = None) -> None:
     """Show what is installed, its modes and devices, and how to get the rest."""
+    from tensorfuzz.campaign.config import merged_values
     from tensorfuzz.cli import listing
-    from tensorfuzz.cli.config import merged_values
 
     listing.targets(merged_values({"python": python})["python"])
 

@@ -10,12 +10,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tensorfuzz.campaign.config import parse_pythons, read_config, several
+from tensorfuzz.campaign.config import given_flags, merged_values, several
 from tensorfuzz.campaign.options import Options
 from tensorfuzz.cli.modes import mode_settings
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.finding import SEVERITIES
-from tensorfuzz_strategies.validation import unknown_name
+from tensorfuzz_strategies.spelling import unknown_name
 
 _UNITS = {"h": 3600, "m": 60, "s": 1, "": 1}
 # The flags that tell one run from another, and their names in Options.
@@ -46,21 +46,6 @@ def _parse_shard(text: str) -> tuple[int, int]:
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _given(flags: Mapping[str, Any]) -> dict[str, Any]:
-    unset: tuple[object, ...] = (None, [], ())
-    return {k.replace("_", "-"): v for k, v in flags.items() if v not in unset and v is not False}
-
-
-def merged_values(flags: Mapping[str, Any]) -> dict[str, Any]:
-    """Every setting by its key in the configuration."""
-    given, config = _given(flags), read_config()
-    if "time" in given or "examples" in given:
-        config = {key: value for key, value in config.items() if key not in ("time", "examples")}
-    pythons = config.get("python", {}) | parse_pythons(list(given.get("python", [])))
-    load = [*config.get("load", ()), *given.get("load", ())]
-    return config | given | {"python": pythons, "load": load}
 
 
 def build_options(**flags: Any) -> Options:
@@ -94,7 +79,7 @@ def build_options(**flags: Any) -> Options:
         scheduler=values.get("scheduler"),
         details="html" in values,
     )
-    return _resumed(options, _given(flags)) if values.get("resume") else options
+    return _resumed(options, given_flags(flags)) if values.get("resume") else options
 
 
 def _resumed(options: Options, given: Mapping[str, Any]) -> Options:

@@ -9,13 +9,14 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from tensorfuzz.backends.registry import backend_names
+from tensorfuzz.backends.index import backend_names
+from tensorfuzz.campaign.config import merged_values
 from tensorfuzz.campaign.curating import merge, shrink_further
 from tensorfuzz.campaign.entries import fault_of, reason_to_skip
 from tensorfuzz.campaign.job import Job
 from tensorfuzz.campaign.options import installed_backends
 from tensorfuzz.campaign.tasks import explain
-from tensorfuzz.cli.config import build_options, merged_values
+from tensorfuzz.cli.config import build_options
 from tensorfuzz.cli.files import write_json
 from tensorfuzz.corpus.store import DEFAULT_CORPUS, Corpus, Entry, Unreadable, mark
 from tensorfuzz.model.errors import UsageError
@@ -27,7 +28,7 @@ from tensorfuzz.report.phrases import counted, one_line, plain
 from tensorfuzz.report.summary import finding_json
 from tensorfuzz.report.terminal import finding_line
 from tensorfuzz_strategies.numerics import ALL
-from tensorfuzz_strategies.validation import unknown_name
+from tensorfuzz_strategies.spelling import unknown_name
 
 _CHOICES = {"dtype": ALL, "kind": KINDS, "severity": SEVERITIES, "status": STATUSES}
 

@@ -1,23 +1,30 @@
-"""The commands that list what there is."""
+"""The commands that list what there is. NumPy and Hypothesis are imported only by need."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
 
-from tensorfuzz.backends.registry import backend_names, get_backend, is_available
+from tensorfuzz.backends.index import BUILT_IN, backend_names, support_table
 from tensorfuzz.cli.files import write_json
 from tensorfuzz.model.target import Target
 from tensorfuzz.ops import registered
-from tensorfuzz.report.phrases import plain
+
+
+def _bound_ops(name: str, extended: bool) -> Iterable[str]:
+    if name in BUILT_IN and not extended:
+        return list(support_table(f"tensorfuzz.backends.{name}")["ops"])
+    from tensorfuzz.backends.registry import get_backend
+
+    return get_backend(name).ops
 
 
 def ops(load: tuple[str, ...], json: Path | None) -> None:
     registered.load(load)
     bound: dict[str, list[str]] = {}
     for name in backend_names():
-        for op in get_backend(name).ops:
+        for op in _bound_ops(name, extended=bool(load)):
             bound.setdefault(op, []).append(name)
     write_json(json, [{"name": op, "backends": names} for op, names in sorted(bound.items())])
     width = max(map(len, bound))
@@ -27,9 +34,10 @@ def ops(load: tuple[str, ...], json: Path | None) -> None:
 
 
 def targets(pythons: Mapping[str, str]) -> None:
-    # The engine takes a while to import, and `ops` does without it.
+    from tensorfuzz.backends.registry import get_backend, is_available
     from tensorfuzz.campaign.job import Job
     from tensorfuzz.campaign.tasks import Start
+    from tensorfuzz.report.phrases import plain
 
     for name in pythons:
         get_backend(name)

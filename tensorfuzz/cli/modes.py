@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from tensorfuzz.backends.registry import backend_names, get_backend
+from tensorfuzz.backends.index import backend_names
+from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.backends.source import literal
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.settings import ModeSettings
-from tensorfuzz_strategies.validation import unknown_name
+from tensorfuzz_strategies.spelling import unknown_name
 
 
 def _value(text: str) -> Any:

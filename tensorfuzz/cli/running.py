@@ -11,12 +11,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tensorfuzz.campaign.config import parse_pythons
+from tensorfuzz.campaign.config import merged_values, parse_pythons
 from tensorfuzz.campaign.fuzzing import fuzz
 from tensorfuzz.campaign.ledger import Listener
 from tensorfuzz.campaign.replaying import replay_corpus
 from tensorfuzz.campaign.reproducing import script_for
-from tensorfuzz.cli.config import build_options, merged_values
+from tensorfuzz.cli.config import build_options
 from tensorfuzz.cli.files import check_writable, write_text
 from tensorfuzz.corpus.store import Corpus, Unreadable
 from tensorfuzz.model.errors import UsageError

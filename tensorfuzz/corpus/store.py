@@ -13,7 +13,7 @@ from tensorfuzz.corpus.entry import dump_entry, load_entry, with_triage
 from tensorfuzz.corpus.files import read_limited, write_atomically
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.finding import Finding
-from tensorfuzz_strategies.validation import unknown_name
+from tensorfuzz_strategies.spelling import unknown_name
 
 DEFAULT_CORPUS = Path(".tensorfuzz/corpus")
 MAX_ENTRY_BYTES = 4 * 2**20

@@ -24,7 +24,7 @@ from tensorfuzz.testing.journal import JOURNAL
 from tensorfuzz.testing.models import as_function
 from tensorfuzz.testing.session import Session
 from tensorfuzz.testing.venue import VALIDATOR, Venue
-from tensorfuzz_strategies.validation import unknown_name
+from tensorfuzz_strategies.spelling import unknown_name
 
 
 def resolve_seed(seed: int | None, settings: hypothesis.settings, name: str) -> int:

@@ -11,13 +11,8 @@ from pathlib import Path
 from types import FrameType
 from typing import Any, NamedTuple
 
-from tensorfuzz.backends.registry import (
-    backend_names,
-    expand_target,
-    get_backend,
-    is_available,
-    missing_message,
-)
+from tensorfuzz.backends.index import backend_names
+from tensorfuzz.backends.registry import expand_target, get_backend, is_available, missing_message
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.target import Target
 from tensorfuzz.testing.journal import JOURNAL

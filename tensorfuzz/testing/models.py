@@ -8,7 +8,7 @@ from typing import Any
 
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.user_code import as_outputs
-from tensorfuzz_strategies.validation import unknown_name
+from tensorfuzz_strategies.spelling import unknown_name
 
 
 def _is_keras(model: Any) -> bool:

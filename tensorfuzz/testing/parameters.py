@@ -19,7 +19,7 @@ from tensorfuzz_strategies.domains import ANY, Domain, contains, limited
 from tensorfuzz_strategies.dtypes import dtype_names
 from tensorfuzz_strategies.numerics import ALL, INEXACT, Array, Shape, cast, dtype_name, numpy_dtype
 from tensorfuzz_strategies.signatures import Signature
-from tensorfuzz_strategies.validation import unknown_name
+from tensorfuzz_strategies.spelling import unknown_name
 
 
 def _normalised(values: Array) -> Array:

@@ -14,7 +14,7 @@ from tensorfuzz.model.target import Target
 from tensorfuzz.ops.catalogue import catalogue
 from tensorfuzz.testing.description import Description, UserOp
 from tensorfuzz.testing.identity import caller, choose_targets
-from tensorfuzz_strategies.validation import unknown_name
+from tensorfuzz_strategies.spelling import unknown_name
 
 # Where each registered op comes from. A module that is imported twice may register it again.
 _HOMES: dict[str, str] = {}

@@ -30,7 +30,7 @@ from tensorfuzz.testing.checking import resolve_seed
 from tensorfuzz.testing.errors import Failure
 from tensorfuzz.testing.journal import JOURNAL
 from tensorfuzz.testing.session import too_little
-from tensorfuzz_strategies.validation import unknown_name
+from tensorfuzz_strategies.spelling import unknown_name
 
 
 @cache

@@ -5,7 +5,8 @@ import json
 import sys
 from contextlib import closing
 
-from tensorfuzz.backends.registry import BUILT_IN, get_backend
+from tensorfuzz.backends.index import BUILT_IN
+from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.campaign.job import Job
 from tensorfuzz.model.target import Target
 from tests.support import PYTHONS, ROOT

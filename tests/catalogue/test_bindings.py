@@ -7,7 +7,8 @@ import pytest
 
 from tensorfuzz.backends.backend import Backend
 from tensorfuzz.backends.binding import bind
-from tensorfuzz.backends.registry import BUILT_IN, get_backend
+from tensorfuzz.backends.index import BUILT_IN
+from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.engine.subject import Subject
 from tensorfuzz.engine.support import tame_filler
 from tensorfuzz.model.finding import Mismatch, Passed, Unsupported

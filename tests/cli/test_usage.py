@@ -45,13 +45,13 @@ def test_a_mistake_gets_one_line_and_status_2(tmp_path, args, words):
     assert len(result.err.splitlines()) == 1
 
 
-@pytest.mark.parametrize(("args", "light"), [("--help", {"numpy", "hypothesis"}), ("ops", set())])
-def test_help_and_ops_import_no_framework(tmp_path, args, light):
+@pytest.mark.parametrize("args", ["--help", "ops"])
+def test_help_and_ops_import_nothing_heavy(tmp_path, args):
     program = [sys.executable, "-X", "importtime", "-m", "tensorfuzz", args]
     result = subprocess.run(program, cwd=tmp_path, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "typer" in imported
-    assert not imported & (FRAMEWORKS | light | {"tensorfuzz.engine.search"})
+    assert not imported & (FRAMEWORKS | {"numpy", "hypothesis"})
 
 
 def test_ops_lists_each_op_with_its_backends(tmp_path):
