@@ -22,6 +22,7 @@ INEXACT = FLOATING + COMPLEX
 REAL = FLOATING + INTEGER
 NUMERIC = REAL + COMPLEX
 ALL = NUMERIC + BOOL
+KINDS = (FLOATING, INTEGER, COMPLEX, BOOL)
 
 
 class FloatInfo(NamedTuple):
@@ -58,6 +59,11 @@ def dtype_name(dtype: Any) -> str:
 
 def _has_dtype(scalar_type: type) -> bool:
     return isinstance(getattr(scalar_type, "dtype", None), np.dtype)
+
+
+def kind_of(dtype: str) -> tuple[str, ...]:
+    """The dtypes of the same kind; for one that is no number, itself alone."""
+    return next((kind for kind in KINDS if dtype in kind), (dtype,))
 
 
 def real_dtype(dtype: str) -> str:

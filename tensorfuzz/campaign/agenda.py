@@ -120,8 +120,8 @@ class Agenda:
             pair.batches,
             _DRAWS_PER_BATCH,
             pair.dtypes,
-            masks=tuple(masks[pair.op, target]),
-            eager_masks=tuple(masks[pair.op, replace(target, mode=EAGER)]),
+            masks=masks(pair.op, target),
+            eager_masks=masks(pair.op, replace(target, mode=EAGER)),
             details=options.details,
         )
         if options.examples is not None:

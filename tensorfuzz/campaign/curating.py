@@ -53,7 +53,8 @@ def merge(sources: Sequence[Corpus], into: Corpus) -> Merged:
     for finding, siblings in sorted(incoming, key=lambda item: len(item[0].trigger)):
         alike = present[finding.op, finding.target]
         if (twin := _twin(finding, siblings, alike)) is None:
-            alike.append(_add(finding, into))
+            named, path = into.add_variant(finding)
+            alike.append(Entry(path, named))
             merged.added += 1
             continue
         merged.duplicates += 1
@@ -84,14 +85,6 @@ def _twin(finding: Finding, siblings: set[str], present: list[Entry]) -> Entry |
     return next(itertools.chain(same, covering), None)
 
 
-def _add(finding: Finding, corpus: Corpus) -> Entry:
-    for suffix in itertools.chain([""], (f"-{n}" for n in itertools.count(2))):
-        named = replace(finding, saved_id=finding.id + suffix)
-        if (path := corpus.add(named)) is not None:
-            return Entry(path, named)
-    raise AssertionError
-
-
 def shrink_further(finding: Finding, job: Job, seconds: float) -> Finding | None:
     """The entry with a simpler call and the same id and status; None if there is none."""
     subject = job.subject(finding.op, finding.target)
@@ -104,14 +97,14 @@ def shrink_further(finding: Finding, job: Job, seconds: float) -> Finding | None
     shrinker = Shrinker(subject, _plan_for(subject, finding.case), trial, verdict, budget)
     shrinker.shrink_tensors(subject.spec.dtypes)
     search = Search(subject, subject.choices(subject.spec.dtypes))
-    unchanged = replace(finding, calls=(shrinker.case,))
-    if dump_entry(unchanged) == dump_entry(finding):
-        return None
     if shrinker.mismatch.severity != verdict.severity or not search.repeats(
         shrinker.trial, verdict
     ):
         return None
-    smaller = search.finding((shrinker.trial,), shrinker.mismatch, ())
+    smaller = search.finding_of(shrinker, subject.spec.dtypes)
+    unchanged = replace(finding, calls=smaller.calls, trigger=smaller.trigger)
+    if dump_entry(unchanged) == dump_entry(finding):
+        return None
     return replace(
         smaller,
         saved_id=finding.id,

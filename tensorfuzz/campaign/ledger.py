@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import itertools
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from tensorfuzz.campaign.options import Options
-from tensorfuzz.corpus.store import Corpus, Entry, read_entry, upstream_corpus
-from tensorfuzz.engine.triggers import Mask
+from tensorfuzz.corpus.store import Corpus, Entry, read_entry, upstream_corpus, variants
+from tensorfuzz.engine.triggers import ANY_OP, Mask
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.finding import Finding
 from tensorfuzz.model.run import Detail, Failed, NowPasses, Run
@@ -26,18 +25,24 @@ class Ledger:
         self.run = Run(options.seed, options.fail_on)
         self.corpus = Corpus(options.corpus)
         self.listener = listener
-        self.masks: dict[_Key, list[Mask]] = defaultdict(list)
+        self._masks: dict[_Key, list[Mask]] = defaultdict(list)
+        # Under --examples, what one op finds must not depend on which op had its turn first.
+        self._shares_masks = options.examples is None
         # What this run has saved, each with every tag that holds for it.
         self._saved: dict[_Key, dict[str, tuple[Finding, set[str]]]] = defaultdict(dict)
         self._unjudged: dict[_Key, list[Entry]] = defaultdict(list)
         self._upstream: dict[_Key, list[Finding]] = defaultdict(list)
         for entry in upstream_corpus().load()[0] if options.upstream else ():
             if entry.finding.status == "known":
-                self._upstream[entry.finding.op, entry.finding.target].append(entry.finding)
+                self._upstream[_scope(entry.finding)].append(entry.finding)
+
+    def masks(self, op: str, target: Target) -> tuple[Mask, ...]:
+        return (*self._masks[op, target], *self._masks[ANY_OP, target])
 
     def _labelled(self, finding: Finding, features: set[str]) -> Finding:
         """The label is for this run's report only. No run changes a saved status."""
-        for known in self._upstream[finding.op, finding.target] if finding.status == "new" else ():
+        alike = self._upstream[finding.op, finding.target] + self._upstream[ANY_OP, finding.target]
+        for known in alike if finding.status == "new" else ():
             if Mask.of(known).covers(finding.mismatch, features):
                 reason = f"known upstream: {known.reason}"
                 return replace(finding, status="known", reason=reason, link=known.link)
@@ -46,7 +51,9 @@ class Ledger:
     def _report(self, failed: Failed, features: set[str]) -> None:
         finding = self._labelled(failed.finding, features)
         self.run.failed[finding.id] = failed = replace(failed, finding=finding)
-        self.masks[finding.op, finding.target].append(Mask.of(finding))
+        shared = self._shares_masks or failed.origin == "replayed"
+        key = _scope(finding) if shared else (finding.op, finding.target)
+        self._masks[key].append(Mask.of(finding))
         self.listener(self.run, failed)
 
     def still_fails(
@@ -63,8 +70,8 @@ class Ledger:
 
     def generated(self, finding: Finding, features: set[str], detail: Detail | None = None) -> None:
         """Raises UsageError if the finding cannot be saved, once it has been reported."""
-        key = finding.op, finding.target
-        if any(mask.covers(finding.mismatch, features) for mask in self.masks[key]):
+        masks = self.masks(finding.op, finding.target)
+        if any(mask.covers(finding.mismatch, features) for mask in masks):
             return  # Two jobs found it at the same time.
         try:
             finding, path = self._file(finding, features)
@@ -77,8 +84,7 @@ class Ledger:
         for entry in self._unjudged[finding.op, finding.target]:
             if Mask.of(entry.finding).covers(finding.mismatch, features):
                 return _as_entry(finding, entry)
-        for suffix in itertools.chain([""], (f"-{n}" for n in itertools.count(2))):
-            named = replace(finding, saved_id=finding.id + suffix)
+        for named in variants(finding):
             if (path := self.corpus.add(named)) is not None:
                 self._drop_special_cases(named, features)
                 return named, path
@@ -99,6 +105,11 @@ class Ledger:
                     self.corpus.remove(old.id)
                     del saved[old.id], self.run.failed[old.id]
         saved[finding.id] = finding, features
+
+
+def _scope(finding: Finding) -> _Key:
+    """The cases that a finding may speak for."""
+    return ANY_OP if ANY_OP in finding.trigger else finding.op, finding.target
 
 
 def _as_entry(finding: Finding, entry: Entry) -> tuple[Finding, Path]:

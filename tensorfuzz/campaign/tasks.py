@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import time
 import traceback
 from dataclasses import dataclass, field
@@ -27,6 +28,8 @@ from tensorfuzz.model.target import ANY_DEVICE, Target
 # A turn that has judged nothing yet goes on for up to this many draws.
 _DRAWS_TO_GET_GOING = 8
 _STARTED_AT_ONCE = 8
+# Shrinking a lesser failure may take this many turns.
+_HASTE = 1.5
 
 
 def explain(error: BaseException) -> str:
@@ -140,10 +143,15 @@ class Batch:
         deadline = None if self.seconds_left is None else began + self.seconds_left
         search = Search(subject, choices, list(self.masks), deadline, watch=behaviours)
         search.eager_masks += self.eager_masks
+        search.haste = _HASTE * (self.seconds or math.inf)
 
         def enough() -> bool:
+            if self.seconds is None or deadline is None:
+                return False
             going = search.tally.cases > 0 or search.tally.draws >= _DRAWS_TO_GET_GOING
-            return going and self.seconds is not None and time.monotonic() > began + self.seconds
+            # An op that has failed once is the likeliest to fail again, so it keeps its time.
+            end = min(began + self.seconds + search.seconds_shrinking, deadline)
+            return going and time.monotonic() > end
 
         try:
             seed = stable_seed(self.seed, self.op, str(self.target), self.number)

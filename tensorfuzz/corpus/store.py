@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import itertools
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -132,15 +133,17 @@ class Corpus:
 
     def add_variant(self, finding: Finding) -> tuple[Finding, Path]:
         """Write an entry, under a numbered id if its own is taken."""
-        named, number = finding, 1
-        while (path := self.add(named)) is None:
-            number += 1
-            named = replace(finding, saved_id=f"{finding.id}-{number}")
-        return named, path
+        return next((named, path) for named in variants(finding) if (path := self.add(named)))
 
     def remove(self, entry_id: str) -> None:
         self.path(entry_id).unlink(missing_ok=True)
         _drop_unused_tensors(self.path(entry_id))
+
+
+def variants(finding: Finding) -> Iterator[Finding]:
+    """The finding under its own id, and then under numbered ones."""
+    yield replace(finding, saved_id=finding.id)
+    yield from (replace(finding, saved_id=f"{finding.id}-{n}") for n in itertools.count(2))
 
 
 def _write(path: Path, finding: Finding, overwrite: bool) -> bool:

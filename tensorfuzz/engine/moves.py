@@ -41,7 +41,9 @@ def plainer_calls(case: Case, mismatch: Mismatch, device: str, usual: Mapping[st
     if case.out and case.out.layout != CONTIGUOUS:
         yield replace(case, out=Tensor(case.out.values))
     for name, value in case.args.items():
-        if isinstance(value, bool) and isinstance(usual.get(name), bool) and value != usual[name]:
+        # Numbers, such as an axis or a stride, are tied to the shapes.
+        is_choice = isinstance(value, bool | str) and isinstance(usual.get(name), type(value))
+        if is_choice and value != usual[name]:
             yield replace(case, args=case.args | {name: usual[name]})
 
 
@@ -71,6 +73,17 @@ def plainest_call(case: Case, mismatch: Mismatch) -> Case:
     case = case.with_tensors({path: Tensor(t.values) for path, t in case.tensors.items()})
     upstream = tuple(tensor and Tensor(tensor.values) for tensor in case.upstream)
     return replace(unstaged(case), form=FUNCTION, out=None, upstream=upstream)
+
+
+def all_ones(case: Case) -> Cases:
+    """Every float a 1, and every layout contiguous."""
+
+    def plain(tensor: Tensor) -> Tensor:
+        return Tensor(np.ones_like(tensor.values) if tensor.dtype in INEXACT else tensor.values)
+
+    upstream = tuple(tensor and plain(tensor) for tensor in case.upstream)
+    tensors = {path: plain(tensor) for path, tensor in case.tensors.items()}
+    yield replace(case.with_tensors(tensors), upstream=upstream)
 
 
 def scalars_as_tensors(case: Case, scalars: Mapping[str, Any]) -> Cases:
@@ -183,6 +196,17 @@ def without_scalar_shapes(case: Case, paths: Iterable[str]) -> Cases:
         yield case.with_tensors({p: Tensor(t.values.reshape(1)) for p, t in scalars.items()})
 
 
+def without_empty_dims(case: Case) -> Cases:
+    """Nor is an empty tensor the plainest. Indices start as 0, and all else as 1."""
+    filled = {
+        path: Tensor(cast(np.full([side or 1 for side in t.shape], t.dtype == case.dtype), t.dtype))
+        for path, t in case.tensors.items()
+        if t.values.size == 0
+    }
+    if filled:
+        yield case.with_tensors(filled)
+
+
 def without_edges(case: Case) -> Cases:
     for path, tensor in case.tensors.items():
         if tensor.dtype in INEXACT and "complex" not in tensor.dtype:
@@ -207,6 +231,8 @@ def _plainer(values: Array, parts: int) -> Iterator[Array]:
     yield np.ones_like(values)
     if values.dtype.kind in "fi":
         yield np.abs(values)
+    if values.dtype.kind == "c":
+        yield np.abs(values.real) + 1j * np.abs(values.imag)
     if values.dtype.kind != "b":
         ordinary = np.isfinite(values) & (values != 0)
         extreme = ordinary & ((np.abs(values) >= 16) | (np.abs(values) <= 1 / 16))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import time
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
@@ -30,7 +31,10 @@ SHRINK_LIMITS = {
 }
 # In a longer run, four of Hypothesis' examples in five are near copies of the one before.
 _EXAMPLES_PER_RUN = 9
+# If so many first fills are unsupported, that is for their structure, and the rest would be too.
+_GAPS = 2
 _TOO_LATE = Inconclusive("time ran out, and a like failure is on file")
+_UNFINISHED = "Shrinking stopped at its limit, so less may be needed."
 _UNREPEATABLE = Inconclusive("a failure did not happen again")
 
 
@@ -52,6 +56,10 @@ class Search:
     decided: Callable[[], bool] = lambda: False
     # Sees each generated case and its verdict.
     watch: Callable[[Trial, Verdict], None] = lambda trial, verdict: None
+    # In a run that has little time for each op: the most seconds to shrink a lesser failure.
+    haste: float = math.inf
+    # The part of `tally.seconds` that went into failures, and not into searching.
+    seconds_shrinking: float = 0.0
 
     def run(
         self, seed: int, draws: int, first: bool = True, enough: Callable[[], bool] = lambda: False
@@ -81,12 +89,7 @@ class Search:
         """Plans that go to the runner together can share a compiled graph."""
         subject, trials = self.subject, []
         for plan, origin in bundle:
-            filler = subject.filler(plan, origin.salt)
-            count = max(filler.count // subject.spec.cost, 1)
-            fills = [(number, subject.fill(filler, number)) for number in range(count)]
-            trials += [
-                (plan, origin, number, trial) for number, trial in fills if trial is not None
-            ]
+            trials += [(plan, origin, *fill) for fill in self._fills(plan, origin)]
         self.tally.draws += len(bundle)
         for (plan, origin, number, trial), verdict in zip(
             trials, self._run([t[3] for t in trials])
@@ -95,9 +98,21 @@ class Search:
                 if self.decided() or is_masked(self.masks, subject, trial.case, verdict):
                     self.tally.masked += 1
                 else:
+                    began = time.monotonic()
                     verdict = self._investigate(plan, trial, verdict, replace(origin, fill=number))
+                    self.seconds_shrinking += time.monotonic() - began
             self.tally.count(verdict, trial.case.dtype, trial.case.derivative is not None)
             self.watch(trial, verdict)
+
+    def _fills(self, plan: Plan, origin: Origin) -> Iterator[tuple[int, Trial]]:
+        subject, gaps = self.subject, 0
+        filler = subject.filler(plan, origin.salt)
+        for number in range(max(filler.count // subject.spec.cost, 1)):
+            if (trial := subject.fill(filler, number)) is not None:
+                yield number, trial
+                gaps += number < _GAPS and subject.support.known_gap(trial.case) is not None
+            if gaps == _GAPS:
+                return
 
     def _run(self, trials: list[Trial]) -> list[Verdict]:
         reported = {(m.kind, m.symptom) for m in self.masks if m.severity == "imprecise"}
@@ -157,15 +172,18 @@ class Search:
         doubtful = mismatch.kind in ("crash", "hang") or self.subject.mode.bundle > 1
         if doubtful and not self.repeats(shrinker.trial, mismatch):
             shrinker.trial, shrinker.mismatch = trial, mismatch
-        return self.finding((shrinker.trial,), shrinker.mismatch, self._notes(shrinker, dtypes))
+        return self.finding_of(shrinker, dtypes)
 
-    def _notes(self, shrinker: Shrinker, dtypes: Collection[str]) -> tuple[str, ...]:
-        if shrinker.mismatch.severity == "imprecise":
-            return ()
+    def finding_of(self, shrinker: Shrinker, dtypes: Collection[str]) -> Finding:
+        """`dtypes` are those in which to try the shrunk case too."""
+        trials, mismatch = (shrinker.trial,), shrinker.mismatch
+        if mismatch.severity == "imprecise":
+            return self.finding(trials, mismatch, ())
         if shrinker.budget.spent:
-            return ("Shrinking stopped at its limit, so less may be needed.",)
+            return self.finding(trials, mismatch, (_UNFINISHED,))
         others = shrinker.other_failing_dtypes(dtypes)
-        return (f"Fails in {', '.join(others)} too.",) if others else ()
+        notes = (f"Fails in {', '.join(others)} too.",) if others else ()
+        return self.finding(trials, mismatch, notes, others)
 
     def _budget(self, mismatch: Mismatch) -> Budget:
         # A NaN or an infinity deserves a plain example, whatever explains it.
@@ -174,13 +192,19 @@ class Search:
         if self.deadline is None:
             # A user's kernel may be slow enough for its steps to take minutes.
             return Budget(steps, None if self.subject.spec.catalogue else time.monotonic() + 60)
+        if rank(mismatch.severity) < rank("wrong"):
+            seconds = min(seconds, self.haste)
         seconds *= 4 if self.subject.mode.compiles else 1
         now = time.monotonic()
         # A finding made at the very end is still worth a moment.
         return Budget(steps, min(now + seconds, max(self.deadline, now + 1.0)))
 
     def finding(
-        self, trials: tuple[Trial, ...], mismatch: Mismatch, notes: tuple[str, ...]
+        self,
+        trials: tuple[Trial, ...],
+        mismatch: Mismatch,
+        notes: tuple[str, ...],
+        other_dtypes: Collection[str] = (),
     ) -> Finding:
         subject = self.subject
         return Finding(
@@ -188,7 +212,7 @@ class Search:
             target=subject.target,
             mismatch=mismatch,
             calls=tuple(trial.case for trial in trials),
-            trigger=trigger_of(subject, trials[-1].case, mismatch),
+            trigger=trigger_of(subject, trials[-1].case, mismatch, other_dtypes),
             versions=_own_versions() | {subject.backend.name: subject.runner.version},
             notes=notes + _about_eager(subject.eager_verdict(trials[-1])),
         )

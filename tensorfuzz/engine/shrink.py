@@ -8,6 +8,7 @@ import time
 import warnings
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
+from operator import attrgetter
 
 import hypothesis.errors
 import numpy as np
@@ -20,13 +21,14 @@ from tensorfuzz.model.case import Case
 from tensorfuzz.model.errors import OracleError
 from tensorfuzz.model.finding import Mismatch, Verdict, rank
 from tensorfuzz_strategies.domains import contains
-from tensorfuzz_strategies.numerics import COMPLEX, FLOATING, INTEGER, Shape, widen
+from tensorfuzz_strategies.numerics import KINDS, Shape, kind_of, widen
 
 # An error that has shrunk to barely more than its bound gets dismissed.
 _PLAINLY_LARGE = 8.0
 # In steps: what a restart of the worker and the wait for a hang are charged.
 _COSTS = {"crash": 4, "hang": 40}
 _BUNDLED = 10
+_CAUSE = attrgetter("kind", "severity", "symptom")
 
 
 @dataclass
@@ -154,13 +156,16 @@ class Shrinker:
         whole.steps -= allotted - self.budget.steps
         self.budget = whole
 
-    def _revised(self, case: Case) -> Trial | None:
+    def _revised(self, case: Case, rebuilt: bool = False) -> Trial | None:
+        """Exact values may only change in a case that the op's own spec has `rebuilt`."""
         slots = self.plan.slots if self.plan else {}
         for path, tensor in case.tensors.items():
             slot, before = slots.get(path), self.case.tensors.get(path)
             if slot is None or (before is not None and tensor.values is before.values):
                 continue
-            if slot.values is not None or not contains(slot.domain, tensor.values, tensor.dtype):
+            if slot.values is not None and not rebuilt:
+                return None
+            if not contains(slot.domain, tensor.values, tensor.dtype):
                 return None
         return self.subject.revise(case)
 
@@ -205,6 +210,9 @@ class Shrinker:
             return
         with np.errstate(all="ignore"), warnings.catch_warnings():
             warnings.simplefilter("ignore")
+            if self.plan is not None and self.mismatch.kind not in ("value", "gradient"):
+                # These seldom need any values, and each crash costs a new process.
+                self._first(moves.all_ones(self.case))
             if self.subject.graphs is not None:
                 self._leap()
             for parts in (2, 32):
@@ -241,7 +249,10 @@ class Shrinker:
         if subject.spec.elementwise:
             self._exhaust(lambda: moves.single_elements(self.case, self.mismatch))
         self._exhaust(plainer)
-        self._exhaust(lambda: moves.rebuilt(self.case, subject.spec.simpler))
+        if self.plan is not None:
+            self._first(moves.without_empty_dims(self.case))
+        while any(map(self._adopt, self._rebuilt())):
+            pass
         self._exhaust(lambda: moves.switched_off(self.case, subject.spec.switches))
         if subject.spec.elementwise:
             self._exhaust(
@@ -253,9 +264,14 @@ class Shrinker:
         shaped = [path for path, slot in subject.usual.slots.items() if slot.shape]
         self._first(moves.without_scalar_shapes(self.case, shaped))
 
+    def _rebuilt(self) -> Iterable[Trial | None]:
+        for case in moves.rebuilt(self.case, self.subject.spec.simpler):
+            if not self.budget.spent:
+                yield self._revised(case, rebuilt=True)
+
     def _usual_dtypes(self, allowed: Collection[str]) -> list[str]:
-        group = next((g for g in (FLOATING, INTEGER, COMPLEX) if self.case.dtype in g), ())
-        simpler = group[: min(group.index(self.case.dtype), 2)] if group else ()
+        group = kind_of(self.case.dtype)
+        simpler = group[: min(group.index(self.case.dtype), 2)]
         return [dtype for dtype in simpler if dtype in allowed]
 
     def _retyped(self, dtypes: Iterable[str]) -> Iterable[Case]:
@@ -272,13 +288,15 @@ class Shrinker:
                 yield other
 
     def other_failing_dtypes(self, allowed: Collection[str]) -> list[str]:
-        """The dtypes of the same kind in which the shrunk case fails too."""
+        """Where the shrunk case fails too: in dtypes of its kind, and in one of each other kind."""
         if self.case.invalid or self.mismatch.kind == "hang":
             return []
-        group = next((g for g in (FLOATING, INTEGER) if self.case.dtype in g), ())
-        others = [dtype for dtype in group if dtype in allowed and dtype != self.case.dtype]
+        own = kind_of(self.case.dtype)
+        kinds = [[dtype for dtype in kind if dtype in allowed] for kind in KINDS if kind != own]
+        others = [dtype for dtype in own if dtype in allowed and dtype != self.case.dtype]
+        others += [kind[0] for kind in kinds if kind and kind[0] != "bool"]
         with np.errstate(all="ignore"):
             trials = [self._revised(case) for case in self._retyped(others)]
         verdicts = [(t.case.dtype, self._verdict(t)) for t in trials if t and not self.budget.spent]
-        same = (self.mismatch.kind, self.mismatch.severity)
-        return [d for d, v in verdicts if isinstance(v, Mismatch) and (v.kind, v.severity) == same]
+        failures = ((d, v) for d, v in verdicts if isinstance(v, Mismatch))
+        return [d for d, v in failures if _CAUSE(v) == _CAUSE(self.mismatch)]

@@ -11,7 +11,7 @@ import numpy as np
 
 from tensorfuzz.backends import binding as notes
 from tensorfuzz.backends.backend import Backend
-from tensorfuzz.backends.source import op_source
+from tensorfuzz.backends.source import op_source, parameter
 from tensorfuzz.engine.filling import Filler, refit
 from tensorfuzz.engine.graph_filling import GraphFiller, unstaged
 from tensorfuzz.engine.history import History
@@ -151,6 +151,16 @@ class Subject:
         if not isinstance(eager, Mismatch) or rank(eager.severity) < rank(mismatch.severity):
             return None
         return eager if eager.kind == mismatch.kind else None
+
+    def fails_without_the_op(self, case: Case, mismatch: Mismatch) -> bool:
+        """Whether this mode raises the same error for a graph that only squares the inputs."""
+        if self.graphs is None or mismatch.kind != "error" or not self.spec.catalogue:
+            return False
+        call = replace(case, form=FUNCTION, out=None, derivative=None, wrt=(), upstream=())
+        squares = "".join(f"{name} * {name}, " for name in map(parameter, case.tensors))
+        source = op_source(call, notes.bind(f"({squares})"), several_outputs=True)
+        (outcome,) = self.runner.run([encode(call, source, self.backend.strided)])
+        return isinstance(outcome, Raised) and _gist(outcome) == mismatch.symptom
 
     def fill(self, filler: Filler, number: int) -> Trial | None:
         """None where the fill has no defined result."""

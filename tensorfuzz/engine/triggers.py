@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,6 +35,8 @@ _FILED_UNDER = {
 _SIZES = (2, *(2**power for power in range(3, 21)))
 _SYMPTOM = "symptom: "
 _OUT_OF_RANGE = "scalar out of range"
+# It holds for every case. In a trigger it says that the mode fails so without the op too.
+ANY_OP = "any op"
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,7 @@ def _values(subject: Subject, case: Case) -> set[str]:
         parts = numerics.as_real(numerics.widen(values))
         sizes = np.abs(parts.astype(float))
         flags = {
-            "zero": parts == 0,
+            "zero": values == 0,
             "negative": parts < 0,
             "large": sizes >= 16,
             "small": (sizes > 0) & (sizes <= 1 / 16),
@@ -138,11 +140,13 @@ def features(subject: Subject, case: Case, mismatch: Mismatch) -> set[str]:
     groups = {group for group, members in _DTYPE_GROUPS.items() if case.dtype in members}
     with np.errstate(all="ignore"):
         tags = _structure(subject, case) | _values(subject, case) | _edges(case)
-    return tags | groups | {case.dtype} | _call(case, mismatch)
+    return tags | groups | {case.dtype, ANY_OP} | _call(case, mismatch)
 
 
-def trigger_of(subject: Subject, case: Case, mismatch: Mismatch) -> tuple[str, ...]:
-    """The tags that shrinking could not remove from a case."""
+def trigger_of(
+    subject: Subject, case: Case, mismatch: Mismatch, other_dtypes: Collection[str] = ()
+) -> tuple[str, ...]:
+    """The tags that shrinking could not remove from a case, which fails in `other_dtypes` too."""
     dtype = _FILED_UNDER.get(case.dtype, case.dtype)
     tags = _call(case, mismatch)
     if mismatch.severity == "imprecise" or case.invalid:
@@ -165,7 +169,12 @@ def trigger_of(subject: Subject, case: Case, mismatch: Mismatch) -> tuple[str, .
         tags -= {"transposed", "sliced", "padded", "offset", "channels_last"}
     if mismatch.kind == "gradient":
         tags.discard("derivative")
-    return tuple(sorted(tags | {dtype}))
+    if subject.fails_without_the_op(case, mismatch):
+        staging = {tag for tag in tags if tag.startswith(("constant", "free", "option"))}
+        return tuple(sorted({symptom_tag(mismatch), ANY_OP} | staging | edges))
+    if set(other_dtypes) <= set(numerics.kind_of(case.dtype)):
+        tags.add(dtype)
+    return tuple(sorted(tags))
 
 
 def is_masked(masks: Iterable[Mask], subject: Subject, case: Case, mismatch: Mismatch) -> bool:

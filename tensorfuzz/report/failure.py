@@ -37,6 +37,7 @@ _NEEDS = {
     "derivative": "a derivative",
     "constant operand": "a constant inside the graph",
     "free batch dim": "a batch size other than the one built with",
+    "any op": "no particular op",
     "Python scalar": "a Python scalar",
     "scalar out of range": "a scalar beyond the dtype's range",
 }
@@ -94,7 +95,8 @@ def needs(finding: Finding) -> str:
             phrases.append(_NEEDS.get(tag, tag))
     if phrases:
         return f"Needs {', '.join(phrases[:-1])}{' and ' * (len(phrases) > 1)}{phrases[-1]}."
-    return "Needs no special value, size or layout." if len(finding.trigger) > 1 else ""
+    plain = finding.severity != "imprecise" and not case.invalid and len(finding.calls) == 1
+    return "Needs no special value, size or layout." if plain else ""
 
 
 def headline(finding: Finding) -> str:

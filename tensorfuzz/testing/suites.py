@@ -114,7 +114,7 @@ def _fuzz(op: str, target: Target, options: Options, settings: hypothesis.settin
         if (entry.finding.op, entry.finding.target) == (op, target):
             replay_entry(entry, options, job, ledger)
     dtypes = tuple(dtype for dtype in catalogue()[op].dtypes if dtype in options.chosen_dtypes())
-    seed, masks = resolve_seed(None, settings, op), tuple(ledger.masks[op, target])
+    seed, masks = resolve_seed(None, settings, op), ledger.masks(op, target)
     result = Batch(op, target, seed, 0, settings.max_examples, dtypes, masks, simplest=True)(job)
     for found in result.findings:
         ledger.generated(found.finding, found.features)

@@ -30,5 +30,6 @@ BACKEND = Backend(
     },
     dtypes=DtypeRules(promote=_promote),
     strided=True,
+    preload="tensorfuzz.backends.oneflow.preload",
     environment={"GLOG_minloglevel": "2"},
 )

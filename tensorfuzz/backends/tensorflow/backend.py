@@ -5,10 +5,13 @@ from tensorfuzz.model.case import DERIVATIVES
 
 # Code that needs the values of a tensor cannot be traced.
 _UNTRACEABLE = r"^OperatorNotAllowedInGraphError:|'SymbolicTensor' object has no attribute 'numpy'"
-_NO_KERNEL = r"Could not find device for node|not supported on CPU|Current CPU implementation"
+_NO_KERNEL = (
+    r"Could not find device for node|not supported on CPU|Current CPU implementation"
+    r"|gradient registry has no entry for|is not in the list of allowed values"
+)
 _MODES = {
     # Forward mode traces a function for each op that it meets, which takes a while.
-    "eager": Mode(DERIVATIVES, patience=5.0, lacks=_NO_KERNEL),
+    "eager": Mode(DERIVATIVES, patience=5.0, plain_patience=1.5, lacks=_NO_KERNEL),
     "function": graph_mode("function_twice", *DERIVATIVES, dynamic=True, lacks=_UNTRACEABLE),
     "xla": graph_mode(
         "xla",

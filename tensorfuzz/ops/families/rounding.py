@@ -96,6 +96,10 @@ def _ldexp_arguments(draw: st.DrawFn, dtype: str) -> Args:
     return {"x": Slot(x, dtype), "y": Slot(y, "int32", between(-span, span))}
 
 
+def _slope_leaves_range(a: Any) -> Any:
+    return a.derivative is not None and np.abs(a.y) > -np.log2(float_info(a.x.dtype.name).tiny)
+
+
 define(
     "ldexp",
     lambda x, y: np.ldexp(x, y.astype(np.int32)),
@@ -104,4 +108,5 @@ define(
     exact=True,
     elementwise=True,
     invalid=unbroadcastable(_ldexp_arguments),
+    limits={"a slope of 2**y that the dtype cannot hold": _slope_leaves_range},
 )

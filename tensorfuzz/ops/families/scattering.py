@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -229,6 +229,15 @@ def _masked_source(draw: st.DrawFn, dtype: str) -> Args:
     }
 
 
+def _one_segment(args: Args) -> Iterator[Args]:
+    x, indices = args["x"], args["indices"]
+    for segment in range(args["num_segments"]):
+        rows = x[indices == segment]
+        for part in (rows[:2], rows[-2:], rows[: len(rows) // 2], rows):
+            if 0 < len(part) < len(x):
+                yield {"x": part, "indices": np.zeros(len(part), indices.dtype), "num_segments": 1}
+
+
 def _segment(
     name: str, reduce: Callable[[Any, Any], Any], dtypes: tuple[str, ...], **traits: Any
 ) -> None:
@@ -248,9 +257,12 @@ def _segment(
         return reduce(x, np.searchsorted(indices, np.arange(num_segments)))
 
     def defined(a: Any) -> bool:
-        return a.x.shape[:1] == a.indices.shape and np.unique(a.indices).size == a.num_segments
+        whole = np.array_equal(np.unique(a.indices), np.arange(a.num_segments))
+        return a.x.shape[:1] == a.indices.shape and whole
 
-    define(name, reference, arguments, dtypes=dtypes, defined=defined, **traits)
+    define(
+        name, reference, arguments, dtypes=dtypes, defined=defined, simpler=_one_segment, **traits
+    )
 
 
 def _segment_mean(x: Any, starts: Any) -> Any:

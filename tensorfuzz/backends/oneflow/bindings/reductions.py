@@ -6,13 +6,16 @@ from tensorfuzz.backends.axis_bindings import (
     ONE_AXIS,
     Calls,
     lower_median,
-    returning,
 )
 from tensorfuzz.backends.binding import Binding, Convention, Note, bind
 
 call = Calls("flow")
 # Without an axis, these take no keepdim either.
 _ON = "*([] if axis is None else [axis, keepdims])"
+_NARROW_PRODUCT = Convention(
+    "Unlike sum, it widens booleans alone.",
+    returns=lambda a: "int64" if a.x.dtype.kind == "b" else "same",
+)
 
 
 def _reduction(name: str, *notes: Note) -> Binding:
@@ -21,9 +24,7 @@ def _reduction(name: str, *notes: Note) -> Binding:
 
 BINDINGS = {
     "sum": _reduction("sum", NO_DTYPE),
-    "prod": _reduction(
-        "prod", NO_DTYPE, returning("Unlike sum, it does not widen integers.", "same")
-    ),
+    "prod": _reduction("prod", NO_DTYPE, _NARROW_PRODUCT),
     "nansum": call("nansum", f"{_ON}, dtype=dtype_of(dtype)", NO_KEEPDIMS_OF_ALL),
     **{name: _reduction(name) for name in ("mean", "all", "any")},
     "max": call("amax", "axis, keepdims"),

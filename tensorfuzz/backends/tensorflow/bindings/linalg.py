@@ -1,12 +1,19 @@
+import numpy as np
+
 from tensorfuzz.backends.binding import Convention, Lacks, bind
 from tensorfuzz.backends.layer_notes import NO_BATCH_BROADCASTING, lacks
 
 _ONE_DTYPE = Convention("real results have the dtype of a complex input", returns="same")
+_LOWER_TRIANGLE = Convention(
+    "only the lower triangle is read, so only that has a gradient",
+    lambda original, x: np.linalg.eigvalsh(x, "L"),
+)
 _LOWER = lacks("upper", False)
 
 BINDINGS = {
     **{name: bind(f"tf.linalg.{name}(x)") for name in ("det", "inv", "expm")},
-    **{name: bind(f"tf.linalg.{name}(x)", _ONE_DTYPE) for name in ("slogdet", "eigh", "eigvalsh")},
+    **{name: bind(f"tf.linalg.{name}(x)", _ONE_DTYPE) for name in ("slogdet", "eigh")},
+    "eigvalsh": bind("tf.linalg.eigvalsh(x)", _ONE_DTYPE, _LOWER_TRIANGLE),
     "cholesky": bind("tf.linalg.cholesky(x)", _LOWER),
     "solve": bind("tf.linalg.solve(x, y)", NO_BATCH_BROADCASTING),
     "solve_triangular": bind(

@@ -1,4 +1,4 @@
-from tensorfuzz.backends.binding import Binding, Note, bind
+from tensorfuzz.backends.binding import Binding, Limit, Note, bind
 
 
 def _linalg(name: str, arguments: str = "x", *notes: Note, **forms: str) -> Binding:
@@ -6,8 +6,13 @@ def _linalg(name: str, arguments: str = "x", *notes: Note, **forms: str) -> Bind
     return bind(f"{call})", *notes, out=f"{call}, out=out)", **forms)
 
 
+_HERMITIAN_CHANGES = Limit(
+    "a gradient that is only meant for Hermitian changes, which leave the diagonal real",
+    lambda a: a.derivative is not None and a.x.dtype.kind == "c",
+)
+
 BINDINGS = {
-    "cholesky": _linalg("cholesky", "x, upper=upper"),
+    "cholesky": _linalg("cholesky", "x, upper=upper", _HERMITIAN_CHANGES),
     "det": _linalg("det", method="x.det()"),
     "slogdet": bind("torch.linalg.slogdet(x)", method="x.slogdet()"),
     "inv": _linalg("inv", method="x.inverse()"),
