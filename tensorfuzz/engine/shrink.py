@@ -7,7 +7,7 @@ import itertools
 import time
 import warnings
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 
 import hypothesis.errors
@@ -19,9 +19,9 @@ from tensorfuzz.engine.plans import Plan, visit_plans
 from tensorfuzz.engine.subject import Subject, Trial
 from tensorfuzz.model.case import Case
 from tensorfuzz.model.errors import OracleError
-from tensorfuzz.model.finding import Mismatch, Verdict, rank
+from tensorfuzz.model.finding import Mismatch, Passed, Verdict, rank
 from tensorfuzz_strategies.domains import contains
-from tensorfuzz_strategies.numerics import KINDS, Shape, kind_of, widen
+from tensorfuzz_strategies.numerics import INTEGER, KINDS, Shape, integer_range, kind_of, widen
 
 # An error that has shrunk to barely more than its bound gets dismissed.
 _PLAINLY_LARGE = 8.0
@@ -68,6 +68,14 @@ class _Fails(Exception):
 
 class _OutOfBudget(BaseException):
     """Not an Exception, so that Hypothesis lets it through."""
+
+
+def _holds(dtype: str, value: object) -> bool:
+    """False only for an integer beyond an integer dtype's range, which cannot be an axis."""
+    if dtype not in INTEGER or not isinstance(value, int):
+        return True
+    low, high = integer_range(dtype)
+    return min(low, -128) <= value <= high
 
 
 class Shrinker:
@@ -276,7 +284,11 @@ class Shrinker:
 
     def _retyped(self, dtypes: Iterable[str]) -> Iterable[Case]:
         case, operands = self.case, self.subject.spec.operands(self.case)
+        # A fill value that fits the case's own dtype must fit the other too.
+        held = [value for value in case.args.values() if _holds(case.dtype, value)]
         for dtype in dtypes if operands else ():
+            if not all(_holds(dtype, value) for value in held):
+                continue
             other = moves.retyped(case, dtype, operands)
             # Rounding is fine, but an overflow would be another test.
             if all(
@@ -286,6 +298,15 @@ class Shrinker:
                 for p in operands
             ):
                 yield other
+
+    def fails_with_all_gradients(self) -> bool:
+        """Shrinking asks for as few as it can, but a backward pass may fail only when so asked."""
+        paths = self.subject.spec.differentiable_inputs(self.case)
+        wrt = tuple(path for path in paths if path not in self.case.constants)
+        if not 0 < len(self.case.wrt) < len(wrt):
+            return True
+        trial = self.subject.revise(replace(self.case, wrt=wrt))
+        return trial is None or not isinstance(self._verdict(trial), Passed)
 
     def other_failing_dtypes(self, allowed: Collection[str]) -> list[str]:
         """Where the shrunk case fails too: in dtypes of its kind, and in one of each other kind."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,6 +37,7 @@ _SYMPTOM = "symptom: "
 _OUT_OF_RANGE = "scalar out of range"
 # It holds for every case. In a trigger it says that the mode fails so without the op too.
 ANY_OP = "any op"
+SOME_GRADIENTS = "an input that needs no gradient"
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,14 @@ class Mask:
     def covers(self, mismatch: Mismatch, features: set[str]) -> bool:
         no_higher = rank(mismatch.severity) <= rank(self.severity)
         return mismatch.kind == self.kind and no_higher and features.issuperset(self.trigger)
+
+
+@dataclass(frozen=True)
+class AlsoFails:
+    """Variants of a shrunk case that are no simpler, and fail in the same way."""
+
+    dtypes: Sequence[str] = ()
+    with_all_gradients: bool = True
 
 
 def symptom_tag(mismatch: Mismatch) -> str:
@@ -93,6 +102,7 @@ def _structure(subject: Subject, case: Case) -> set[str]:
         "free batch dim": bool(case.free),
         **{f"option {name}={value}": True for name, value in case.options.items()},
         "derivative": case.derivative is not None,
+        SOME_GRADIENTS: 0 < len(case.wrt) < len(subject.spec.differentiable_inputs(case)),
         f"{case.form} form": case.form != FUNCTION,
         f"on {case.device}": case.device != subject.devices()[0],
     }
@@ -144,9 +154,10 @@ def features(subject: Subject, case: Case, mismatch: Mismatch) -> set[str]:
 
 
 def trigger_of(
-    subject: Subject, case: Case, mismatch: Mismatch, other_dtypes: Collection[str] = ()
+    subject: Subject, case: Case, mismatch: Mismatch, also: AlsoFails | None = None
 ) -> tuple[str, ...]:
-    """The tags that shrinking could not remove from a case, which fails in `other_dtypes` too."""
+    """The tags that shrinking could not remove from a case."""
+    also = also or AlsoFails()
     dtype = _FILED_UNDER.get(case.dtype, case.dtype)
     tags = _call(case, mismatch)
     if mismatch.severity == "imprecise" or case.invalid:
@@ -172,7 +183,9 @@ def trigger_of(
     if subject.fails_without_the_op(case, mismatch):
         staging = {tag for tag in tags if tag.startswith(("constant", "free", "option"))}
         return tuple(sorted({symptom_tag(mismatch), ANY_OP} | staging | edges))
-    if set(other_dtypes) <= set(numerics.kind_of(case.dtype)):
+    if also.with_all_gradients:
+        tags.discard(SOME_GRADIENTS)
+    if set(also.dtypes) <= set(numerics.kind_of(case.dtype)):
         tags.add(dtype)
     return tuple(sorted(tags))
 

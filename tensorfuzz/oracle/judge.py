@@ -79,15 +79,21 @@ def _graded(
 
 
 def _other_readings(expectation: Expectation) -> Iterator[Expectation]:
-    """Inputs as a target may see them: Python floats rounded, subnormals flushed."""
+    """Inputs as a target may see them: Python scalars rounded, subnormals flushed."""
     case, args = expectation.case, expectation.args
     dtype = real_dtype(expectation.narrowest or case.dtype)
     if dtype not in FLOATING:
         return
     changes: list[dict[str, object]] = []
+    # In an elementwise op a large integer is an operand, and no axis or size.
+    scalars = {
+        name: value
+        for name, value in args.items()
+        if isinstance(value, float)
+        or (expectation.spec.elementwise and isinstance(value, int) and abs(value) > 256)
+    }
     for narrow in dict.fromkeys([dtype, "float64" if dtype == "float64" else "float32"]):
-        scalars = {name: value for name, value in args.items() if isinstance(value, float)}
-        rounded = {name: float(cast(value, narrow)) for name, value in scalars.items()}
+        rounded = {name: float(cast(float(value), narrow)) for name, value in scalars.items()}
         if any(rounded[name] != value for name, value in scalars.items() if value == value):
             changes.append(dict(rounded))
     if expectation.contract.flushes_subnormals and dtype != "float16":

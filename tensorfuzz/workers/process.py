@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 import os
+import re
 import select
 import signal
 import socket
@@ -33,6 +34,9 @@ RUNAWAY_MEMORY = 2048 * _MEGABYTE
 _LEAKED_MEMORY = 768 * _MEGABYTE
 _START_SECONDS = 300.0
 _POLL_SECONDS = 0.05
+# The time and the thread with which glog starts a line would make each crash read differently.
+_LOG_STAMP = re.compile(r"^[EF]\d+ [\d:.]+ +\d+ ")
+_TELLING = re.compile(r"(?i)error(?! message summary)|check failed|^\w+\.(cc|cpp|h):\d+\]")
 # Jobs already fill the cores, and idle thread pools spin. The user's own settings win.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -171,10 +175,8 @@ class WorkerProcess:
     def _last_words(self) -> str:
         self._log.seek(0)
         text = self._log.read(2**16).decode(errors="replace")
-        lines = [line.strip() for line in text.splitlines() if line.strip()]
-        telling = [
-            line for line in lines if any(w in line.lower() for w in ("error", "check fail"))
-        ]
+        lines = [_LOG_STAMP.sub("", line.strip()) for line in text.splitlines() if line.strip()]
+        telling = [line for line in lines if _TELLING.search(line)]
         return (telling[:1] or lines[-1:] or [""])[0][:300]
 
     def _cause_of_death(self) -> str:

@@ -95,6 +95,12 @@ def _tanhshrink(x: Any) -> Any:
     return np.where(np.abs(x) < 1, x * rest / (1 + rest), x - np.tanh(x))
 
 
+def _in_tanh_tail(a: Any) -> Any:
+    by_tanh = a.derivative is not None and getattr(a, "approximate", True)
+    return by_tanh and (np.abs(a.x) > 4) & (np.abs(a.x) < 10)
+
+
+_TANH_TAIL = {"1 - tanh**2, whose rounding the slope multiplies by x": _in_tanh_tail}
 unary("sigmoid", _sigmoid, dtypes=INEXACT)
 unary("log_sigmoid", lambda x: -_softplus(-x))
 unary(
@@ -107,6 +113,6 @@ unary(
 )
 unary("softsign", lambda x: np.where(np.isinf(x), np.sign(x), x / (1 + np.abs(x))))
 unary("silu", lambda x: _gated(x, _sigmoid(x)))
-unary("mish", lambda x: _gated(x, np.tanh(_softplus(x))))
-unary("gelu", _gelu, attributes={"approximate": (False, True)})
+unary("mish", lambda x: _gated(x, np.tanh(_softplus(x))), limits=_TANH_TAIL)
+unary("gelu", _gelu, attributes={"approximate": (False, True)}, limits=_TANH_TAIL)
 unary("tanhshrink", _tanhshrink)

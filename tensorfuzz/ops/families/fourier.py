@@ -76,6 +76,10 @@ def _shift(draw: st.DrawFn, dtype: str) -> Args:
     return {"x": Slot(shape, dtype), "axes": draw(st.none() | axis_tuples(len(shape)))}
 
 
+def _axes_differ(a: Any) -> bool:
+    return len({axis % a.x.ndim for axis in a.axes or ()}) == len(a.axes or ())
+
+
 def _frequencies(draw: st.DrawFn, dtype: str) -> Args:
     return {
         "n": draw(sides(min_side=1, max_side=1025)),
@@ -89,7 +93,7 @@ def _without_dtype(function: Any) -> Any:
 
 
 for _name in ("fftshift", "ifftshift"):
-    define(_name, getattr(np.fft, _name), _shift, dtypes=NUMERIC, exact=True)
+    define(_name, getattr(np.fft, _name), _shift, dtypes=NUMERIC, exact=True, defined=_axes_differ)
 for _name in ("fftfreq", "rfftfreq"):
     define(
         _name,

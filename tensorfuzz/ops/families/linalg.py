@@ -76,7 +76,15 @@ def _is_invertible(a: Any) -> bool:
     return finite(a.x) and is_well_conditioned(a.x)
 
 
-_linalg("det", lambda x: np.linalg.det(x), _square(ORDINARY), invalid=_not_square())
+def _det(x: Any) -> Any:
+    """NumPy takes exp of the logarithm, which costs digits far from 1, so rows are scaled first."""
+    powers = np.frexp(np.abs(np.asarray(x)).max(-1, keepdims=True, initial=0))[1]
+    total = powers.sum((-2, -1))
+    scaled = np.linalg.det(x * np.exp2(-powers))
+    return np.where(scaled == 0, 0, scaled * np.exp2(total // 2) * np.exp2(total - total // 2))
+
+
+_linalg("det", _det, _square(ORDINARY), invalid=_not_square())
 _linalg(
     "slogdet",
     lambda x: tuple(np.linalg.slogdet(x)),

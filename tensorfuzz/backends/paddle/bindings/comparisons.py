@@ -1,5 +1,5 @@
 from tensorfuzz.backends.binding import Lacks
-from tensorfuzz.backends.elementwise_notes import COMPARISONS, TENSOR_BOUNDS
+from tensorfuzz.backends.elementwise_notes import COMPARISONS, CROSSED_BOUNDS, TENSOR_BOUNDS
 from tensorfuzz.backends.paddle.bindings.elementwise_forms import native
 
 _NAMES = {"less": "less_than", "greater": "greater_than"}
@@ -17,5 +17,5 @@ BINDINGS = {
     **{name: native(name, "y", has_out=True, inplace=None) for name in ("maximum", "minimum")},
     **{name: native(name, "y", inplace=None) for name in ("fmax", "fmin", "heaviside")},
     "isclose": native("isclose", "y, rtol, atol, equal_nan", _SAME_SHAPE, inplace=None),
-    "clip": native("clip", "low, high", TENSOR_BOUNDS, has_out=True),
+    "clip": native("clip", "low, high", TENSOR_BOUNDS, CROSSED_BOUNDS, has_out=True),
 }

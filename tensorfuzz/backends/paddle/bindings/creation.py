@@ -1,5 +1,5 @@
 from tensorfuzz.backends.axis_bindings import NO_OFFSET, NO_OPEN_END, WINDOWS
-from tensorfuzz.backends.binding import Binding, Lacks, Note, bind
+from tensorfuzz.backends.binding import Binding, Convention, Lacks, Note, bind
 
 
 def _new(name: str, arguments: str, *notes: Note, out: bool = False) -> Binding:
@@ -7,10 +7,17 @@ def _new(name: str, arguments: str, *notes: Note, out: bool = False) -> Binding:
     return bind(f"{start})", *notes, out=f"{start}, out=out)" if out else None)
 
 
+_FLOAT_BY_DEFAULT = Convention(
+    "without a dtype, an integer gives float32",
+    returns=lambda a: (
+        a.dtype or {bool: "bool", complex: "complex128"}.get(type(a.value), "float32")
+    ),
+)
+
 BINDINGS = {
     **{name: _new(name, "shape", out=True) for name in ("zeros", "ones", "empty")},
     **{name: _new(name, "x") for name in ("zeros_like", "ones_like", "empty_like")},
-    "full": _new("full", "shape, value", out=True),
+    "full": _new("full", "shape, value", _FLOAT_BY_DEFAULT, out=True),
     "full_like": _new("full_like", "x, value"),
     "asarray": _new("to_tensor", "data"),
     "eye": _new("eye", "n, m", NO_OFFSET, out=True),
