@@ -53,11 +53,7 @@ def rebuilt(case: Case, simpler: Callable[[dict[str, Any]], Iterable[dict[str, A
             path: Tensor(np.array(values, order="C"), case.tensors[path].layout)
             for path, values in leaves(args, np.ndarray).items()
         }
-        kept = {
-            name: tuple(path for path in getattr(case, name) if path in tensors)
-            for name in ("wrt", "constants", "free")
-        }
-        yield replace(case, args=substitute(args, tensors), **kept)  # type: ignore[arg-type]
+        yield case.with_args(substitute(args, tensors))
 
 
 def switched_off(case: Case, switches: Mapping[str, Any]) -> Cases:
@@ -92,6 +88,15 @@ def scalars_as_tensors(case: Case, scalars: Mapping[str, Any]) -> Cases:
         if widen(cast(value, case.dtype)) == value or case.dtype in INEXACT:
             tensor = Tensor(cast(np.full(shape, value), case.dtype))
             yield replace(case, args=case.args | {name: tensor})
+
+
+def plainer_scalars(case: Case, name: str) -> Cases:
+    """Every op that takes a Python scalar takes these."""
+    value = case.args[name]
+    for plain in map(type(value), (1, 2, 3, abs(value))):
+        if plain == value:
+            return
+        yield replace(case, args=case.args | {name: plain})
 
 
 def retyped(case: Case, dtype: str, operands: list[str]) -> Case:

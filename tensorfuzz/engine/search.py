@@ -17,7 +17,7 @@ from tensorfuzz.engine.plans import Choices, Plan, draw_plans, plans, stable_see
 from tensorfuzz.engine.shrink import Budget, Origin, Shrinker
 from tensorfuzz.engine.state import with_earlier_calls
 from tensorfuzz.engine.subject import Subject, Trial
-from tensorfuzz.engine.triggers import AlsoFails, Mask, is_masked, trigger_of
+from tensorfuzz.engine.triggers import Mask, is_masked, trigger_of
 from tensorfuzz.model.finding import Finding, Inconclusive, Mismatch, Passed, Verdict, rank
 from tensorfuzz.model.tally import Tally
 from tensorfuzz.oracle.values import NON_FINITE
@@ -181,9 +181,9 @@ class Search:
             return self.finding(trials, mismatch, ())
         if shrinker.budget.spent:
             return self.finding(trials, mismatch, (_UNFINISHED,))
-        also = AlsoFails(shrinker.other_failing_dtypes(dtypes), shrinker.fails_with_all_gradients())
-        notes = (f"Fails in {', '.join(also.dtypes)} too.",) if also.dtypes else ()
-        return self.finding(trials, mismatch, notes, also)
+        needed, others = shrinker.needed_tags(), shrinker.other_failing_dtypes(dtypes)
+        notes = (f"Fails in {', '.join(others)} too.",) if others else ()
+        return self.finding(trials, mismatch, notes, needed, others)
 
     def _budget(self, mismatch: Mismatch) -> Budget:
         # A NaN or an infinity deserves a plain example, whatever explains it.
@@ -204,7 +204,8 @@ class Search:
         trials: tuple[Trial, ...],
         mismatch: Mismatch,
         notes: tuple[str, ...],
-        also: AlsoFails | None = None,
+        needed: Collection[str] = (),
+        other_dtypes: Collection[str] = (),
     ) -> Finding:
         subject = self.subject
         return Finding(
@@ -212,7 +213,7 @@ class Search:
             target=subject.target,
             mismatch=mismatch,
             calls=tuple(trial.case for trial in trials),
-            trigger=trigger_of(subject, trials[-1].case, mismatch, also),
+            trigger=trigger_of(subject, trials[-1].case, mismatch, needed, other_dtypes),
             versions=_own_versions() | {subject.backend.name: subject.runner.version},
             notes=notes + _about_eager(subject.eager_verdict(trials[-1])),
         )

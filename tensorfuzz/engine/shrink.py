@@ -7,7 +7,7 @@ import itertools
 import time
 import warnings
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from operator import attrgetter
 
 import hypothesis.errors
@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 from tensorfuzz.engine import moves
 from tensorfuzz.engine.plans import Plan, visit_plans
 from tensorfuzz.engine.subject import Subject, Trial
+from tensorfuzz.engine.triggers import contrasts
 from tensorfuzz.model.case import Case
 from tensorfuzz.model.errors import OracleError
 from tensorfuzz.model.finding import Mismatch, Passed, Verdict, rank
@@ -267,6 +268,8 @@ class Shrinker:
                 lambda: moves.scalars_as_tensors(self.case, subject.scalar_operands(self.case))
             )
             self._exhaust(lambda: moves.single_elements(self.case, self.mismatch))
+            for name in subject.scalar_operands(self.case):
+                self._first(moves.plainer_scalars(self.case, name))
         self._exhaust(lambda: moves.slices(self.case, self._output_shapes))
         self._exhaust(lambda: moves.fewer_dims(self.case))
         shaped = [path for path, slot in subject.usual.slots.items() if slot.shape]
@@ -299,14 +302,14 @@ class Shrinker:
             ):
                 yield other
 
-    def fails_with_all_gradients(self) -> bool:
-        """Shrinking asks for as few as it can, but a backward pass may fail only when so asked."""
-        paths = self.subject.spec.differentiable_inputs(self.case)
-        wrt = tuple(path for path in paths if path not in self.case.constants)
-        if not 0 < len(self.case.wrt) < len(wrt):
-            return True
-        trial = self.subject.revise(replace(self.case, wrt=wrt))
-        return trial is None or not isinstance(self._verdict(trial), Passed)
+    def needed_tags(self) -> list[str]:
+        """Those without which the shrunk case passes."""
+        variants = () if self.case.invalid else contrasts(self.subject, self.case)
+        trials = ((tag, self.subject.revise(case)) for tag, case in variants)
+        return [tag for tag, trial in trials if trial and self._passes(trial)]
+
+    def _passes(self, trial: Trial) -> bool:
+        return not self.budget.spent and isinstance(self._verdict(trial), Passed)
 
     def other_failing_dtypes(self, allowed: Collection[str]) -> list[str]:
         """Where the shrunk case fails too: in dtypes of its kind, and in one of each other kind."""

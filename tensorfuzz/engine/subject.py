@@ -183,7 +183,7 @@ class Subject:
         """A trial for a case that has been altered, or None if it is no longer valid."""
         try:
             trial = self.prepare(case)
-        except (OracleError, ValueError, IndexError):
+        except (OracleError, ValueError, IndexError, TypeError, AttributeError):
             return None
         if trial is None or trial.expectation is None:
             return trial

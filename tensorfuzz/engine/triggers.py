@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -37,7 +37,6 @@ _SYMPTOM = "symptom: "
 _OUT_OF_RANGE = "scalar out of range"
 # It holds for every case. In a trigger it says that the mode fails so without the op too.
 ANY_OP = "any op"
-SOME_GRADIENTS = "an input that needs no gradient"
 
 
 @dataclass(frozen=True)
@@ -60,14 +59,6 @@ class Mask:
     def covers(self, mismatch: Mismatch, features: set[str]) -> bool:
         no_higher = rank(mismatch.severity) <= rank(self.severity)
         return mismatch.kind == self.kind and no_higher and features.issuperset(self.trigger)
-
-
-@dataclass(frozen=True)
-class AlsoFails:
-    """Variants of a shrunk case that are no simpler, and fail in the same way."""
-
-    dtypes: Sequence[str] = ()
-    with_all_gradients: bool = True
 
 
 def symptom_tag(mismatch: Mismatch) -> str:
@@ -102,7 +93,6 @@ def _structure(subject: Subject, case: Case) -> set[str]:
         "free batch dim": bool(case.free),
         **{f"option {name}={value}": True for name, value in case.options.items()},
         "derivative": case.derivative is not None,
-        SOME_GRADIENTS: 0 < len(case.wrt) < len(subject.spec.differentiable_inputs(case)),
         f"{case.form} form": case.form != FUNCTION,
         f"on {case.device}": case.device != subject.devices()[0],
     }
@@ -145,19 +135,40 @@ def _edges(case: Case) -> set[str]:
     return {f"has {edge}" for edge in edges}
 
 
+def contrasts(subject: Subject, case: Case) -> Iterator[tuple[str, Case]]:
+    """Tags that shrinking does not settle, each with the case as it would be without.
+
+    Such a variant may not be a valid call, so only its passing says anything: the tag is needed.
+    """
+    wrt = tuple(p for p in subject.spec.differentiable_inputs(case) if p not in case.constants)
+    if 0 < len(case.wrt) < len(wrt):
+        yield "an input that needs no gradient", replace(case, wrt=wrt)
+    for name, usual in subject.usual.args.items():
+        is_setting = usual is None or type(usual) in (int, float, tuple)
+        if is_setting and name not in subject.spec.switches and case.args.get(name, usual) != usual:
+            yield f"{name}!={usual}", case.with_args(case.args | {name: usual})
+
+
 def features(subject: Subject, case: Case, mismatch: Mismatch) -> set[str]:
     """Every tag that holds for a failing case."""
     groups = {group for group, members in _DTYPE_GROUPS.items() if case.dtype in members}
     with np.errstate(all="ignore"):
         tags = _structure(subject, case) | _values(subject, case) | _edges(case)
+    tags |= {tag for tag, _ in contrasts(subject, case)}
     return tags | groups | {case.dtype, ANY_OP} | _call(case, mismatch)
 
 
 def trigger_of(
-    subject: Subject, case: Case, mismatch: Mismatch, also: AlsoFails | None = None
+    subject: Subject,
+    case: Case,
+    mismatch: Mismatch,
+    needed: Collection[str] = (),
+    other_dtypes: Collection[str] = (),
 ) -> tuple[str, ...]:
-    """The tags that shrinking could not remove from a case."""
-    also = also or AlsoFails()
+    """The tags that shrinking could not remove from a case, and its `contrasts` that are `needed`.
+
+    The case fails in `other_dtypes` too.
+    """
     dtype = _FILED_UNDER.get(case.dtype, case.dtype)
     tags = _call(case, mismatch)
     if mismatch.severity == "imprecise" or case.invalid:
@@ -183,11 +194,9 @@ def trigger_of(
     if subject.fails_without_the_op(case, mismatch):
         staging = {tag for tag in tags if tag.startswith(("constant", "free", "option"))}
         return tuple(sorted({symptom_tag(mismatch), ANY_OP} | staging | edges))
-    if also.with_all_gradients:
-        tags.discard(SOME_GRADIENTS)
-    if set(also.dtypes) <= set(numerics.kind_of(case.dtype)):
+    if set(other_dtypes) <= set(numerics.kind_of(case.dtype)):
         tags.add(dtype)
-    return tuple(sorted(tags))
+    return tuple(sorted(tags.union(needed)))
 
 
 def is_masked(masks: Iterable[Mask], subject: Subject, case: Case, mismatch: Mismatch) -> bool:

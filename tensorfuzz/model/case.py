@@ -100,6 +100,15 @@ class Case:
     def with_tensors(self, tensors: Mapping[str, Tensor]) -> Case:
         return replace(self, args=substitute(self.args, tensors))
 
+    def with_args(self, args: dict[str, Any]) -> Case:
+        """For arguments that may lack some of the tensors."""
+        present = leaves(args, Tensor)
+        kept: dict[str, Any] = {
+            name: tuple(path for path in getattr(self, name) if path in present)
+            for name in ("wrt", "constants", "free")
+        }
+        return replace(self, args=args, **kept)
+
     def arrays(self, convert: Callable[[Array], Any] = lambda values: values) -> dict[str, Any]:
         """The arguments, with a NumPy array for each tensor."""
         return substitute(self.args, {p: convert(t.values) for p, t in self.tensors.items()})
