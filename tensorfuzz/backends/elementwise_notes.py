@@ -45,6 +45,12 @@ def _quotient_rounds_to_integer(a: Any) -> Any:
     return "int" not in dtype.name and np.isfinite(quotient) & (quotient == np.floor(quotient))
 
 
+def _power_overflows(a: Any) -> Any:
+    dtype = (a.x if is_tensor(a.x) else a.y).dtype
+    return dtype.kind in "iu" and np.abs(np.float_power(a.x, a.y)) > np.iinfo(dtype).max
+
+
+INTEGER_POWER_OVERFLOWS = Undefined("a power that overflows need not wrap", _power_overflows)
 CROSSED_BOUNDS = Undefined("the lower bound must not be above the upper one", _crossed)
 TENSOR_BOUNDS = Lacks("bounds that are tensors", lambda a: is_tensor(a.low) or is_tensor(a.high))
 NO_INTEGERS = Lacks("integers, which it turns into floats first", lambda a: a.x.dtype.kind in "iu")

@@ -162,5 +162,7 @@ def _keep_smaller(corpus: Corpus, entry: Entry, smaller: Finding | None) -> None
         print(f"{entry.finding.id} does not shrink any further.")
         return
     corpus.save(smaller, entry.path)
-    sizes = f"{entry.finding.case.elements:,} to {counted(smaller.case.elements, 'element')}"
-    print(f"{smaller.id} shrank from {sizes}.\n{plain(describe(smaller, entry.path))}\n")
+    before, after = entry.finding.case.elements, smaller.case.elements
+    change = f"shrank from {before:,} to {counted(after, 'element')}"
+    print(f"{smaller.id} {change if after < before else 'is plainer now'}.")
+    print(f"{plain(describe(smaller, entry.path))}\n")

@@ -122,7 +122,9 @@ def grade(
     )
     # A complex result is a product, whose factors overflow a little before it does.
     sizes += outputs if "complex" in dtype and mismatch.symptom == NON_FINITE else []
-    sizes += [v for v in case.args.values() if isinstance(v, float) and spec.elementwise]
+    # In half precision the powers of a normalisation's eps leave the range too.
+    if spec.elementwise or (mismatch.symptom == NON_FINITE and may_round_in_half(expectation)):
+        sizes += [value for value in case.args.values() if isinstance(value, float)]
     # Three digits do not survive the cancellations in a second derivative.
     if may_round_in_half(expectation) and (second or _leaves_range(sizes, dtype, degree)):
         return _imprecise(mismatch, HALF_INTERMEDIATES)

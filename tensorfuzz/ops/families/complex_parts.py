@@ -15,7 +15,8 @@ _COMPLEX_FIRST = COMPLEX + FLOATING
 
 def _angle_branch(at: Any, x: Any) -> Any:
     # The angle from `at`, which does not jump on the negative real axis.
-    return np.angle(x / at.x) if np.iscomplexobj(x) else 0 * x
+    # At 0 it jumps in every direction, and has no slope at all.
+    return np.where(at.x == 0, np.nan, np.angle(x / at.x) if np.iscomplexobj(x) else 0 * x)
 
 
 def _from_parts(name: str, reference: Any, x: Domain, **traits: Any) -> None:

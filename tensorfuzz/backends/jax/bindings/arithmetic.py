@@ -1,4 +1,5 @@
 from tensorfuzz.backends.binding import bind
+from tensorfuzz.backends.elementwise_notes import INTEGER_POWER_OVERFLOWS
 from tensorfuzz.backends.jax.bindings.elementwise_forms import SAME_RANK, each, operators
 
 BINDINGS = {
@@ -7,7 +8,8 @@ BINDINGS = {
     "positive": bind("jnp.positive(x)", operator="+x"),
     **each("jnp", "x", "sign", "reciprocal", "square", "sqrt", "cbrt"),
     "rsqrt": bind("lax.rsqrt(x)"),
-    **operators(add="+", subtract="-", multiply="*", divide="/", pow="**"),
+    **operators(add="+", subtract="-", multiply="*", divide="/"),
+    "pow": operators(pow="**")["pow"].noting(INTEGER_POWER_OVERFLOWS),
     **operators(floor_divide="//", remainder="%"),
     "trunc_divide": bind("lax.div(x, y)", SAME_RANK),
     **each("jnp", "x, y", "fmod", "hypot"),

@@ -3,7 +3,9 @@ from tensorfuzz.backends.layer_notes import lacks
 
 
 def _standardize(axes: str) -> Binding:
-    return bind(f"jax.nn.standardize(x, {axes}, epsilon=eps)", lacks("weight"), lacks("bias"))
+    # The default algorithm is documented to cancel.
+    call = f"jax.nn.standardize(x, {axes}, epsilon=eps, algorithm='stable')"
+    return bind(call, lacks("weight"), lacks("bias"))
 
 
 _HEADS_LAST = ", ".join(f"{name}.swapaxes(1, 2)" for name in ("query", "key", "value"))
