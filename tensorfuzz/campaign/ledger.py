@@ -13,7 +13,7 @@ from tensorfuzz.engine.triggers import ANY_OP, Mask
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.finding import Finding
 from tensorfuzz.model.run import Detail, Failed, NowPasses, Run
-from tensorfuzz.model.target import Target
+from tensorfuzz.model.target import EAGER, Target
 
 Listener = Callable[[Run, Failed | None], None]
 _Key = tuple[str, Target]
@@ -31,19 +31,19 @@ class Ledger:
         # What this run has saved, each with every tag that holds for it.
         self._saved: dict[_Key, dict[str, tuple[Finding, set[str]]]] = defaultdict(dict)
         self._unjudged: dict[_Key, list[Entry]] = defaultdict(list)
-        self._upstream: dict[_Key, list[Finding]] = defaultdict(list)
+        self._upstream: dict[str, list[Finding]] = defaultdict(list)
         for entry in upstream_corpus().load()[0] if options.upstream else ():
             if entry.finding.status == "known":
-                self._upstream[_scope(entry.finding)].append(entry.finding)
+                self._upstream[_scope(entry.finding)[0]].append(entry.finding)
 
     def masks(self, op: str, target: Target) -> tuple[Mask, ...]:
         return (*self._masks[op, target], *self._masks[ANY_OP, target])
 
     def _labelled(self, finding: Finding, features: set[str]) -> Finding:
         """The label is for this run's report only. No run changes a saved status."""
-        alike = self._upstream[finding.op, finding.target] + self._upstream[ANY_OP, finding.target]
+        alike = self._upstream[finding.op] + self._upstream[ANY_OP]
         for known in alike if finding.status == "new" else ():
-            if Mask.of(known).covers(finding.mismatch, features):
+            if _speaks_for(known, finding) and Mask.of(known).covers(finding.mismatch, features):
                 reason = f"known upstream: {known.reason}"
                 return replace(finding, status="known", reason=reason, link=known.link)
         return finding
@@ -110,6 +110,13 @@ class Ledger:
 def _scope(finding: Finding) -> _Key:
     """The cases that a finding may speak for."""
     return ANY_OP if ANY_OP in finding.trigger else finding.op, finding.target
+
+
+def _speaks_for(known: Finding, finding: Finding) -> bool:
+    """A backend's modes share its tracer, so the same exception in another has the same cause."""
+    if known.kind == "error" and EAGER not in (known.target.mode, finding.target.mode):
+        return replace(known.target, mode=finding.target.mode) == finding.target
+    return known.target == finding.target
 
 
 def _as_entry(finding: Finding, entry: Entry) -> tuple[Finding, Path]:

@@ -23,6 +23,7 @@ from tensorfuzz_strategies.numerics import Array, dtype_name, widen
 
 _LITERAL_ELEMENTS = 300
 _SHARED = (
+    "tensorfuzz.backends.torch_like.runtime",
     "tensorfuzz.backends.staging",
     "tensorfuzz.backends.life_cycle",
     "tensorfuzz.backends.onnx_session",

@@ -3,8 +3,12 @@ from tensorfuzz.backends.onnx_session import ONNX_LACKS
 from tensorfuzz.backends.promotion import DtypeRules
 from tensorfuzz.model.case import DERIVATIVES
 
-# Code that needs the values of a tensor cannot be traced.
-_UNTRACEABLE = r"^OperatorNotAllowedInGraphError:|'SymbolicTensor' object has no attribute 'numpy'"
+_UNTRACEABLE = (
+    # Code that needs the values of a tensor cannot be traced.
+    r"^OperatorNotAllowedInGraphError:|'SymbolicTensor' object has no attribute 'numpy'"
+    # A graph takes an op's dtype from its first operand, so a Python scalar there is 32 bits wide.
+    r"|Input '\w' of '\w+' Op has type \w+ that does not match type (float|int)32 of argument"
+)
 _NO_KERNEL = (
     r"Could not find device for node|not supported on CPU|Current CPU implementation"
     r"|gradient registry has no entry for|is not in the list of allowed values"

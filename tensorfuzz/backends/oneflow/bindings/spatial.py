@@ -1,39 +1,13 @@
-from tensorfuzz.backends.binding import Binding, Lacks, bind
+from tensorfuzz.backends.binding import Lacks
 from tensorfuzz.backends.layer_notes import layer
+from tensorfuzz.backends.torch_like.spatial import SPATIAL
 
-
-def _in_dims(n: int) -> dict[str, Binding]:
-    window = "kernel_size, stride, padding"
-    return {
-        f"conv{n}d": bind(
-            f"F.conv{n}d(x, weight, bias, stride, padding, dilation, groups)",
-            Lacks("only modules take 'same'", lambda a: a.padding == "same"),
-        ),
-        f"conv_transpose{n}d": bind(
-            f"F.conv_transpose{n}d("
-            "x, weight, bias, stride, padding, output_padding, groups, dilation)"
-        ),
-        f"max_pool{n}d": layer(
-            f"max_pool{n}d", f"MaxPool{n}d", f"{window}, dilation, ceil_mode=ceil_mode"
-        ),
-        f"avg_pool{n}d": layer(
-            f"avg_pool{n}d", f"AvgPool{n}d", f"{window}, ceil_mode, count_include_pad"
-        ),
-        **{
-            f"adaptive_{kind}_pool{n}d": layer(
-                f"adaptive_{kind}_pool{n}d", f"Adaptive{kind.title()}Pool{n}d", "output_size"
-            )
-            for kind in ("avg", "max")
-        },
-    }
-
+_NO_SAME = Lacks("only modules take 'same'", lambda a: a.padding == "same")
+_NO_EXACT = Lacks("no nearest-exact mode", lambda a: a.mode == "nearest-exact")
 
 BINDINGS = {
-    **{name: binding for n in (1, 2, 3) for name, binding in _in_dims(n).items()},
-    "unfold": layer("unfold", "Unfold", "kernel_size, dilation, padding, stride"),
-    "fold": layer("fold", "Fold", "output_size, kernel_size, dilation, padding, stride"),
-    "interpolate": layer("interpolate", "Upsample", "size, None, mode, align_corners").noting(
-        Lacks("no nearest-exact mode", lambda a: a.mode == "nearest-exact")
-    ),
+    **SPATIAL,
+    **{name: SPATIAL[name].noting(_NO_SAME) for name in ("conv1d", "conv2d", "conv3d")},
+    "interpolate": SPATIAL["interpolate"].noting(_NO_EXACT),
     "pixel_shuffle": layer(None, "PixelShuffle", "factor"),
 }

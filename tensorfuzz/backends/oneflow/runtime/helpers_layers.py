@@ -1,10 +1,12 @@
 """Calling OneFlow's layers with given tensors as parameters, so that gradients reach those."""
 
+from functools import partial
 from typing import Any
 
 import oneflow as flow
 
 from tensorfuzz.backends.oneflow.runtime.derivatives import reverse
+from tensorfuzz.backends.torch_like.runtime import call_recurrent
 
 
 def call_layer(layer: Any, *inputs: Any, training: bool = True, **parameters: Any) -> Any:
@@ -13,35 +15,7 @@ def call_layer(layer: Any, *inputs: Any, training: bool = True, **parameters: An
     return layer.train(training)(*inputs)
 
 
-def run_recurrent(
-    kind: Any,
-    x: Any,
-    state: tuple,
-    weights: tuple,
-    hidden_size: int,
-    num_layers: int,
-    bidirectional: bool,
-    batch_first: bool,
-    training: bool,
-    **options: Any,
-) -> tuple:
-    options |= {"bidirectional": bidirectional, "batch_first": batch_first}
-    layer = kind(
-        int(weights[0][0].shape[1]), hidden_size, num_layers, bias=bool(weights[2]), **options
-    )
-    cells = [
-        f"l{i}{end}" for i in range(num_layers) for end in ("", "_reverse")[: 1 + bidirectional]
-    ]
-    parameters = {
-        f"{name}_{cell}": tensor
-        for name, tensors in zip(
-            ("weight_ih", "weight_hh", "bias_ih", "bias_hh", "weight_hr"), weights
-        )
-        for cell, tensor in zip(cells, tensors or ())
-    }
-    initial = state[0] if state[0] is None or len(state) == 1 else state
-    output, final = call_layer(layer, x, initial, training=training, **parameters)
-    return (output, *final) if len(state) > 1 else (output, final)
+run_recurrent = partial(call_recurrent, call_layer)
 
 
 def run_dropout(layer: Any, x: Any, upstream: Any, training: bool, seed: int) -> tuple:

@@ -1,0 +1,1 @@
+"""What PyTorch shares with OneFlow, which copies its API."""
