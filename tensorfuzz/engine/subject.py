@@ -153,12 +153,16 @@ class Subject:
         return eager if eager.kind == mismatch.kind else None
 
     def fails_without_the_op(self, case: Case, mismatch: Mismatch) -> bool:
-        """Whether this mode raises the same error for a graph that only squares the inputs."""
+        """Whether this mode raises the same error for a graph that only multiplies the inputs."""
         if self.graphs is None or mismatch.kind != "error" or not self.spec.catalogue:
             return False
         call = replace(case, form=FUNCTION, out=None, derivative=None, wrt=(), upstream=())
-        squares = "".join(f"{name} * {name}, " for name in map(parameter, case.tensors))
-        source = op_source(call, notes.bind(f"({squares})"), several_outputs=True)
+        last_alike = {(t.dtype, t.shape): parameter(path) for path, t in case.tensors.items()}
+        products = [
+            f"{parameter(path)} * {last_alike[t.dtype, t.shape]},"
+            for path, t in case.tensors.items()
+        ]
+        source = op_source(call, notes.bind(f"({' '.join(products)})"), several_outputs=True)
         (outcome,) = self.runner.run([encode(call, source, self.backend.strided)])
         return isinstance(outcome, Raised) and _gist(outcome) == mismatch.symptom
 

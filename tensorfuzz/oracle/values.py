@@ -20,6 +20,7 @@ MARGIN = 2.0
 # A bound above this share of the expected size means nothing.
 MEANINGFUL = 1 / 8
 NON_FINITE = "non-finite result"
+_ILL_CONDITIONED = Inconclusive("ill-conditioned input")
 
 
 def worst(verdicts: list[Verdict]) -> Verdict:
@@ -132,6 +133,11 @@ class _Comparison:
                     break
             bound = np.maximum(bound, tight + MARGIN * self._spread(index, precision))
         failed = error > bound
+        if not self.spec.elementwise:
+            # Where rounding alone can outgrow the whole result, no finite number is provably wrong.
+            chaotic = (bound > max(size.max(), least * 1024)) & np.isfinite(got)
+            if failed.any() and chaotic[failed].all():
+                return _ILL_CONDITIONED
         if failed.any():
             return self._failure(failed, error, bound, floor, precision)
         typical = np.maximum(size, size.mean() if not self.spec.elementwise else 0)
@@ -140,9 +146,7 @@ class _Comparison:
         )
         if 2 * vague.sum() > vague.size:
             finite = 2 * unknown.sum() <= unknown.size
-            return Inconclusive(
-                "ill-conditioned input" if finite else "the reference is not finite"
-            )
+            return _ILL_CONDITIONED if finite else Inconclusive("the reference is not finite")
         return Passed(float(np.fmax.reduce(error / bound, axis=None, initial=0)))
 
     def _spread(self, index: int, precision: Precision) -> Array:
