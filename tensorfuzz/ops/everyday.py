@@ -1,4 +1,4 @@
-"""The ops that nearly every model uses. A run too short for the whole catalogue favours them."""
+"""The core of the catalogue, which a run too short for all of it favours."""
 
 EVERYDAY = frozenset(
     """

@@ -86,8 +86,10 @@ class TerminalReporter:
         self._live.stop()
         if not self._show_all:
             self._list_quiet_findings(run)
-        for line in filter(None, [*phrases.gaps(run), phrases.inconclusive_shares(run)]):
-            self._paragraph(line)
+        for line in phrases.gaps(run):
+            self._say(one_line(line))  # Unwrapped, since it may hold a command to copy.
+        if shares := phrases.inconclusive_shares(run):
+            self._paragraph(shares)
         for line in (*_targets(run), *phrases.changes(run), *phrases.remarks(run), *run.faults):
             self._say(one_line(line))
         if not self._show_all:
