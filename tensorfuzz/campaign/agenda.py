@@ -26,6 +26,7 @@ _DRAWS_PER_BATCH = 40
 # Under --time the clock ends a turn, and long turns spare a cluster's scheduler.
 _DRAWS_PER_TURN = 400
 _LONGEST_TURN = 1.0
+_CORE_TURN = 1.5
 # An op that shows nothing new gets this share of the time of one that shows the most.
 _LEAST_WEIGHT = 1 / 8
 _FINDING_NOVELTY = 20
@@ -67,6 +68,8 @@ class Agenda:
         self._options, self._ledger = options, ledger
         self._lanes: dict[Target, _Lane] = defaultdict(_Lane)
         self._share = options.seconds * jobs / max(len(self.pairs), 1)
+        self._usual_turn = min(_LONGEST_TURN, self._share / 2)
+        self._jobs, self._waiting = jobs, sum(not pair.batches for pair in self.pairs.values())
         everyday = sum(op in EVERYDAY for op, _ in self.pairs)
         self._everyday_share = options.seconds * jobs / max(everyday, 1)
         # Under --examples the targets of one backend take an op in a fixed order, one batch at a
@@ -129,9 +132,7 @@ class Agenda:
             return replace(batch, draws=draws, simplest=batch.number == 0)
         pair.batches += 1
         # Several jobs may work on one pair at once, so it stays in the queue.
-        turn = min(_LONGEST_TURN, self._share / 2)
-        if pair.op in EVERYDAY and batch.number == 0 and turn < _LONGEST_TURN:
-            turn = min(2 * _LONGEST_TURN, self._everyday_share / 2)
+        turn = self._first_turn(pair, left) if batch.number == 0 else self._usual_turn
         pair.clock += turn / pair.weight
         self._enqueue(pair)
         draws = _DRAWS_PER_TURN
@@ -147,6 +148,14 @@ class Agenda:
             # A turn of one or two draws is better spent on something less plain.
             simplest=batch.number == (0 if turn > _LONGEST_TURN / 4 else 1),
         )
+
+    def _first_turn(self, pair: Pair, left: float) -> float:
+        """The seconds for a pair's first turn. Half of the time is kept for shrinking."""
+        fair = left * self._jobs / max(self._waiting, 1) / 2
+        self._waiting -= 1
+        if pair.op in EVERYDAY and self._usual_turn < _LONGEST_TURN:
+            return min(_CORE_TURN, self._everyday_share / 2)
+        return min(self._usual_turn, fair)
 
     def finished(self, batch: Batch, result: BatchResult | None) -> None:
         """`result` is None for a batch that came to nothing."""
