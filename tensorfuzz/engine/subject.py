@@ -11,7 +11,7 @@ import numpy as np
 
 from tensorfuzz.backends import binding as notes
 from tensorfuzz.backends.backend import Backend
-from tensorfuzz.backends.source import op_source, parameter
+from tensorfuzz.backends.source import op_source
 from tensorfuzz.engine.filling import Filler, refit
 from tensorfuzz.engine.graph_filling import GraphFiller, unstaged
 from tensorfuzz.engine.history import History
@@ -152,20 +152,6 @@ class Subject:
             return None
         return eager if eager.kind == mismatch.kind else None
 
-    def fails_without_the_op(self, case: Case, mismatch: Mismatch) -> bool:
-        """Whether this mode raises the same error for a graph that only multiplies the inputs."""
-        if self.graphs is None or mismatch.kind != "error" or not self.spec.catalogue:
-            return False
-        call = replace(case, form=FUNCTION, out=None, derivative=None, wrt=(), upstream=())
-        last_alike = {(t.dtype, t.shape): parameter(path) for path, t in case.tensors.items()}
-        products = [
-            f"{parameter(path)} * {last_alike[t.dtype, t.shape]},"
-            for path, t in case.tensors.items()
-        ]
-        source = op_source(call, notes.bind(f"({' '.join(products)})"), several_outputs=True)
-        (outcome,) = self.runner.run([encode(call, source, self.backend.strided)])
-        return isinstance(outcome, Raised) and _gist(outcome) == mismatch.symptom
-
     def fill(self, filler: Filler, number: int) -> Trial | None:
         """None where the fill has no defined result."""
         trial = self.prepare(filler.case(self.spec.name, number))
@@ -240,20 +226,20 @@ class Subject:
     def _verdict_on_exception(self, case: Case, raised: Raised) -> Verdict:
         if raised.declined and self.graphs is not None:
             refusal = self.support.refusal(case) if self.spec.catalogue else None
-            return Unsupported(refusal or _gist(raised))
+            return Unsupported(refusal or gist(raised))
         if self.spec.catalogue:
             if (refusal := self.support.refusal(case)) is not None or raised.declined:
-                return Unsupported(refusal or _gist(raised))
+                return Unsupported(refusal or gist(raised))
             if case.invalid is not None or self.has_scalar_out_of_range(case):
                 return Passed()
             # One path of an op may need a kernel that the simplest case does without.
             declines = self.graphs is None and self.mode.declines(raised.exception, raised.message)
             if declines and case.dtype not in self.support.broken_dtypes:
-                return Unsupported(_gist(raised))
+                return Unsupported(gist(raised))
         message = " ".join(raised.message.split())
         summary = f"It raised {raised.exception}: {message[:400]}"
         severity = "edge" if edge_inputs(case) else "wrong"
-        return Mismatch("error", severity, summary, symptom=_gist(raised))
+        return Mismatch("error", severity, summary, symptom=gist(raised))
 
     def scalar_operands(self, case: Case) -> dict[str, bool | int | float]:
         """Python scalars in places where the simplest case has a tensor."""
@@ -279,7 +265,7 @@ _VARIABLE = re.compile(
 )
 
 
-def _gist(raised: Raised) -> str:
+def gist(raised: Raised) -> str:
     """An exception without its sizes and dtypes, so that one cause has one gist."""
     words = _VARIABLE.sub("", " ".join(raised.message.split())).split()
     return f"{raised.exception}: {' '.join(words[:8])}"[:100]

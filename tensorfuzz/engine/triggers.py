@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tensorfuzz.engine.control import raises_without_the_op
 from tensorfuzz.engine.subject import Subject
 from tensorfuzz.model.case import FUNCTION, Case
 from tensorfuzz.model.finding import Finding, Mismatch, rank
@@ -191,7 +192,7 @@ def trigger_of(
         tags -= {"transposed", "sliced", "padded", "offset", "channels_last"}
     if mismatch.kind == "gradient":
         tags.discard("derivative")
-    if subject.fails_without_the_op(case, mismatch):
+    if raises_without_the_op(subject, case, mismatch):
         staging = {tag for tag in tags if tag.startswith(("constant", "free", "option"))}
         return tuple(sorted({symptom_tag(mismatch), ANY_OP} | staging | edges))
     if set(other_dtypes) <= set(numerics.kind_of(case.dtype)):

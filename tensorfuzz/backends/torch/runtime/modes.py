@@ -136,6 +136,7 @@ def to_onnx(
 
     def run(*inputs: Any) -> list:
         arrays = session({name: x.numpy(force=True) for name, x in zip(names, inputs)})
-        return [torch.from_numpy(array) for array in arrays]
+        # onnxruntime spells uint64 as unsigned long long, which PyTorch does not know.
+        return [torch.from_numpy(array.view(array.dtype.name)) for array in arrays]
 
     return run, converted.model_proto
