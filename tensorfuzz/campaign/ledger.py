@@ -113,8 +113,9 @@ def _scope(finding: Finding) -> _Key:
 
 
 def _speaks_for(known: Finding, finding: Finding) -> bool:
-    """A backend's modes share its tracer, so the same exception in another has the same cause."""
-    if known.kind == "error" and EAGER not in (known.target.mode, finding.target.mode):
+    """A backend's modes share its tracer, with its exceptions and its faults in any op."""
+    shared = known.kind == "error" or ANY_OP in known.trigger
+    if shared and EAGER not in (known.target.mode, finding.target.mode):
         return replace(known.target, mode=finding.target.mode) == finding.target
     return known.target == finding.target
 

@@ -245,15 +245,16 @@ def _plainer(values: Array, parts: int) -> Iterator[Array]:
             tamer = values * np.abs(values.astype(complex)) ** (power - 1)
             yield _where(extreme, _rounded(tamer, 2), values)
         # What must merely differ from 1 should not look as if it had to be 0, negative or large.
-        yield np.where(extreme | (np.isfinite(values) & (values.real <= 0)), 2, values)
+        for plain in (2, 0.5, 0.08) if values.dtype.kind == "f" else (2,):
+            yield np.where(extreme | (np.isfinite(values) & (values.real <= 0)), plain, values)
         for digits in (1, 2, 4):
             yield _where(ordinary, _rounded(values, digits), values)
     count = 2
     while count <= min(parts, 2 * values.size - 1):
         for part in np.array_split(np.arange(values.size), min(count, values.size)):
-            plain = values.copy()
-            plain.flat[part] = 1
-            yield plain
+            ones = values.copy()
+            ones.flat[part] = 1
+            yield ones
         count *= 2
 
 

@@ -22,7 +22,16 @@ from tensorfuzz.model.case import Case
 from tensorfuzz.model.errors import OracleError
 from tensorfuzz.model.finding import Mismatch, Passed, Verdict, rank
 from tensorfuzz_strategies.domains import contains
-from tensorfuzz_strategies.numerics import INTEGER, KINDS, Shape, integer_range, kind_of, widen
+from tensorfuzz_strategies.numerics import (
+    INEXACT,
+    INTEGER,
+    KINDS,
+    NUMERIC,
+    Shape,
+    integer_range,
+    kind_of,
+    widen,
+)
 
 # An error that has shrunk to barely more than its bound gets dismissed.
 _PLAINLY_LARGE = 8.0
@@ -318,7 +327,8 @@ class Shrinker:
         own = kind_of(self.case.dtype)
         kinds = [[dtype for dtype in kind if dtype in allowed] for kind in KINDS if kind != own]
         others = [dtype for dtype in own if dtype in allowed and dtype != self.case.dtype]
-        others += [kind[0] for kind in kinds if kind and kind[0] != "bool"]
+        possible = INEXACT if self.case.derivative else NUMERIC
+        others += [kind[0] for kind in kinds if kind and kind[0] in possible]
         with np.errstate(all="ignore"):
             trials = [self._revised(case) for case in self._retyped(others)]
         verdicts = [(t.case.dtype, self._verdict(t)) for t in trials if t and not self.budget.spent]

@@ -34,6 +34,8 @@ RUNAWAY_MEMORY = 2048 * _MEGABYTE
 _LEAKED_MEMORY = 768 * _MEGABYTE
 _START_SECONDS = 300.0
 _POLL_SECONDS = 0.05
+# A process that uses no CPU for this long is stuck, however long its mode may take to compile.
+_DEADLOCK_SECONDS = 10.0
 # The time and the thread with which glog starts a line would make each crash read differently.
 _LOG_STAMP = re.compile(r"^[EF]\d+ [\d:.]+ +\d+ ")
 _TELLING = re.compile(r"(?i)error(?! message summary)|check failed|^\w+\.(cc|cpp|h):\d+\]")
@@ -156,6 +158,7 @@ class WorkerProcess:
         if select.select([self._channel], [], [], _POLL_SECONDS)[0]:
             return None
         first: float | None = None
+        idle = min(2 * patience, _DEADLOCK_SECONDS)
         last, memory, progressed = 0.0, child.memory_info().rss, time.monotonic()
         for poll in itertools.count(1):
             if select.select([self._channel], [], [], _POLL_SECONDS)[0]:
@@ -168,8 +171,10 @@ class WorkerProcess:
             first = used if first is None else first
             if used > last + 0.05:
                 last, progressed = used, time.monotonic()
-            if used - first > patience or time.monotonic() - progressed > 2 * patience:
+            if used - first > patience:
                 return Died("hang", f"gave no answer in {patience:.3g} s")
+            if time.monotonic() - progressed > idle:
+                return Died("hang", f"gave no answer, and did nothing for {idle:.3g} s")
         return None
 
     def _last_words(self) -> str:

@@ -3,8 +3,13 @@ from functools import partial
 from tensorfuzz.backends.backend import Backend, Mode, graph_mode
 from tensorfuzz.backends.promotion import DtypeRules
 
+_LACKS = (
+    r"should not break graph|The data type of '\w+' in \w+ must be|is not involved in the target"
+    # No kernel for the dtype, where eager code gets by with a view.
+    r"|kernel output args \(0\) defs should equal"
+)
 # Every graph leaks threads, so workers are short-lived.
-_static = partial(graph_mode, dynamic=True, lifetime=60, lacks=r"should not break graph")
+_static = partial(graph_mode, dynamic=True, lifetime=60, lacks=_LACKS)
 # The pass that picks kernels raises this on a program that Paddle itself has built.
 _static = partial(_static, breaks=r"Only support DenseTensorType")
 _NO_KERNEL = r"kernel (with key .*|`\w+`) is not registered|doesn't have any grad op"

@@ -6,5 +6,6 @@ from typing import Any
 
 def initialised(initialise: Callable, like: Any, *arguments: Any) -> Any:
     tensor = like.clone()
-    initialise(tensor, *arguments)
-    return tensor
+    # In a static graph they return a new value, and leave their argument alone.
+    result = initialise(tensor, *arguments)
+    return tensor if result is None else result

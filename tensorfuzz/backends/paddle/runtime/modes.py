@@ -12,10 +12,12 @@ from tensorfuzz.backends.staging import fresh_copy
 
 
 def as_constant(tensor: Any) -> Callable:
-    array = tensor.numpy()
-    if tensor.dtype == paddle.bfloat16 or tensor.is_complex():
-        raise NotImplementedError(f"paddle.assign makes no constant of {tensor.dtype}")
-    return lambda: paddle.assign(array)
+    array, dtype = tensor.numpy(), tensor.dtype
+    if array.itemsize >= 4 or dtype == paddle.bool:
+        return lambda: paddle.assign(array)
+    # paddle.assign takes no narrower dtype.
+    wide = tensor.astype("float32").numpy()
+    return lambda: paddle.assign(wide).astype(dtype)
 
 
 def doubled(tensor: Any) -> Any:
@@ -135,6 +137,9 @@ def inference_model(graph: Callable, examples: list, free: list[bool], folder: P
     with _static_mode(), paddle.static.scope_guard(scope):
         executor = _executor_for(examples)
         program, feeds, fetches = _program(graph, examples, free)
+        for op in program.global_block().ops:
+            if "batch_norm" in op.name() and not op.attrs()["is_test"]:
+                raise NotImplementedError("saving for inference turns training mode off")
         paddle.static.save_inference_model(path, feeds, fetches, executor, program=program)
         loaded, _, fetches = paddle.static.load_inference_model(path, executor)
     return _in_executor(executor, loaded, fetches, scope), loaded
