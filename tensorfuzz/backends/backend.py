@@ -89,8 +89,6 @@ class Backend:
     flushes_subnormals: bool = False
     # A process may fork after the import, which makes a restart cost milliseconds.
     forks: bool = False
-    # If it may not: a module that does as much of the import as a fork survives.
-    preload: str = ""
     environment: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property

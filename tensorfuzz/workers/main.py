@@ -95,7 +95,7 @@ def main() -> None:
     if config["preload"]:
         # The child imports again, and reports the error if there is one.
         with contextlib.suppress(Exception):
-            execute.load_runtime(config["preload"])
+            execute.load_runtime(config["runtime"])
     supervise(control, config)
     os._exit(0)
 

@@ -76,9 +76,8 @@ class WorkerProcess:
             **_ONE_THREAD,
             **self._backend.environment,
         }
-        preload = self._backend.runtime if self._backend.forks else self._backend.preload
-        may_fork = self._target.device == "cpu" and sys.platform == "linux"
-        wire.send(self._control, config | {"preload": may_fork and preload})
+        preload = self._backend.forks and self._target.device == "cpu" and sys.platform == "linux"
+        wire.send(self._control, config | {"preload": preload})
         try:
             return subprocess.Popen(
                 [self._python, str(Path(__file__).with_name("main.py")), str(control.fileno())],

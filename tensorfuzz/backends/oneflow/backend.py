@@ -30,6 +30,6 @@ BACKEND = Backend(
     },
     dtypes=DtypeRules(promote=_promote),
     strided=True,
-    preload="tensorfuzz.backends.oneflow.preload",
+    # It cannot fork: once its library is loaded, a forked child gets garbage from nn.Graph.
     environment={"GLOG_minloglevel": "2"},
 )
