@@ -33,7 +33,11 @@ def replay(subject: Subject, finding: Finding) -> Verdict:
         return Inconclusive("the op has no defined result for this input")
     if len(trials) > 1:
         subject.runner.restart()
-    return subject.run([trial for trial in trials if trial is not None])[-1]
+    verdict = subject.run([trial for trial in trials if trial is not None])[-1]
+    if finding.severity == "crash":
+        # A process that has survived it may have a corrupt heap.
+        subject.runner.restart()
+    return verdict
 
 
 def as_replayed(finding: Finding, mismatch: Mismatch, version: str) -> Finding:

@@ -200,7 +200,9 @@ class Line:
             )
 
     def step(self, rung: Rung) -> Any:
-        step = (self._absolute if rung[0] else self._relative) * (2.0 ** -rung[1] * _ODD)
+        # A rung may come from another line, which had absolute steps where this one needs none.
+        absolute = rung[0] and self._absolute is not None
+        step = (self._absolute if absolute else self._relative) * (2.0 ** -rung[1] * _ODD)
         # A step among the subnormals has too few digits to measure anything with.
         return step if np.all(step > _TINY) else np.where(step > _TINY, step, np.nan)
 
