@@ -154,7 +154,8 @@ class GradientProbes:
         surface, noise = self.surface, 0.0
         for sample in range(4):
             noisy = surface(surface.point, surface.point, (sample, self.precision))
-            noise = max(noise, finite_size((noisy - surface.centre) * self.upstream).max())
+            change = finite_size((noisy - surface.centre) * self.upstream)
+            noise = max(noise, change.max(initial=0))
         length = surface.length(self.path)[chosen].max()
         return bool(reading.error <= reading.bound + 4 * noise * chosen.sum() / length)
 

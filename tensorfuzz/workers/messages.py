@@ -10,8 +10,10 @@ _PREFACES = (
     r"\A.*?Load model from [^\n]*? failed:",
 )
 _PREFACE = re.compile("|".join(_PREFACES), re.DOTALL)
+# OneFlow follows its message with the stack of its own C++ code.
+_STACK = re.compile(r'\n\s*File "[^"]+\.(?:cpp|h)", line \d+.*', re.DOTALL)
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 
 
 def cause(message: str) -> str:
-    return _PREFACE.sub("", _COLOURS.sub("", message)).strip() or message
+    return _STACK.sub("", _PREFACE.sub("", _COLOURS.sub("", message))).strip() or message

@@ -38,7 +38,8 @@ _POLL_SECONDS = 0.05
 _DEADLOCK_SECONDS = 10.0
 # The time and the thread with which glog starts a line would make each crash read differently.
 _LOG_STAMP = re.compile(r"^[EF]\d+ [\d:.]+ +\d+ ")
-_TELLING = re.compile(r"(?i)error(?! message summary)|check failed|^\w+\.(cc|cpp|h):\d+\]")
+# Lines that say why a process died, the surest first.
+_TELLING = (re.compile(r"(?i)^F\d|check failed"), re.compile(r"(?i)error(?! message summary)"))
 # Jobs already fill the cores, and idle thread pools spin. The user's own settings win.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -179,9 +180,9 @@ class WorkerProcess:
     def _last_words(self) -> str:
         self._log.seek(0)
         text = self._log.read(2**16).decode(errors="replace")
-        lines = [_LOG_STAMP.sub("", line.strip()) for line in text.splitlines() if line.strip()]
-        telling = [line for line in lines if _TELLING.search(line)]
-        return (telling[:1] or lines[-1:] or [""])[0][:300]
+        lines = [line.strip() for line in text.splitlines() if line.strip()]
+        telling = [line for sign in _TELLING for line in lines if sign.search(line)]
+        return _LOG_STAMP.sub("", (telling[:1] or lines[-1:] or [""])[0])[:300]
 
     def _cause_of_death(self) -> str:
         status = self._reap(grace=5.0)

@@ -2,9 +2,10 @@ from tensorfuzz.backends.binding import Lacks, bind
 from tensorfuzz.backends.layer_notes import float32_attributes
 
 _FACTORS = "beta=beta, alpha=alpha"
+_TWO_VECTORS = Lacks("two vectors, which are for dot", lambda a: a.x.ndim == a.y.ndim == 1)
 
 BINDINGS = {
-    "matmul": bind("flow.matmul(x, y)", method="x.matmul(y)", operator="x @ y"),
+    "matmul": bind("flow.matmul(x, y)", _TWO_VECTORS, method="x.matmul(y)", operator="x @ y"),
     "dot": bind("flow.dot(x, y)"),
     "matvec": bind("flow.mv(x, y)", method="x.mv(y)"),
     "bmm": bind("flow.bmm(x, y)", method="x.bmm(y)"),
