@@ -12,7 +12,7 @@ import numpy as np
 
 from tensorfuzz.model.case import substitute
 from tensorfuzz.oracle.expectation import Expectation, Point
-from tensorfuzz.oracle.precision import Precision, finite_size
+from tensorfuzz.oracle.precision import Precision, finite_size, precision_of
 from tensorfuzz_strategies.numerics import Array, as_real
 
 _EPS = float(np.finfo(float).eps)
@@ -20,6 +20,7 @@ _SMALLEST = float(np.finfo(float).smallest_subnormal)
 _TINY = float(np.finfo(float).tiny)
 # Steps are no powers of two, which periodic functions would alias with.
 _ODD = 0.7853
+_FLOAT64 = precision_of("float64", "float64", 1)
 Noise = tuple[int, Precision] | None
 
 
@@ -80,6 +81,14 @@ class Surface:
     @cached_property
     def roundoff(self) -> Array:
         return 4 * (_EPS * finite_size(self.centre) + _SMALLEST)
+
+    @cached_property
+    def measured_roundoff(self) -> Array:
+        """Dearer than `roundoff`, but it sees a reference cancel, as 1 + tanh(x) does."""
+        noisy = (self(self.point, self.point, (sample, _FLOAT64)) for sample in range(3))
+        return np.asarray(
+            reduce(np.maximum, (finite_size(one - self.centre) for one in noisy), self.roundoff)
+        )
 
     def length(self, path: str) -> Array:
         """The scale on which each element of an input varies: its size, or that of others."""
@@ -145,8 +154,15 @@ class Tangent(Surface):
 
     @cached_property
     def roundoff(self) -> Array:
+        return self._over_step(self._surface.roundoff)
+
+    @cached_property
+    def measured_roundoff(self) -> Array:
+        return self._over_step(self._surface.measured_roundoff)
+
+    def _over_step(self, roundoff: Array) -> Array:
         inputs = 4 * _EPS * finite_size(self.centre) * self._surface.reach(self._tangents)
-        return np.asarray((self._surface.roundoff + inputs) / self._step)
+        return np.asarray((roundoff + inputs) / self._step)
 
 
 class Bracket(NamedTuple):
@@ -215,9 +231,10 @@ class Line:
     def central(self, rung: Rung) -> Array:
         return np.asarray((self._at(rung, 1) - self._at(rung, -1)) / (2 * self.step(rung)))
 
-    def roundoff(self, rung: Rung, slope: Array) -> Array:
+    def roundoff(self, rung: Rung, slope: Array, measured: bool = False) -> Array:
         inputs = 4 * _EPS * self._relative * finite_size(slope)
-        return np.asarray((self.surface.roundoff + inputs) / self.step(rung))
+        outputs = self.surface.measured_roundoff if measured else self.surface.roundoff
+        return np.asarray((outputs + inputs) / self.step(rung))
 
     def jittered(self, step: Any, sample: int | None, precision: Precision) -> Array:
         """The slope as a kernel that rounds might find it; for no sample, the exact one."""
@@ -237,7 +254,8 @@ class Line:
         left = (4 * (centre - self._at(rung, -1)) - (centre - self._at(rung, -2))) / (2 * step)
         low = np.minimum(np.minimum(left, right), central)
         high = np.maximum(np.maximum(left, right), central)
-        return Bracket(low, high, self.roundoff(rung, central), np.broadcast_to(step, low.shape))
+        roundoff = self.roundoff(rung, central, measured=True)
+        return Bracket(low, high, roundoff, np.broadcast_to(step, low.shape))
 
     def trusted(self) -> Bracket:
         """For each slope, the narrowest interval on which two neighbouring steps agree."""
