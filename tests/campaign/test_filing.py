@@ -9,7 +9,8 @@ from tensorfuzz.campaign.curating import merge
 from tensorfuzz.campaign.curves import ulps
 from tensorfuzz.campaign.ledger import Ledger
 from tensorfuzz.campaign.options import Options
-from tensorfuzz.corpus.store import Corpus
+from tensorfuzz.corpus.store import Corpus, upstream_corpus
+from tensorfuzz.model.target import Target
 from tests.corpus.samples import finding
 
 GENERAL = finding()
@@ -82,3 +83,26 @@ def test_ulps_count_gaps_at_the_expected_value():
     expected = np.array([1.0, 0.0, np.nan, 1e300, 1.0, np.inf])
     with np.errstate(all="ignore"):
         assert ulps(got, expected, "float32").tolist() == [3, 1, 0, 0, np.inf, np.inf]
+
+
+@pytest.mark.parametrize(("examples", "entries"), [(None, 1), (5, 2)])
+def test_a_fault_of_the_mode_is_filed_once_unless_the_run_must_repeat(tmp_path, examples, entries):
+    ledger = Ledger(Options(corpus=tmp_path, upstream=False, examples=examples), lambda *_: None)
+    for op in ("sin", "cos"):
+        each = finding(op, trigger=("any op",))
+        ledger.generated(each, set(each.trigger))
+    assert len(saved(ledger.corpus)) == entries
+
+
+def test_an_upstream_error_labels_its_like_in_other_graphs_but_not_in_eager(tmp_path):
+    (known,) = [
+        entry.finding
+        for entry in upstream_corpus().load("floor_divide-*")[0]
+        if entry.finding.target == Target("torch", "export")
+    ]
+    ledger = Ledger(Options(corpus=tmp_path), lambda *_: None)
+    for mode in ("onnx", "eager"):
+        again = replace(known, op="add", target=Target("torch", mode), status="new", saved_id="")
+        ledger.generated(again, set(known.trigger))
+    labels = {each.finding.target.mode: each.finding.status for each in ledger.run.findings}
+    assert labels == {"onnx": "known", "eager": "new"}

@@ -106,3 +106,16 @@ def test_a_complex_gradient_is_the_conjugate_one():
     z, g = (X[0] + 1j * X[1]).astype("complex64"), (G[0] + 1j * G[1]).astype("complex64")
     assert grade(verdict(np.square, z, z * z, g * np.conj(2 * z), upstream=g)) == "pass"
     assert grade(verdict(np.square, z, z * z, g * 2 * z, upstream=g)) == "wrong gradient"
+
+
+@pytest.mark.parametrize("elementwise", [True, False])
+@pytest.mark.parametrize("point", np.arange(-7.5, -5, 0.125))
+def test_a_reference_that_cancels_blames_no_right_gradient(point, elementwise):
+    def gate(x):
+        return x * (1 + np.tanh(2.3 * x))
+
+    x = np.array([point])
+    opening = scipy.special.expit(4.6 * x)
+    exact = 2 * opening * (1 + 4.6 * x * (1 - opening))
+    found = verdict(gate, x, gate(x), exact, elementwise=elementwise, catalogue=False)
+    assert grade(found) in ("pass", "inconclusive")

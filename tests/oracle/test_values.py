@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import scipy.special
 
+from tensorfuzz.oracle.wording import versus
 from tensorfuzz.strategies import Recipe
 from tests.oracle.harness import grade, verdict
 
@@ -108,3 +109,17 @@ def test_an_exact_op_gets_no_benefit_from_jitter():
 def test_shape_and_dtype_are_kinds_of_their_own():
     assert grade(verdict(np.exp, X, np.exp(X)[None])) == "wrong shape"
     assert grade(verdict(np.exp, X, np.exp(X.astype(float)))) == "wrong dtype"
+
+
+@pytest.mark.parametrize(("got", "expected"), [(158, "inconclusive"), (np.nan, "wrong value")])
+def test_where_rounding_outgrows_the_result_only_a_nan_is_surely_wrong(got, expected):
+    def standardised(x):
+        return (x - x.mean()) / np.sqrt(x.var() + 1e-5)
+
+    neighbours = f32([4921756.5, 4921757])
+    assert grade(verdict(standardised, neighbours, f32([-got, 0]))) == expected
+
+
+def test_two_close_numbers_are_shown_apart():
+    got, expected = versus(0.002013764956471, 0.002013764956533, 0).split(", expected ")
+    assert got != expected.rstrip(".")
