@@ -110,7 +110,9 @@ class Agenda:
                 pace = lane.seconds / max(lane.draws, 1)
                 demands[target] = Demand(lane.clock, lane.draws_left * pace)
             elif left > 0 and lane.seconds / max(lane.turns, 1) < left + 2 * _LONGEST_TURN:
-                demands[target] = Demand(lane.clock, left)
+                # The core ops of a slow target go before the other ops of a quick one.
+                lead = self._options.seconds / _LEAST_WEIGHT * self._is_core_turn(lane.queue[0][2])
+                demands[target] = Demand(lane.clock - lead, left)
         return demands
 
     def take(self, target: Target, left: float) -> Batch:
@@ -130,9 +132,9 @@ class Agenda:
         if options.examples is not None:
             draws = min(_DRAWS_PER_BATCH, options.examples - pair.draws)
             return replace(batch, draws=draws, simplest=batch.number == 0)
-        pair.batches += 1
         # Several jobs may work on one pair at once, so it stays in the queue.
         turn = self._first_turn(pair, left) if batch.number == 0 else self._usual_turn
+        pair.batches += 1
         pair.clock += turn / pair.weight
         self._enqueue(pair)
         draws = _DRAWS_PER_TURN
@@ -149,11 +151,14 @@ class Agenda:
             simplest=batch.number == (0 if turn > _LONGEST_TURN / 4 else 1),
         )
 
+    def _is_core_turn(self, pair: Pair) -> bool:
+        return pair.op in EVERYDAY and not pair.batches and self._usual_turn < _LONGEST_TURN
+
     def _first_turn(self, pair: Pair, left: float) -> float:
         """The seconds for a pair's first turn. Half of the time is kept for shrinking."""
         fair = left * self._jobs / max(self._waiting, 1) / 2
         self._waiting -= 1
-        if pair.op in EVERYDAY and self._usual_turn < _LONGEST_TURN:
+        if self._is_core_turn(pair):
             return min(_CORE_TURN, self._everyday_share / 2)
         return min(self._usual_turn, fair)
 

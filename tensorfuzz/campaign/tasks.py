@@ -149,8 +149,9 @@ class Batch:
             if self.seconds is None or deadline is None:
                 return False
             going = search.tally.cases > 0 or search.tally.draws >= _DRAWS_TO_GET_GOING
-            # An op that has failed once is the likeliest to fail again, so it keeps its time.
-            end = min(began + self.seconds + search.seconds_shrinking, deadline)
+            # An op that has failed plainly is the likeliest to fail again, so it gets more time.
+            again = any(finding.severity != "imprecise" for finding in search.findings)
+            end = min(began + self.seconds * (1 + again) + search.seconds_shrinking, deadline)
             return going and time.monotonic() > end
 
         try:

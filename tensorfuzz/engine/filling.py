@@ -31,6 +31,9 @@ _UPSTREAM = (
     Recipe(exponent=-6),
     Recipe(specials=("0",), density=0.5),
 )
+# A plan with a derivative gets few fills. Where elements are paired, these are sure to span the
+# whole range: with equal inputs, and with unrelated ones.
+_SWEEPS = (5, 6)
 _ORDINARY = Domain(edges=False)
 _LAYOUTS = (*LAYOUTS, "transposed", "sliced", CONTIGUOUS, CONTIGUOUS)
 
@@ -40,6 +43,8 @@ class Filler:
 
     # The most fills that a plan gets, where that is not left to its cost.
     limit = 32
+    # The op combines matching elements of several inputs, so any pair of sizes may matter.
+    pairs_elements = False
 
     def __init__(
         self, plan: Plan, salt: int, strided: bool, compiles: bool = False, tame: bool = False
@@ -72,7 +77,8 @@ class Filler:
         # A compiled graph is tied to its strides and to what it differentiates.
         self._structure = random.Random(self._salt ^ plan.seed) if self._compiles else chooser
         self._vary_layouts = self._strided and self._structure.random() < 0.4
-        twins = chooser.random() < 0.06
+        self._sweeps = self.pairs_elements and bool(plan.derivative) and number in _SWEEPS
+        twins = chooser.random() < 0.06 or (self._sweeps and number == _SWEEPS[0])
         state = self._rng.bit_generator.state if twins else None
         tensors = {}
         with np.errstate(all="ignore"):
@@ -93,6 +99,8 @@ class Filler:
         # Differences of differences are only accurate near a scale of 1.
         if self.plan.derivative == "second" or self.plan.invalid or not slots:
             return recipes
+        if self._sweeps:
+            return [Recipe(distribution="exponents")] * len(slots)
         if twins or mood < 0.2:
             return [random_recipe(chooser, self.plan.dtype)] * len(slots)
         if mood < 0.55:

@@ -24,7 +24,7 @@ from tensorfuzz.oracle.values import NON_FINITE
 
 # Steps and seconds that shrinking may take, by severity.
 SHRINK_LIMITS = {
-    "crash": (500, 8.0),
+    "crash": (500, 6.0),
     "wrong": (700, 6.0),
     "edge": (250, 1.5),
     "imprecise": (16, 0.2),
@@ -163,7 +163,8 @@ class Search:
         # Hypothesis tries one structure at a time, which is too dear where they are bundled.
         if rank(mismatch.severity) >= rank("wrong") and self.subject.mode.bundle == 1:
             shrinker.amplify(origin)
-            if not sliceable:
+            # Where each success costs a process, big steps on the tensors pay better.
+            if not sliceable and (mismatch.severity != "crash" or self.subject.backend.forks):
                 shrinker.shrink_structure(origin)
         shrinker.shrink_tensors(dtypes)
         if shrinker.mismatch.severity != mismatch.severity:

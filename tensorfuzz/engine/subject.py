@@ -36,6 +36,7 @@ _WEIGHTS |= {"int32": 2, "int64": 2, None: 4, "reverse": 4}
 # A check has few draws, so nearly all ask for a derivative, and each gets few fills.
 _USER_WEIGHTS: dict[str | None, int] = {"reverse": 7, "forward": 3, "second": 3}
 _USER_FILLS = 5
+_QUICK_ELEMENTS = 8192
 
 
 @dataclass(frozen=True)
@@ -127,6 +128,7 @@ class Subject:
         if self.graphs is not None:
             options = self.graphs.options
             filler = GraphFiller(plan, salt, strided, self.mode, options, self._count_outputs)
+        filler.pairs_elements = self.spec.elementwise and len(plan.slots) > 1
         if not self.spec.catalogue:
             filler.limit = _USER_FILLS * (2 if self.mode.compiles else 1)
         return filler
@@ -201,6 +203,8 @@ class Subject:
     def execute(self, trials: Sequence[Trial], patience: float | None = None) -> list[Outcome]:
         calls = [encode(trial.case, self.source(trial), self.backend.strided) for trial in trials]
         patience = self.spec.cost * (patience or self.mode.patience)
+        # An algorithm that is merely quadratic must not pass for a hang.
+        patience *= max([1, *(trial.case.elements / _QUICK_ELEMENTS for trial in trials)])
         plain = self.spec.elementwise and not any(trial.case.derivative for trial in trials)
         if plain and self.mode.plain_patience is not None:
             patience *= self.mode.plain_patience / self.mode.patience

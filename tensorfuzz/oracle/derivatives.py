@@ -17,7 +17,7 @@ from tensorfuzz.oracle.expectation import Expectation
 from tensorfuzz.oracle.precision import Precision, finite_size
 from tensorfuzz.oracle.probes import GradientProbes, tie_preserving_factors
 from tensorfuzz.oracle.slopes import Claim, Reading, read
-from tensorfuzz.oracle.values import NON_FINITE, worst
+from tensorfuzz.oracle.values import NON_FINITE, preferring, worst
 from tensorfuzz.oracle.wording import element_name, versus
 from tensorfuzz_strategies.numerics import INEXACT, Array, Shape, as_real, float_info, widen
 
@@ -227,8 +227,9 @@ class _Judge:
             excused = over & ~np.isfinite(claim.got) & (claim.total(self._singular()) > 0)
             over, vague = over & ~excused, vague | excused
         if over.any():
-            failed = over & reading.failed
-            excess = np.where(failed if failed.any() else over, reading.error / reading.bound, 0)
+            ordinary = claim.total(self.expectation.at_edges()) == 0
+            blamed = preferring(preferring(over, reading.failed), ordinary)
+            excess = np.where(blamed, reading.error / reading.bound, 0)
             # Two readings of a second derivative must pick the same element to be compared.
             plain = excess >= min(excess.max(), 8)
             index = int(np.argmax(plain if self.case.derivative == "second" else excess))

@@ -194,6 +194,7 @@ class Line:
     def __init__(self, surface: Surface, direction: Point) -> None:
         self.surface, self._direction = surface, direction
         self._relative = surface.reach(direction)
+        self._steps: dict[Rung, Any] = {}
         self._values: dict[tuple[Rung, int], Array] = {}
 
     @cached_property
@@ -216,6 +217,11 @@ class Line:
             )
 
     def step(self, rung: Rung) -> Any:
+        if rung not in self._steps:
+            self._steps[rung] = self._step(rung)
+        return self._steps[rung]
+
+    def _step(self, rung: Rung) -> Any:
         # A rung may come from another line, which had absolute steps where this one needs none.
         absolute = rung[0] and self._absolute is not None
         step = (self._absolute if absolute else self._relative) * (2.0 ** -rung[1] * _ODD)

@@ -15,7 +15,7 @@ from tensorfuzz.model.errors import OracleError
 from tensorfuzz.ops.spec import OpSpec
 from tensorfuzz.oracle.noise import Noisy, jittered, rounding_noise
 from tensorfuzz.oracle.precision import Precision, accumulation_dtype, finite_size, precision_of
-from tensorfuzz_strategies.numerics import INEXACT, Array, float_info, widen
+from tensorfuzz_strategies.numerics import INEXACT, Array, edge_masks, float_info, widen
 
 Point = Mapping[str, Array]
 
@@ -118,6 +118,16 @@ class Expectation:
             return np.False_
         tiny = float_info(self.case.dtype).tiny
         return reduce(np.logical_or, ((np.abs(a) < tiny) & (a != 0) for a in self.point.values()))
+
+    def at_edges(self) -> Any:
+        """For an elementwise op, where an input is an edge value. A failure elsewhere is graver."""
+        masks = [
+            mask
+            for path, values in self.point.items()
+            if self.spec.elementwise and values.dtype.kind == "f"
+            for mask in edge_masks(values, self.case.tensors[path].dtype).values()
+        ]
+        return reduce(np.logical_or, masks, np.zeros(self.outputs[0].shape if masks else (), bool))
 
     def own_error(self, sample: int, precision: Precision, position: int) -> Array:
         """The reference's error in float32, scaled to this precision.

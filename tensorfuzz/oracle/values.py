@@ -32,6 +32,12 @@ def worst(verdicts: list[Verdict]) -> Verdict:
     return next((verdict for verdict in verdicts if isinstance(verdict, Inconclusive)), passed)
 
 
+def preferring(places: Array, preferred: Array) -> Array:
+    """Those of the places that are preferred, or all if none is."""
+    both = places & preferred
+    return both if both.any() else places
+
+
 def judge_values(
     expectation: Expectation, results: tuple[Result, ...], accumulate: str | None
 ) -> Verdict:
@@ -89,6 +95,7 @@ class _Comparison:
                     return Inconclusive("rounding could change an integer result")
         if not failed.any():
             return Passed()
+        failed = preferring(failed, ~self.expectation.at_edges())
         return self._mismatch(int(np.argmax(failed)), expected, bound, "wrong", np.inf)
 
     def _sample(self, index: int, precision: Precision) -> Array:
@@ -168,7 +175,7 @@ class _Comparison:
         beyond = error > bound + floor
         severity = "wrong" if beyond.any() else "imprecise"
         failed, bound = (beyond, bound + floor) if beyond.any() else (failed, bound)
-        excess = np.where(failed, error / bound, 0)
+        excess = np.where(preferring(failed, ~self.expectation.at_edges()), error / bound, 0)
         index = int(np.argmax(excess))
         return self._mismatch(index, self.expected, bound, severity, float(excess.flat[index]))
 

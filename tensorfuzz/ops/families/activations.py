@@ -100,6 +100,10 @@ def _in_tanh_tail(a: Any) -> Any:
     return by_tanh and (np.abs(a.x) > 4) & (np.abs(a.x) < 10)
 
 
+def _in_left_tail(a: Any) -> Any:
+    return (a.x < -15) & (a.x > -38)
+
+
 _TANH_TAIL = {"1 - tanh**2, whose rounding the slope multiplies by x": _in_tanh_tail}
 unary("sigmoid", _sigmoid, dtypes=INEXACT)
 unary("log_sigmoid", lambda x: -_softplus(-x))
@@ -113,6 +117,10 @@ unary(
 )
 unary("softsign", lambda x: np.where(np.isinf(x), np.sign(x), x / (1 + np.abs(x))))
 unary("silu", lambda x: _gated(x, _sigmoid(x)))
-unary("mish", lambda x: _gated(x, np.tanh(_softplus(x))), limits=_TANH_TAIL)
+unary(
+    "mish",
+    lambda x: _gated(x, np.tanh(_softplus(x))),
+    limits={**_TANH_TAIL, "1 + exp(x), whose rounding x multiplies": _in_left_tail},
+)
 unary("gelu", _gelu, attributes={"approximate": (False, True)}, limits=_TANH_TAIL)
 unary("tanhshrink", _tanhshrink)

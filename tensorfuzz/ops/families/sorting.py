@@ -228,6 +228,8 @@ define(
     _bincount_arguments,
     dtypes=("int32", "int64", "int16", "uint8", "float32", "float64"),
     returns=lambda a: ("index" if a.weights is None else "same",),
+    # With nothing to count, NumPy itself ignores the dtype of the weights.
+    defined=lambda a: a.weights is None or a.weights.size > 0,
     differentiable=False,
     invalid={
         BAD_INDEX: lambda draw, dtype: {

@@ -40,11 +40,16 @@ def _off_the_poles(a: Any) -> Any:
     return ~((a.x <= 0) & (a.x == np.floor(a.x)))
 
 
+def _between_poles(at: Any, x: Any) -> Any:
+    """Far below 0 every step spans many poles, and would measure only their trend."""
+    return np.where(at.x < -(2**24), np.nan, _gammaln(x))
+
+
 def _multigammaln(x: Any, p: int) -> Any:
     return p * (p - 1) / 4 * np.log(np.pi) + sum(_gammaln(x - j / 2) for j in range(p))
 
 
-unary("gammaln", _gammaln)
+unary("gammaln", _gammaln, branch=_between_poles)
 unary("digamma", special.digamma, prefer=POSITIVE, defined=_off_the_poles)
 unary(
     "polygamma",
@@ -79,7 +84,8 @@ def _incomplete_gamma(name: str, from_lower: Any) -> None:
         weak = (a > 0.25) & (a < 1.75) & (x <= 1.1)
         return np.where(weak, from_lower(lower), getattr(special, name)(a, x))
 
-    binary(name, reference, domains=(POSITIVE, at_least(0)), with_scalars=False)
+    limits = {"the rounding of lgamma(a), which is large for a tiny a": lambda a: a.x < 1e-6}
+    binary(name, reference, domains=(POSITIVE, at_least(0)), with_scalars=False, limits=limits)
 
 
 _incomplete_gamma("gammainc", lambda lower: lower)
