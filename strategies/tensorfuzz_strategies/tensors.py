@@ -88,5 +88,6 @@ def _scalars(dtype: str, domain: Domain, out_of_range: bool) -> st.SearchStrateg
     beyond = [n for n in (most + 1, least - 1, most + 45, 2 * most + 2, 3 * most, least - most)
               if domain.min <= n <= domain.max and n]  # fmt: skip
     if out_of_range and beyond and np.dtype(dtype).itemsize < 8:
-        options.append(st.sampled_from(beyond))
+        # One strategy twice would count once, and frameworks differ most on these.
+        options += [st.sampled_from(beyond), st.sampled_from(beyond[::-1])]
     return st.one_of(options)

@@ -20,13 +20,12 @@ from tensorfuzz.campaign.placement import Demand
 from tensorfuzz.campaign.tasks import Batch, BatchResult
 from tensorfuzz.engine.plans import stable_seed
 from tensorfuzz.model.target import EAGER, Target
-from tensorfuzz.ops.everyday import EVERYDAY
+from tensorfuzz.ops.core import CORE_TURNS
 
 _DRAWS_PER_BATCH = 40
 # Under --time the clock ends a turn, and long turns spare a cluster's scheduler.
 _DRAWS_PER_TURN = 400
 _LONGEST_TURN = 1.0
-_CORE_TURN = 1.5
 # An op that shows nothing new gets this share of the time of one that shows the most.
 _LEAST_WEIGHT = 1 / 8
 _FINDING_NOVELTY = 20
@@ -70,8 +69,9 @@ class Agenda:
         self._share = options.seconds * jobs / max(len(self.pairs), 1)
         self._usual_turn = min(_LONGEST_TURN, self._share / 2)
         self._jobs, self._waiting = jobs, sum(not pair.batches for pair in self.pairs.values())
-        everyday = sum(op in EVERYDAY for op, _ in self.pairs)
-        self._everyday_share = options.seconds * jobs / max(everyday, 1)
+        # The core ops search for less than half of a run, so that others get turns too.
+        core = sum(CORE_TURNS.get(op, 0) for op, _ in self.pairs)
+        self._core_scale = min(1.0, 0.45 * options.seconds * jobs / max(core, 1))
         # Under --examples the targets of one backend take an op in a fixed order, one batch at a
         # time, since each is masked by what was found before. These wait for their predecessor.
         self._behind: dict[tuple[str, str], list[Pair]] = {}
@@ -95,7 +95,7 @@ class Agenda:
     def _enqueue(self, pair: Pair) -> None:
         # Ties, as in the first round, fall in an order that differs by seed and by target.
         order = stable_seed(self._options.seed, pair.op, str(pair.target))
-        order -= 2**64 * (pair.op in EVERYDAY)
+        order -= 2**64 * (pair.op in CORE_TURNS)
         heapq.heappush(self._lanes[pair.target].queue, (pair.clock, order, pair))
 
     def demands(self, left: float) -> dict[Target, Demand]:
@@ -145,6 +145,7 @@ class Agenda:
             batch,
             draws=draws,
             seconds=turn,
+            hurried=self._usual_turn < _LONGEST_TURN,
             # Shrinking for one op must not eat a short run.
             seconds_left=min(left, max(options.seconds / 10, self._share)),
             # A turn of one or two draws is better spent on something less plain.
@@ -152,14 +153,14 @@ class Agenda:
         )
 
     def _is_core_turn(self, pair: Pair) -> bool:
-        return pair.op in EVERYDAY and not pair.batches and self._usual_turn < _LONGEST_TURN
+        return pair.op in CORE_TURNS and not pair.batches and self._usual_turn < _LONGEST_TURN
 
     def _first_turn(self, pair: Pair, left: float) -> float:
         """The seconds for a pair's first turn. Half of the time is kept for shrinking."""
         fair = left * self._jobs / max(self._waiting, 1) / 2
         self._waiting -= 1
         if self._is_core_turn(pair):
-            return min(_CORE_TURN, self._everyday_share / 2)
+            return max(CORE_TURNS[pair.op] * self._core_scale, self._usual_turn)
         return min(self._usual_turn, fair)
 
     def finished(self, batch: Batch, result: BatchResult | None) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import math
 import time
 import traceback
 from dataclasses import dataclass, field
@@ -28,8 +27,8 @@ from tensorfuzz.model.target import ANY_DEVICE, Target
 # A turn that has judged nothing yet goes on for up to this many draws.
 _DRAWS_TO_GET_GOING = 8
 _STARTED_AT_ONCE = 8
-# Shrinking a lesser failure may take this many turns.
-_HASTE = 1.5
+# In a hurry, shrinking a lesser failure may take as long as a turn, within these seconds.
+_HASTE = (0.25, 0.6)
 
 
 def explain(error: BaseException) -> str:
@@ -135,6 +134,8 @@ class Batch:
     # Whether to begin with the simplest call of the op.
     simplest: bool = False
     details: bool = False
+    # The run is too short to give every op a full turn.
+    hurried: bool = False
 
     def __call__(self, job: Job) -> BatchResult:
         subject = job.subject(self.op, self.target, fresh=self.seconds is None)
@@ -143,15 +144,15 @@ class Batch:
         deadline = None if self.seconds_left is None else began + self.seconds_left
         search = Search(subject, choices, list(self.masks), deadline, watch=behaviours)
         search.eager_masks += self.eager_masks
-        search.haste = _HASTE * (self.seconds or math.inf)
+        if self.hurried and self.seconds is not None:
+            search.haste = min(max(self.seconds, _HASTE[0]), _HASTE[1])
 
         def enough() -> bool:
             if self.seconds is None or deadline is None:
                 return False
             going = search.tally.cases > 0 or search.tally.draws >= _DRAWS_TO_GET_GOING
-            # An op that has failed plainly is the likeliest to fail again, so it gets more time.
-            again = any(finding.severity != "imprecise" for finding in search.findings)
-            end = min(began + self.seconds * (1 + again) + search.seconds_shrinking, deadline)
+            # An op that has failed once is the likeliest to fail again, so it keeps its time.
+            end = min(began + self.seconds + search.seconds_shrinking, deadline)
             return going and time.monotonic() > end
 
         try:
