@@ -151,6 +151,9 @@ class Search:
 
     def repeats(self, trial: Trial, mismatch: Mismatch) -> bool:
         """After a crash the worker is a fresh one, so the case alone must bring it down."""
+        if 0 in self.subject.scalar_operands(trial.case).values():
+            # TensorFlow and OneFlow cache scalars by ==, so an earlier -0.0 can stand in for it.
+            self.subject.runner.restart()
         patience = 2 * self.subject.mode.patience
         verdicts = (self.subject.run([trial], patience)[0] for _ in range(2))
         return any(isinstance(v, Mismatch) and v.kind == mismatch.kind for v in verdicts)

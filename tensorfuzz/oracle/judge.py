@@ -10,7 +10,7 @@ import numpy as np
 
 from tensorfuzz.model.case import Case, substitute
 from tensorfuzz.model.errors import OracleError
-from tensorfuzz.model.finding import Evidence, Mismatch, Passed, Verdict
+from tensorfuzz.model.finding import Evidence, Mismatch, Passed, Verdict, rank
 from tensorfuzz.model.outcome import Returned
 from tensorfuzz.oracle.derivatives import judge_derivatives
 from tensorfuzz.oracle.expectation import Expectation
@@ -74,7 +74,8 @@ def _graded(
         other = graded(reading)
         if not isinstance(other, Mismatch):
             return other
-        verdict = other if other.severity == "imprecise" else verdict
+        assert isinstance(verdict, Mismatch)
+        verdict = other if rank(other.severity) < rank(verdict.severity) else verdict
     return verdict
 
 

@@ -50,13 +50,9 @@ def _pow(x: Any, y: Any) -> Any:
     return np.power(x, y) if is_integral(x, y) else np.float_power(x, y)
 
 
-def _factors_overflow(a: Any) -> Any:
-    x, y = np.asarray(a.x), np.asarray(a.y)
-    dtype = np.result_type(a.x, a.y)
-    if dtype.kind != "c":
-        return False
-    powers = np.abs(y.real * np.log(np.abs(x) + (x == 0))), np.abs(y.imag * np.angle(x))
-    return np.maximum(*powers) > np.log(np.finfo(dtype).max)
+def _has_large_logarithm(a: Any) -> Any:
+    x = np.asarray(a.x, complex)
+    return np.result_type(a.x, a.y).kind == "c" and np.abs(a.y * np.log(x + (x == 0))) > 16
 
 
 binary(
@@ -65,7 +61,7 @@ binary(
     dtypes=NUMERIC,
     domains=lambda dtype: (ANY, between(0, 70) if dtype in INTEGER else ANY),
     prefer=(at_least(0), None),
-    limits={"|x|**y and exp(-y * angle), which may each overflow": _factors_overflow},
+    limits={"exp(y * log(x)) with a large complex exponent": _has_large_logarithm},
 )
 
 
