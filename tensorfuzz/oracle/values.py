@@ -11,7 +11,7 @@ from tensorfuzz.model.outcome import Result
 from tensorfuzz.oracle.expectation import Expectation
 from tensorfuzz.oracle.precision import Precision, distance, finite_size
 from tensorfuzz.oracle.wording import element_name, versus
-from tensorfuzz_strategies.numerics import INEXACT, Array, cast, float_info, widen
+from tensorfuzz_strategies.numerics import COMPLEX, INEXACT, Array, as_real, cast, float_info, widen
 
 # After these many jitter samples, look whether more are needed.
 _CHECKPOINTS = (2, 4, 8, 16, 32)
@@ -81,7 +81,8 @@ class _Comparison:
             info = float_info(dtype)
             bound = bound + finite_size(expected) * info.eps * (self.spec.ulps or 0)
             if self.expectation.contract.flushes_subnormals:
-                bound = bound + info.tiny * (np.abs(expected) < info.tiny)
+                subnormal = np.abs(as_real(expected)) < info.tiny
+                bound = bound + info.tiny * (subnormal.any(-1) if dtype in COMPLEX else subnormal)
             failed &= distance(self.got, expected, np.inf) > bound
         elif not self.spec.exact and self.expectation.point:
             # An index or a mask that was computed from floats may hinge on their rounding.
@@ -140,10 +141,11 @@ class _Comparison:
                     break
             bound = np.maximum(bound, tight + MARGIN * self._spread(index, precision))
         failed = error > bound
-        if not self.spec.elementwise:
-            # Where rounding alone can outgrow the whole result, no finite number is provably wrong.
+        if failed.any() and not self.spec.elementwise:
+            # Where rounding alone can outgrow the whole result, no finite number is provably wrong;
+            # where it can outgrow the dtype, no other is.
             chaotic = (bound > max(size.max(), least * 1024)) & np.isfinite(got)
-            if failed.any() and chaotic[failed].all():
+            if (chaotic | (bound > precision.largest))[failed].all():
                 return _ILL_CONDITIONED
         if failed.any():
             return self._failure(failed, error, bound, floor, precision)

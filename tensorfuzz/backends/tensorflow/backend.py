@@ -11,7 +11,7 @@ _UNTRACEABLE = (
 )
 _NO_KERNEL = (
     r"Could not find device for node|not supported on CPU|Current CPU implementation"
-    r"|gradient registry has no entry for|is not in the list of allowed values"
+    r"|gradient registry has no entry for|is not in the list of allowed values|' not in: "
 )
 _MODES = {
     # Forward mode traces a function for each op that it meets, which takes a while.
