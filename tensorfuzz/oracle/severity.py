@@ -19,6 +19,7 @@ from tensorfuzz_strategies.numerics import (
     INEXACT,
     Array,
     as_real,
+    cast,
     edge_masks,
     float_info,
     widen,
@@ -76,6 +77,19 @@ def _leaves_range(sizes: list[Any], dtype: str, degree: int) -> bool:
     return any(((size > 1 / limit) | ((size < limit) & (size > 0))).any() for size in magnitudes)
 
 
+def _formula_overflows(expectation: Expectation) -> bool:
+    """Whether the reference itself loses a finite result when it runs in the case's dtype."""
+    dtype = {"bfloat16": "float32"}.get(expectation.case.dtype, expectation.case.dtype)
+    if dtype not in ("float16", "float32") or expectation.spec.elementwise:
+        return False
+    narrow = expectation.evaluate({p: cast(a, dtype) for p, a in expectation.point.items()})
+    largest = float_info(dtype).max
+    return any(
+        (~np.isfinite(one) & (np.abs(exact) <= largest)).any() and one.dtype == dtype
+        for one, exact in zip(narrow, expectation.outputs)
+    )
+
+
 def _imprecise(mismatch: Mismatch, reason: str) -> Mismatch:
     symptom = f"{reason}, {NON_FINITE}" if mismatch.symptom == NON_FINITE else reason
     summary = f"{mismatch.summary} Explained by {reason}."
@@ -131,6 +145,8 @@ def grade(
     # A library function must cope with its whole range; a formula built from several need not.
     if spec.catalogue and spec.elementwise and not is_gradient and "complex" not in dtype:
         return mismatch
+    if spec.catalogue and mismatch.symptom == NON_FINITE and _formula_overflows(expectation):
+        return _imprecise(mismatch, _RANGE)
     if _leaves_range(sizes, accumulation_dtype(dtype, spec.accumulate), degree):
         return _imprecise(mismatch, _RANGE) if spec.catalogue else Inconclusive(_RANGE)
     return mismatch
