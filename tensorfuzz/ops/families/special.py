@@ -76,6 +76,10 @@ def _zeta(x: Any, y: Any) -> Any:
 binary("zeta", _zeta, domains=(Domain(min=1, exclude_min=True), POSITIVE), with_scalars=False)
 
 
+def _has_tiny_shape(a: Any) -> Any:
+    return (a.x < 1e-6) & (a.x > 2.0**-63)
+
+
 def _incomplete_gamma(name: str, from_lower: Any) -> None:
     def reference(a: Any, x: Any) -> Any:
         # SciPy loses two digits near a = 0.5, so there the recurrence comes down from a + 2.
@@ -84,7 +88,7 @@ def _incomplete_gamma(name: str, from_lower: Any) -> None:
         weak = (a > 0.25) & (a < 1.75) & (x <= 1.1)
         return np.where(weak, from_lower(lower), getattr(special, name)(a, x))
 
-    limits = {"the rounding of lgamma(a), which is large for a tiny a": lambda a: a.x < 1e-6}
+    limits = {"the rounding of lgamma(a), which is large for a tiny a": _has_tiny_shape}
     binary(name, reference, domains=(POSITIVE, at_least(0)), with_scalars=False, limits=limits)
 
 

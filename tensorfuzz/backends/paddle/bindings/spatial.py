@@ -47,7 +47,8 @@ BINDINGS = {
     "unfold": layer("unfold", "Unfold", _PATCHES),
     "fold": layer("fold", "Fold", f"output_size, {_PATCHES}"),
     "interpolate": layer("interpolate", "Upsample", "size, None, mode, bool(align_corners)").noting(
-        Lacks("no nearest-exact mode", lambda a: a.mode == "nearest-exact")
+        Lacks("no nearest-exact mode", lambda a: a.mode == "nearest-exact"),
+        Lacks("no nearest mode in one dim", lambda a: a.mode == "nearest" and a.x.ndim == 3),
     ),
     "pixel_shuffle": layer("pixel_shuffle", "PixelShuffle", "factor"),
     "pixel_unshuffle": layer("pixel_unshuffle", "PixelUnshuffle", "factor"),
