@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tensorfuzz.backends.binding import Convention, Lacks, Limit, Undefined
+from tensorfuzz_strategies.numerics import float_info
 
 COMPARISONS = {
     "equal": "==",
@@ -42,7 +43,10 @@ def _floor_of_quotient(original: Callable[..., Any], x: Any, y: Any) -> Any:
 def _quotient_rounds_to_integer(a: Any) -> Any:
     dtype = (a.x if is_tensor(a.x) else a.y).dtype
     quotient = np.asarray(a.x).astype(dtype) / np.asarray(a.y).astype(dtype)
-    return "int" not in dtype.name and np.isfinite(quotient) & (quotient == np.floor(quotient))
+    if "int" in dtype.name:
+        return False
+    # A compiler may multiply by the reciprocal, which rounds once more.
+    return np.abs(quotient - np.rint(quotient)) <= float_info(dtype.name).eps * np.abs(quotient)
 
 
 def _power_overflows(a: Any) -> Any:

@@ -50,6 +50,12 @@ def _pow(x: Any, y: Any) -> Any:
     return np.power(x, y) if is_integral(x, y) else np.float_power(x, y)
 
 
+def _pow_branch(at: Any, x: Any, y: Any) -> Any:
+    """A negative base has powers only at the integers, even where every float is one."""
+    jumps = np.result_type(x, y).kind == "f" and (at.x < 0) & (y != at.y)
+    return np.where(jumps, np.nan, _pow(x, y))
+
+
 def _has_large_logarithm(a: Any) -> Any:
     x = np.asarray(a.x, complex)
     return np.result_type(a.x, a.y).kind == "c" and np.abs(a.y * np.log(x + (x == 0))) > 16
@@ -61,6 +67,7 @@ binary(
     dtypes=NUMERIC,
     domains=lambda dtype: (ANY, between(0, 70) if dtype in INTEGER else ANY),
     prefer=(at_least(0), None),
+    branch=_pow_branch,
     limits={"exp(y * log(x)) with a large complex exponent": _has_large_logarithm},
 )
 

@@ -11,8 +11,14 @@ from tensorfuzz.ops.elementwise import between, binary, tensor_dtype, unary
 from tensorfuzz_strategies.domains import ANY, Domain
 from tensorfuzz_strategies.numerics import BOOL, INTEGER, REAL, integer_range
 
+
+def _on_truths(function: Any) -> Any:
+    # NumPy's own refuses a Python integer beyond int64.
+    return lambda x, y: function(x != 0, y != 0)
+
+
 for name in ("logical_and", "logical_or", "logical_xor"):
-    binary(name, getattr(np, name), dtypes=BOOL + REAL, returns="bool", exact=True)
+    binary(name, _on_truths(getattr(np, name)), dtypes=BOOL + REAL, returns="bool", exact=True)
 unary("logical_not", np.logical_not, dtypes=BOOL + REAL, returns="bool", exact=True)
 
 for name in ("bitwise_and", "bitwise_or", "bitwise_xor"):
