@@ -200,8 +200,9 @@ def repro_script(
                 call = f"with device_scope({case.device!r}, inputs):\n    {call}"
         if last and finding.mismatch.evidence is None:
             # Some frameworks only fail once a result is read.
-            results = "(*outputs, *derivatives)" if case.derivative else "outputs"
-            call += f"\n[to_numpy(result) for result in {results} if result is not None]"
+            call += "\n[to_numpy(output) for output in outputs]"
+            if case.derivative:
+                call += "\n[to_numpy(result) for result in derivatives if result is not None]"
         if last and (case.invalid or dies):
             refusal = 'except Exception as error:\n    print("Refused:", error)\n    sys.exit(0)'
             call = f"try:\n{textwrap.indent(call, '    ')}\n{refusal}"
