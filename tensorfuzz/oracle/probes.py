@@ -137,6 +137,10 @@ class GradientProbes:
         direction = chosen.astype(float)
         claim = self._claim(direction, screening=False)
         reading = read(Line(self.surface, {self.path: direction}), claim, samples=24)
+        # As for values: where rounding outgrows the slope, no finite one is provably wrong.
+        chaotic = reading.bound > max(abs(reading.expected), claim.unit) and not reading.kink
+        if reading.failed and chaotic and np.isfinite(claim.got):
+            return None, reading
         self.conclusive |= not reading.vague
         if (
             not reading.failed
