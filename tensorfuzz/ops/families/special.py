@@ -89,7 +89,15 @@ def _incomplete_gamma(name: str, from_lower: Any) -> None:
         return np.where(weak, from_lower(lower), getattr(special, name)(a, x))
 
     limits = {"the rounding of lgamma(a), which is large for a tiny a": _has_tiny_shape}
-    binary(name, reference, domains=(POSITIVE, at_least(0)), with_scalars=False, limits=limits)
+    binary(
+        name,
+        reference,
+        domains=(POSITIVE, at_least(0)),
+        # Beyond these it is 0 or 1, or too ill-conditioned to judge.
+        prefer=(between(1e-6, 1e4), Domain(min=0, max=1e4, edges=False)),
+        with_scalars=False,
+        limits=limits,
+    )
 
 
 _incomplete_gamma("gammainc", lambda lower: lower)
