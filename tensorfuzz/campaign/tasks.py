@@ -13,6 +13,7 @@ from tensorfuzz.campaign.curves import error_curves
 from tensorfuzz.campaign.job import Job, host_of
 from tensorfuzz.campaign.options import installed_backends
 from tensorfuzz.campaign.reproducing import script_for
+from tensorfuzz.campaign.turn import Turn
 from tensorfuzz.engine.plans import stable_seed
 from tensorfuzz.engine.replay import as_replayed, replay
 from tensorfuzz.engine.search import Search
@@ -24,11 +25,7 @@ from tensorfuzz.model.run import Detail
 from tensorfuzz.model.tally import Tally
 from tensorfuzz.model.target import ANY_DEVICE, Target
 
-# A turn that has judged nothing yet goes on for up to this many draws.
-_DRAWS_TO_GET_GOING = 8
 _STARTED_AT_ONCE = 8
-# A draw this slow has met a late import or a restart. A turn is given back the time for one.
-_STALL_SECONDS = 0.5
 # In a hurry, shrinking a lesser failure may take as long as a turn, within these seconds.
 _HASTE = (0.25, 0.6)
 
@@ -148,20 +145,7 @@ class Batch:
         search.eager_masks += self.eager_masks
         if self.hurried and self.seconds is not None:
             search.haste = min(max(self.seconds, _HASTE[0]), _HASTE[1])
-
-        searched = stall = 0.0
-
-        def enough() -> bool:
-            nonlocal searched, stall
-            if self.seconds is None or deadline is None:
-                return False
-            going = search.tally.cases > 0 or search.tally.draws >= _DRAWS_TO_GET_GOING
-            # An op that has failed once is the likeliest to fail again, so it keeps its time.
-            before, searched = searched, time.monotonic() - began - search.seconds_shrinking
-            if searched - before > _STALL_SECONDS:
-                stall = max(stall, min(searched - before, self.seconds))
-            return going and (searched > self.seconds + stall or time.monotonic() > deadline)
-
+        enough = (lambda: False) if self.seconds is None else Turn(search, self.seconds).is_over
         try:
             seed = stable_seed(self.seed, self.op, str(self.target), self.number)
             search.run(seed, self.draws, self.simplest, enough)

@@ -1,10 +1,12 @@
 """The agenda and the placement, driven by made-up results on a made-up clock."""
 
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from tensorfuzz.campaign import turn
 from tensorfuzz.campaign.agenda import Agenda, Pair
 from tensorfuzz.campaign.behaviours import Behaviours, novelty
 from tensorfuzz.campaign.ledger import Ledger
@@ -114,3 +116,22 @@ def test_the_frameworks_of_a_job_are_bounded_and_those_of_a_lost_job_are_taken_o
         assert len(placement.held["a"]) <= 2
     del placement.held["b"]
     assert placement.choose("c", {HOSTS[1]: Demand(0, 0)}, 99) == HOSTS[1]
+
+
+@pytest.mark.parametrize(
+    ("moments", "shrinking", "over"),
+    [
+        ([0.4, 0.8, 1.2], 0.0, True),
+        ([3.4, 3.8], 3.0, False),
+        ([1.5, 1.9], 0.0, False),
+        ([1.5, 1.9, 2.3], 0.0, True),
+        ([30.0], 30.0, True),
+    ],
+)
+def test_a_turn_is_spent_by_searching_alone(monkeypatch, moments, shrinking, over):
+    """It has a second. Shrinking and one stall are given back, but never past the deadline."""
+    clock = iter([0.0, *moments])
+    monkeypatch.setattr(turn, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    search = SimpleNamespace(tally=Tally(cases=1), seconds_shrinking=shrinking, deadline=20.0)
+    own = turn.Turn(search, 1.0)
+    assert [own.is_over() for _ in moments][-1] == over
