@@ -5,12 +5,12 @@ from tensorfuzz.backends.binding import (
     Accepts,
     Convention,
     Lacks,
-    Limit,
     NoGradient,
     Undefined,
     bind,
 )
 from tensorfuzz.backends.promotion import DtypeRules
+from tensorfuzz.model.limit import Limit
 
 __all__ = [
     "Accepts",

@@ -7,13 +7,10 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from tensorfuzz.model.case import FORMS, FUNCTION
+from tensorfuzz.model.limit import Limit
 
 # Sees a case's arguments as attributes, tensors as NumPy arrays, plus `form` and `derivative`.
 When = Callable[[Any], Any]
-
-
-def _always(_: Any) -> bool:
-    return True
 
 
 @dataclass(frozen=True)
@@ -30,14 +27,6 @@ class Undefined:
 
     reason: str
     when: When
-
-
-@dataclass(frozen=True)
-class Limit:
-    """A documented loss of accuracy. A wrong number here is `imprecise`."""
-
-    reason: str
-    when: When = _always
 
 
 @dataclass(frozen=True)

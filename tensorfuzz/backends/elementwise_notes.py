@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from tensorfuzz.backends.binding import Convention, Lacks, Limit, Undefined
+from tensorfuzz.backends.binding import Convention, Lacks, Undefined
+from tensorfuzz.model.limit import Limit, off_by, overflow
 from tensorfuzz_strategies.numerics import float_info
 
 COMPARISONS = {
@@ -54,13 +55,19 @@ def _power_overflows(a: Any) -> Any:
     return dtype.kind in "iu" and np.abs(np.float_power(a.x, a.y)) > np.iinfo(dtype).max
 
 
-INTEGER_POWER_OVERFLOWS = Undefined("a power that overflows need not wrap", _power_overflows)
+INTEGER_POWER_OVERFLOWS = Undefined(
+    "it promises no result for an integer power that overflows", _power_overflows
+)
 CROSSED_BOUNDS = Undefined("the lower bound must not be above the upper one", _crossed)
 TENSOR_BOUNDS = Lacks("bounds that are tensors", lambda a: is_tensor(a.low) or is_tensor(a.high))
 NO_INTEGERS = Lacks("integers, which it turns into floats first", lambda a: a.x.dtype.kind in "iu")
 FLOOR_OF_QUOTIENT = (
     Convention("it is floor(x / y), also at the infinities", _floor_of_quotient),
-    Limit("floor(x / y), whose quotient may round up to an integer", _quotient_rounds_to_integer),
+    Limit(
+        "floor(x / y), whose quotient may round up to an integer",
+        _quotient_rounds_to_integer,
+        off_by(1),
+    ),
 )
 SOFTPLUS_THRESHOLD = Convention(
     "by default it is the identity where beta * x > 20",
@@ -69,6 +76,7 @@ SOFTPLUS_THRESHOLD = Convention(
 VECTOR_OVERFLOW = Limit(
     "vector code that overflows where exp(|x|) does",
     lambda a: np.isinf(np.exp(np.abs(a.x.real).astype(np.result_type(a.x.real, np.float32)) + 1)),
+    overflow,
 )
 ANGLE_OF_NEGATIVE_ZERO = Convention(
     "it is 0 for every real number that is not below 0", lambda original, x: original(x=x + 0.0)

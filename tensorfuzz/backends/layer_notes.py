@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from tensorfuzz.backends.binding import Binding, Convention, Lacks, Limit, bind
+from tensorfuzz.backends.binding import Binding, Convention, Lacks, bind
+from tensorfuzz.model.limit import Limit, times_the_bound
 
 FOURIER_1D = ("fft", "ifft", "rfft", "irfft", "hfft", "ihfft")
 FOURIER_ND = ("fftn", "ifftn", "rfftn", "irfftn")
@@ -45,7 +46,8 @@ def float32_attributes(*names: str) -> Limit:
         values = [getattr(a, name) for name in names]
         return a.x.dtype == np.float64 and any(float(np.float32(v)) != v for v in values)
 
-    return Limit("an attribute that is stored as float32", rounds)
+    # float32 has 29 bits fewer.
+    return Limit("an attribute that is stored as float32", rounds, times_the_bound(2.0**29))
 
 
 def _cosine_with_one_floor(cosine: Any, x: Any, y: Any, axis: int, eps: float) -> Any:

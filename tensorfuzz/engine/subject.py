@@ -12,6 +12,7 @@ import numpy as np
 from tensorfuzz.backends import binding as notes
 from tensorfuzz.backends.backend import Backend
 from tensorfuzz.backends.source import op_source
+from tensorfuzz.engine.doubling import ROUNDED_BACKWARD, in_double
 from tensorfuzz.engine.filling import Filler, refit
 from tensorfuzz.engine.graph_filling import GraphFiller, unstaged
 from tensorfuzz.engine.history import History
@@ -19,13 +20,14 @@ from tensorfuzz.engine.plans import Choices, Plan, simplest_plan
 from tensorfuzz.engine.support import Support
 from tensorfuzz.model.case import FUNCTION, Case
 from tensorfuzz.model.errors import OracleError, UsageError
-from tensorfuzz.model.finding import Mismatch, Passed, Unsupported, Verdict, rank
+from tensorfuzz.model.finding import Inconclusive, Mismatch, Passed, Unsupported, Verdict, rank
+from tensorfuzz.model.limit import Limit
 from tensorfuzz.model.outcome import Died, Outcome, Raised
 from tensorfuzz.model.target import ANY_DEVICE, EAGER, Target
 from tensorfuzz.ops.spec import OpSpec, Slot
 from tensorfuzz.oracle.expectation import Contract, Expectation
 from tensorfuzz.oracle.judge import Reported, judge
-from tensorfuzz.oracle.severity import edge_inputs
+from tensorfuzz.oracle.severity import edge_inputs, explained
 from tensorfuzz.workers.graphs import GraphRunner, in_mode
 from tensorfuzz.workers.runner import Runner, encode
 from tensorfuzz_strategies.numerics import ALL, INEXACT, float_info, integer_range
@@ -58,10 +60,9 @@ def bound_spec(spec: OpSpec, binding: notes.Binding) -> OpSpec:
         spec = replace(
             spec, differentiable=differentiable, no_gradient=spec.no_gradient + absent.inputs
         )
-    limits = {limit.reason: limit.when for limit in binding.each(notes.Limit)}
     accepted = {note.invalid for note in binding.each(notes.Accepts)}
     invalid = {reason: draw for reason, draw in spec.invalid.items() if reason not in accepted}
-    return replace(spec, limits={**spec.limits, **limits}, invalid=invalid)
+    return replace(spec, limits=(*spec.limits, *binding.each(Limit)), invalid=invalid)
 
 
 class Subject:
@@ -225,7 +226,20 @@ class Subject:
         if trial.expectation is None:
             summary = f"It accepted {case.invalid}, which it should refuse."
             return Mismatch("error", "wrong", summary, symptom=f"invalid: {case.invalid}")
-        return judge(trial.expectation, case, outcome, reported)
+        verdict = judge(trial.expectation, case, outcome, reported)
+        if not isinstance(verdict, Mismatch):
+            return verdict
+        if self._is_right_in_double(case, verdict):
+            return explained(verdict, ROUNDED_BACKWARD)
+        if trial.expectation.wraps_at(verdict) and self.has_scalar_out_of_range(case):
+            # Wrapping the scalar first is then as good as wrapping the result.
+            return Inconclusive("neither a Python scalar nor the result fits the dtype")
+        return verdict
+
+    def _is_right_in_double(self, case: Case, mismatch: Mismatch) -> bool:
+        double = in_double(case, mismatch) if self.spec.catalogue else None
+        trial = None if double is None else self.revise(double)
+        return trial is not None and isinstance(self.run([trial])[0], Passed)
 
     def _verdict_on_exception(self, case: Case, raised: Raised) -> Verdict:
         if raised.declined and self.graphs is not None:

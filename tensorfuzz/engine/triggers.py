@@ -98,8 +98,7 @@ def _structure(subject: Subject, case: Case) -> set[str]:
         f"on {case.device}": case.device != subject.devices()[0],
     }
     for name, value in case.args.items():
-        # An einsum equation is no choice among a few, and each would make a finding of its own.
-        if isinstance(value, str | bool) and name not in usual.slots and name != "equation":
+        if isinstance(value, str | bool) and name not in (*usual.slots, *subject.spec.free_text):
             flags[f"{name}={value}"] = value != usual.args.get(name, value)
         elif isinstance(value, tuple):
             flags |= {f"{item} among the {name}": True for item in value if isinstance(item, str)}

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 from hypothesis import strategies as st
 
 from tensorfuzz.model.case import AUXILIARY, DERIVATIVES, Case
+from tensorfuzz.model.limit import Limit
 from tensorfuzz_strategies.domains import ANY, Domain
 from tensorfuzz_strategies.numerics import FLOATING, INEXACT, Array, Shape
 
@@ -61,8 +62,8 @@ class OpSpec:
     # Where several results are right: `observe(outputs, **args)` maps them to arrays that are
     # the same for all, such as Q @ R. Repro scripts quote it, so it is a top-level NumPy function.
     observe: Callable[..., tuple[Array, ...]] | None = None
-    # Reasons and predicates for where every implementation loses accuracy: `imprecise` findings.
-    limits: Mapping[str, Predicate] = field(default_factory=dict)
+    # Where every implementation loses accuracy.
+    limits: tuple[Limit, ...] = ()
 
     differentiable: bool = True
     no_gradient: tuple[str, ...] = ()
@@ -81,6 +82,8 @@ class OpSpec:
     # Attributes that turn a feature on, each with the value that turns it off. The shrinker tries
     # that value, and a trigger names those that a failure needs.
     switches: Mapping[str, Any] = field(default_factory=dict)
+    # String attributes that are no choice among a few, so that no trigger names their value.
+    free_text: tuple[str, ...] = ()
     # Smaller calls that slicing cannot reach, since several arguments must change together.
     # It takes the arguments, with an array for each tensor, and gives others like them.
     simpler: Callable[[Args], Iterable[Args]] = lambda args: ()

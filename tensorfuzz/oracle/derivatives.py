@@ -15,7 +15,7 @@ from tensorfuzz.model.outcome import Result
 from tensorfuzz.oracle.differences import Line, Surface, Tangent
 from tensorfuzz.oracle.expectation import Expectation
 from tensorfuzz.oracle.precision import Precision, finite_size
-from tensorfuzz.oracle.probes import GradientProbes, tie_preserving_factors
+from tensorfuzz.oracle.probes import NEAR_TIE, GradientProbes, tie_preserving_factors
 from tensorfuzz.oracle.slopes import Claim, Reading, read
 from tensorfuzz.oracle.values import NON_FINITE, preferring, worst
 from tensorfuzz.oracle.wording import element_name, versus
@@ -84,7 +84,7 @@ def _keeps_ties(values: Array, tangent: Array) -> bool:
     groups, _ = tie_preserving_factors(values)
     shared = np.zeros(groups.size)
     shared[groups] = tangent
-    return bool((shared[groups] == tangent).all())
+    return np.allclose(shared[groups], tangent, NEAR_TIE * groups.size, 0)
 
 
 def _unbroadcast(terms: Array, shape: Shape) -> Array:

@@ -263,10 +263,22 @@ class Line:
         roundoff = self.roundoff(rung, central, measured=True)
         return Bracket(low, high, roundoff, np.broadcast_to(step, low.shape))
 
+    def _pole_at_zero(self) -> Array:
+        """Absolute steps leap over 0, so they miss a pole there, as of 1 + 1e-50 / x."""
+        point = self.surface.point
+        zeroed = {
+            path: np.where((along != 0) & (np.abs(point[path]) < 2**-7), 0.0, point[path])
+            for path, along in self._direction.items()
+        }
+        return ~np.isfinite(self.surface({**point, **zeroed}, point))
+
     def trusted(self) -> Bracket:
         """For each slope, the narrowest interval on which two neighbouring steps agree."""
         rungs = sorted(self.rungs())
         brackets = {rung: self.bracket(rung) for rung in rungs}
+        if self._absolute is not None and (pole := self._pole_at_zero()).any():
+            for rung in (rung for rung in rungs if rung[0]):
+                brackets[rung] = Bracket(*(np.where(pole, np.nan, f) for f in brackets[rung]))
         pairs = [
             _agreed(brackets[a], brackets[b]) for a, b in itertools.pairwise(rungs) if a[0] == b[0]
         ]

@@ -12,6 +12,7 @@ import numpy as np
 from tensorfuzz.backends.promotion import DtypeRules
 from tensorfuzz.model.case import Case, leaves, substitute
 from tensorfuzz.model.errors import OracleError
+from tensorfuzz.model.finding import Mismatch
 from tensorfuzz.ops.spec import OpSpec
 from tensorfuzz.oracle.noise import Noisy, jittered, rounding_noise
 from tensorfuzz.oracle.precision import Precision, accumulation_dtype, finite_size, precision_of
@@ -128,6 +129,14 @@ class Expectation:
             for mask in edge_masks(values, self.case.tensors[path].dtype).values()
         ]
         return reduce(np.logical_or, masks, np.zeros(self.outputs[0].shape if masks else (), bool))
+
+    def wraps_at(self, mismatch: Mismatch) -> bool:
+        """Whether the failing element is an integer whose true value its dtype cannot hold."""
+        evidence = mismatch.evidence
+        if not (self.is_one_call and mismatch.kind == "value" and evidence and evidence.indices):
+            return False
+        exact = self.outputs[evidence.position].flat[evidence.indices[0]]
+        return exact.dtype.kind in "iu" and exact.item() != evidence.expected
 
     def own_error(self, sample: int, precision: Precision, position: int) -> Array:
         """The reference's error in float32, scaled to this precision.

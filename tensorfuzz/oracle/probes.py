@@ -21,6 +21,8 @@ from tensorfuzz.oracle.slopes import Claim, Reading, read
 from tensorfuzz_strategies.numerics import Array
 
 _NEIGHBOURS = 12
+# Values this close count as equal: no step is both short enough to keep their order and accurate.
+NEAR_TIE = 2.0**-26
 _rng = np.random.default_rng(0)
 _FACTORS = _rng.uniform(0.5, 1, 8191) * _rng.choice([-1, 1], 8191)
 
@@ -36,7 +38,10 @@ def tie_preserving_factors(values: Array, salt: int = 0) -> tuple[Array, Array]:
     flat = values.ravel()
     order = flat.argsort()
     ranks = np.zeros(flat.size, int)
-    ranks[order[1:]] = (flat[order[1:]] != flat[order[:-1]]).cumsum()
+    above, below = flat[order[1:]], flat[order[:-1]]
+    with np.errstate(all="ignore"):
+        near = above - below < NEAR_TIE * np.abs(below)
+    ranks[order[1:]] = ((above != below) & ~near).cumsum()
     groups = ranks.reshape(values.shape)
     return groups, _FACTORS[(groups + salt) % len(_FACTORS)]
 

@@ -55,7 +55,7 @@ def _involved(
     """The parts of the inputs and outputs that the failing element depends on."""
     arrays = {path: tensor.values for path, tensor in case.tensors.items()}
     outputs, evidence = list(expectation.outputs), mismatch.evidence
-    if not expectation.spec.elementwise or evidence is None or not evidence.indices:
+    if not (expectation.spec.elementwise and evidence and evidence.indices and outputs[0].size):
         return arrays, outputs
     shape = full = outputs[0].shape
     dtype = expectation.dtypes[0]
@@ -90,10 +90,32 @@ def _formula_overflows(expectation: Expectation) -> bool:
     )
 
 
-def _imprecise(mismatch: Mismatch, reason: str) -> Mismatch:
+def _result_overflows(expectation: Expectation, mismatch: Mismatch) -> bool:
+    """Whether a NaN or an infinity stands where the true result is too large to hold.
+
+    Its terms then are too, and their signs decide. A pole, as in log(0), is no such place.
+    """
+    evidence: Any = mismatch.evidence
+    if mismatch.kind != "value" or np.isfinite(evidence.got) or np.isnan(evidence.expected):
+        return False
+    if np.isfinite(evidence.expected):
+        return bool(abs(evidence.expected) > float_info(expectation.narrowest or "float64").max)
+    with np.errstate(over="raise"):
+        return all(np.isnan(output).all() for output in expectation.evaluate({}))
+
+
+def explained(mismatch: Mismatch, reason: str) -> Mismatch:
     symptom = f"{reason}, {NON_FINITE}" if mismatch.symptom == NON_FINITE else reason
     summary = f"{mismatch.summary} Explained by {reason}."
     return replace(mismatch, severity="imprecise", summary=summary, symptom=symptom)
+
+
+def _is_swamped(mismatch: Mismatch) -> bool:
+    """Whether rounding alone dwarfs a slope. Inside an exponential, that overflows."""
+    evidence: Any = mismatch.evidence
+    if mismatch.kind != "gradient" or mismatch.symptom != NON_FINITE:
+        return False
+    return bool(evidence.bound > 1024 * max(abs(evidence.expected), 1))
 
 
 def may_round_in_half(expectation: Expectation) -> bool:
@@ -110,8 +132,8 @@ def grade(
     rounded = bool(evidence and evidence.indices) and (is_gradient or not spec.exact)
     if rounded and mismatch.severity == "wrong" and may_round_in_half(expectation):
         again = in_half()
-        if not isinstance(again, Mismatch) or again.severity == "imprecise":
-            return _imprecise(mismatch, HALF_INTERMEDIATES)
+        if not isinstance(again, Mismatch) or again.severity == "imprecise" or _is_swamped(again):
+            return explained(mismatch, HALF_INTERMEDIATES)
         mismatch = again
     inputs, outputs = _involved(expectation, case, mismatch)
     edges = edge_inputs(case, inputs)
@@ -120,9 +142,9 @@ def grade(
     if mismatch.severity == "imprecise":
         return replace(mismatch, symptom="")
     view = SimpleNamespace(**vars(case.view) | substitute(case.args, inputs))
-    for reason, applies in spec.limits.items() if mismatch.kind != "shape" else ():
-        if np.any(applies(view)):
-            return _imprecise(mismatch, reason)
+    for limit in spec.limits if evidence and evidence.indices else ():
+        if limit.excuses(view, mismatch):
+            return explained(mismatch, limit.reason)
     if edges:
         return replace(mismatch, severity="edge")
     if dtype is None or not rounded:
@@ -131,6 +153,8 @@ def grade(
     # A textbook formula cubes its inputs, and each derivative adds to the power.
     second = is_gradient and case.derivative == "second"
     degree = 3 + is_gradient + 2 * second
+    # A factorisation squares what is left of a column once its leading digits have cancelled.
+    degree += spec.normwise and spec.observe is not None
     sizes: list[Any] = [inputs[path] for path in expectation.point] + (
         outputs if is_gradient else []
     )
@@ -141,12 +165,14 @@ def grade(
         sizes += [value for value in case.args.values() if isinstance(value, float)]
     # Three digits do not survive the cancellations in a second derivative.
     if may_round_in_half(expectation) and (second or _leaves_range(sizes, dtype, degree)):
-        return _imprecise(mismatch, HALF_INTERMEDIATES)
+        return explained(mismatch, HALF_INTERMEDIATES)
     # A library function must cope with its whole range; a formula built from several need not.
     if spec.catalogue and spec.elementwise and not is_gradient and "complex" not in dtype:
         return mismatch
     if spec.catalogue and mismatch.symptom == NON_FINITE and _formula_overflows(expectation):
-        return _imprecise(mismatch, _RANGE)
+        return explained(mismatch, _RANGE)
+    if spec.catalogue and _result_overflows(expectation, mismatch):
+        return explained(mismatch, _RANGE)
     if _leaves_range(sizes, accumulation_dtype(dtype, spec.accumulate), degree):
-        return _imprecise(mismatch, _RANGE) if spec.catalogue else Inconclusive(_RANGE)
+        return explained(mismatch, _RANGE) if spec.catalogue else Inconclusive(_RANGE)
     return mismatch

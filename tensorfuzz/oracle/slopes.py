@@ -123,7 +123,12 @@ def _establish(
     size, blur = claim.size(middle), claim.total(np.abs(claim.weights * bracket.roundoff))
     unknown = ~agreed & ~np.isfinite(expected + width)
     error = np.where(agreed | unknown, 0, distance(claim.got, expected, claim.precision.largest))
-    tight = claim.rounding + (claim.precision.slack + line.surface.resolution) * size
+    # The rounding of a claim that is wildly off would drown the true slope in a report.
+    plausible = 2**20 * (size + claim.floor + claim.precision.underflow) + 64 * claim.rounding
+    rounding = np.where(
+        finite_size(claim.got) > plausible, claim.precision.rounding * size, claim.rounding
+    )
+    tight = rounding + (claim.precision.slack + line.surface.resolution) * size
     step = bracket.step
     if not line.surface.elementwise:
         moving = step[np.isfinite(step) & (np.abs(middle) > bracket.roundoff)]

@@ -119,3 +119,9 @@ def test_a_reference_that_cancels_blames_no_right_gradient(point, elementwise):
     exact = 2 * opening * (1 + 4.6 * x * (1 - opening))
     found = verdict(gate, x, gate(x), exact, elementwise=elementwise, catalogue=False)
     assert grade(found) in ("pass", "inconclusive")
+
+
+def test_a_wild_gradient_is_reported_beside_the_true_one():
+    x = np.array([0.5])
+    found = verdict(np.exp, x, np.exp(x), [1e50], elementwise=True)
+    assert "expected 1.649" in found.summary

@@ -9,8 +9,10 @@ _UNTRACEABLE = (
     # The layer ops make a module and swap its parameters, which tracers do not offer to follow.
     r"|The stateless API can't be used with Jitted modules|wrap_with_set_grad_enabled is missing"
 )
+# These dtypes are documented as having only limited support.
+_WIDE_UNSIGNED = r"Promotion for uint16, uint32, uint64 types is not supported"
 _MODES = {
-    "eager": Mode(DERIVATIVES),
+    "eager": Mode(DERIVATIVES, lacks=_WIDE_UNSIGNED),
     "compile": graph_mode(
         "inductor",
         "reverse",

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from tensorfuzz.model.limit import Limit, gradients, times_the_bound
 from tensorfuzz.ops.elementwise import unary
 from tensorfuzz_strategies.numerics import INEXACT, REAL
 
@@ -96,15 +97,20 @@ def _tanhshrink(x: Any) -> Any:
 
 
 def _in_tanh_tail(a: Any) -> Any:
-    by_tanh = a.derivative is not None and getattr(a, "approximate", True)
-    return by_tanh and (np.abs(a.x) > 4) & (np.abs(a.x) < 10)
+    return getattr(a, "approximate", True) and (np.abs(a.x) > 4) & (np.abs(a.x) < 10)
 
 
-def _in_left_tail(a: Any) -> Any:
-    return (a.x < -15) & (a.x > -38)
-
-
-_TANH_TAIL = {"1 - tanh**2, whose rounding the slope multiplies by x": _in_tanh_tail}
+_TANH_TAIL = Limit(
+    "1 - tanh**2, whose rounding the slope multiplies by x",
+    _in_tanh_tail,
+    # The argument of tanh is cubic in x.
+    lambda a, mismatch: gradients(a, mismatch) and mismatch.excess <= np.abs(a.x) ** 3,
+)
+_LEFT_TAIL = Limit(
+    "1 + exp(x), whose rounding x multiplies",
+    lambda a: (a.x < -15) & (a.x > -38),
+    times_the_bound(lambda a: -a.x),
+)
 unary("sigmoid", _sigmoid, dtypes=INEXACT)
 unary("log_sigmoid", lambda x: -_softplus(-x))
 unary(
@@ -117,10 +123,6 @@ unary(
 )
 unary("softsign", lambda x: np.where(np.isinf(x), np.sign(x), x / (1 + np.abs(x))))
 unary("silu", lambda x: _gated(x, _sigmoid(x)))
-unary(
-    "mish",
-    lambda x: _gated(x, np.tanh(_softplus(x))),
-    limits={**_TANH_TAIL, "1 + exp(x), whose rounding x multiplies": _in_left_tail},
-)
-unary("gelu", _gelu, attributes={"approximate": (False, True)}, limits=_TANH_TAIL)
+unary("mish", lambda x: _gated(x, np.tanh(_softplus(x))), limits=(_TANH_TAIL, _LEFT_TAIL))
+unary("gelu", _gelu, attributes={"approximate": (False, True)}, limits=(_TANH_TAIL,))
 unary("tanhshrink", _tanhshrink)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tensorfuzz.model.limit import Limit, times_the_bound
 from tensorfuzz.ops.elementwise import (
     ORDINARY,
     at_least,
@@ -56,9 +57,17 @@ def _pow_branch(at: Any, x: Any, y: Any) -> Any:
     return np.where(jumps, np.nan, _pow(x, y))
 
 
-def _has_large_logarithm(a: Any) -> Any:
+def _logarithm_of_power(a: Any) -> Any:
     x = np.asarray(a.x, complex)
-    return np.result_type(a.x, a.y).kind == "c" and np.abs(a.y * np.log(x + (x == 0))) > 16
+    return np.abs(a.y * np.log(x + (x == 0)))
+
+
+_LARGE_EXPONENT = Limit(
+    "exp(y * log(x)) with a large complex exponent",
+    lambda a: np.result_type(a.x, a.y).kind == "c" and _logarithm_of_power(a) > 16,
+    # Beyond 80, one of the factors that make up the result overflows or underflows in float32.
+    times_the_bound(lambda a: np.where((size := _logarithm_of_power(a)) > 80, np.inf, size)),
+)
 
 
 binary(
@@ -68,7 +77,7 @@ binary(
     domains=lambda dtype: (ANY, between(0, 70) if dtype in INTEGER else ANY),
     prefer=(at_least(0), None),
     branch=_pow_branch,
-    limits={"exp(y * log(x)) with a large complex exponent": _has_large_logarithm},
+    limits=(_LARGE_EXPONENT,),
 )
 
 
@@ -104,6 +113,18 @@ def _formula(name: str, reference: Any, third: str, **traits: Any) -> None:
     elementwise(name, reference, ("x", "y", third), domains=(ORDINARY,) * 3, **traits)
 
 
+def _scaled(name: str, combine: Any) -> None:
+    """These have their own names, since no operator takes an `alpha`."""
+    binary(
+        name,
+        lambda x, y, alpha: combine(x, alpha * y),
+        domains=(ORDINARY, ORDINARY),
+        attributes={"alpha": (2.0, 0.1, -3.0, 0.0, 1.0)},
+    )
+
+
+_scaled("add_scaled", np.add)
+_scaled("subtract_scaled", np.subtract)
 _VALUE = {"value": (1.0, 0.5, -2.0, 0.0, 0.1)}
 _formula("lerp", _lerp, "weight", prefer=(None, None, Domain(min=0, max=1, edges=False)))
 _formula("addcmul", lambda x, y, z, value: x + value * y * z, "z", attributes=_VALUE)

@@ -8,6 +8,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from tensorfuzz.model.arguments import promoted
+from tensorfuzz.model.limit import Limit, overflow
 from tensorfuzz.ops.catalogue import op
 from tensorfuzz.ops.drawing import pick, rarely
 from tensorfuzz.ops.spec import Args, Slot
@@ -20,6 +21,7 @@ from tensorfuzz_strategies.numerics import (
     INEXACT,
     INTEGER,
     cast,
+    float_info,
     integer_range,
     widen,
 )
@@ -42,6 +44,12 @@ def _is_defined(a: Any) -> Any:
     return (low <= x) & (x < high + 1)
 
 
+def _is_one_step(dtype: str, evidence: Any) -> bool:
+    info = float_info(dtype)
+    step = max(info.eps * abs(evidence.expected), info.smallest)
+    return bool(abs(evidence.got - evidence.expected) <= step)
+
+
 def _rounds_twice(a: Any) -> Any:
     """Whether a value's float32 neighbour lies between two half-precision ones."""
     if a.dtype not in HALF or a.x.dtype.kind == "c":
@@ -53,14 +61,14 @@ def _rounds_twice(a: Any) -> Any:
     return (below != above) & (single.astype(float) != a.x.astype(float)) & np.isfinite(single)
 
 
-@op(
-    "astype",
-    _converted,
-    dtypes=ALL,
-    exact=True,
-    defined=_is_defined,
-    limits={"rounding twice, by way of float32": _rounds_twice},
+_ROUNDING_TWICE = Limit(
+    "rounding twice, by way of float32",
+    _rounds_twice,
+    lambda a, mismatch: overflow(a, mismatch) or _is_one_step(a.dtype, mismatch.evidence),
 )
+
+
+@op("astype", _converted, dtypes=ALL, exact=True, defined=_is_defined, limits=(_ROUNDING_TWICE,))
 def _astype(draw: st.DrawFn, dtype: str) -> Args:
     target = pick(draw, dtype, *(COMPLEX + BOOL if dtype in COMPLEX else ALL))
     domain = ANY

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
+from tensorfuzz.model.limit import Limit
 from tensorfuzz.ops import matrices
 from tensorfuzz.ops.catalogue import define
 from tensorfuzz.ops.drawing import PARTIAL_PRODUCTS, products_leave_range
@@ -94,7 +95,7 @@ _linalg(
     _det,
     _square(ORDINARY),
     invalid=_not_square(),
-    limits={PARTIAL_PRODUCTS: _pivots_leave_range},
+    limits=(Limit(PARTIAL_PRODUCTS, _pivots_leave_range),),
 )
 _linalg(
     "slogdet",

@@ -271,6 +271,7 @@ def _einsum_reference(xs: Any, equation: str) -> Any:
     "einsum",
     _einsum_reference,
     dtypes=NUMERIC,
+    free_text=("equation",),
     terms=lambda a: int(np.prod(list(_lengths(a.equation, a.xs).values()))),
     invalid={
         "contracted dims that differ": lambda draw, dtype: {

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
+from tensorfuzz.model.limit import Limit, gradients
 from tensorfuzz.ops.catalogue import define
 from tensorfuzz.ops.drawing import (
     PARTIAL_PRODUCTS,
@@ -126,7 +127,7 @@ def _logsumexp(x: Any, axis: Axis, keepdims: bool) -> Any:
     return total if keepdims else np.squeeze(total, axis)
 
 
-_RANGE = {PARTIAL_PRODUCTS: lambda a: products_leave_range(a.x, a.axis)}
+_RANGE = (Limit(PARTIAL_PRODUCTS, lambda a: products_leave_range(a.x, a.axis)),)
 _total("sum", np.sum, ALL)
 _total("prod", np.prod, ALL, limits=_RANGE)
 _total("nansum", _nansum, FLOATING)
@@ -135,11 +136,13 @@ reduction("mean", _mean, dtypes=INEXACT)
 reduction("nanmean", _nanmean)
 reduction("logsumexp", _logsumexp)
 
-_ROOT = {
-    "a spread of 0, where the root has no derivative": lambda a: (
-        a.derivative is not None and np.max(a.x, a.axis) == np.min(a.x, a.axis)
-    )
-}
+_ROOT = (
+    Limit(
+        "a spread of 0, where the root has no derivative",
+        lambda a: np.max(a.x, a.axis) == np.min(a.x, a.axis),
+        gradients,
+    ),
+)
 _spread("var", _var)
 _spread("std", lambda x, **rest: np.sqrt(_var(x, **rest)), limits=_ROOT)
 _spread("nanvar", _nanvar)

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
+from tensorfuzz.model.finding import Mismatch
+from tensorfuzz.model.limit import Limit
 from tensorfuzz.ops.catalogue import op
 from tensorfuzz.ops.layers import BATCH_SIZES, FLAGS, ORDINARY, finite, require
 from tensorfuzz.ops.spec import Args, Slot
@@ -52,6 +54,27 @@ def interpolate(x: Any, size: Shape, mode: str, align_corners: bool | None) -> A
     return x
 
 
+def _on_a_border(side: int, count: int, mode: str) -> Any:
+    """For each result, whether it lies exactly between two pixels, by a scale that rounds."""
+    halves = (2 * np.arange(count) + (mode == "nearest-exact")) * side
+    return (halves % (2 * count) == 0) & (halves > 0) & (side * 2**8 % count != 0)
+
+
+def _reads_across_a_border(a: Any, mismatch: Mismatch) -> bool:
+    borders = [_on_a_border(side, count, a.mode) for side, count in zip(a.x.shape[2:], a.size)]
+    if mismatch.kind == "gradient" or mismatch.evidence is None:
+        return any(border.any() for border in borders)
+    place = np.unravel_index(mismatch.evidence.indices[0], (*a.x.shape[:2], *a.size))
+    return any(border[step] for border, step in zip(borders, place[2:]))
+
+
+_BORDER = Limit(
+    "a rounded coordinate on the border between two pixels",
+    lambda a: a.mode.startswith("nearest"),
+    _reads_across_a_border,
+)
+
+
 def _negative_size(draw: st.DrawFn, dtype: str) -> Args:
     x = Slot((1, 1, 2, 2), dtype)
     return {"x": x, "size": (-2, 2), "mode": "bilinear", "align_corners": False}
@@ -66,6 +89,7 @@ def _negative_size(draw: st.DrawFn, dtype: str) -> Args:
     # For the same reason a neighbour with no weight may or may not be read.
     defined=lambda a: a.align_corners is None or finite(a.x),
     invalid={"a negative size": _negative_size},
+    limits=(_BORDER,),
 )
 def _interpolate(draw: st.DrawFn, dtype: str) -> Args:
     mode, dims = draw(_MODES)

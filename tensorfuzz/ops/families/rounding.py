@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
+from tensorfuzz.model.limit import Limit, gradients, overflow
 from tensorfuzz.ops.catalogue import define
 from tensorfuzz.ops.elementwise import between, binary, flat, is_integral, unary, unbroadcastable
 from tensorfuzz.ops.spec import Args, Slot
@@ -37,7 +38,7 @@ unary(
     _around,
     attributes={"decimals": (1, 2, -1, 4, -2)},
     branch=flat,
-    limits={"scaling that overflows float16": _overflows_when_scaled},
+    limits=(Limit("scaling that overflows float16", _overflows_when_scaled, overflow),),
 )
 unary("frac", lambda x: x - np.trunc(x), exact=True, branch=lambda at, x: x - at.x)
 
@@ -97,7 +98,7 @@ def _ldexp_arguments(draw: st.DrawFn, dtype: str) -> Args:
 
 
 def _slope_leaves_range(a: Any) -> Any:
-    return a.derivative is not None and np.abs(a.y) > -np.log2(float_info(a.x.dtype.name).tiny)
+    return np.abs(a.y) > -np.log2(float_info(a.x.dtype.name).tiny)
 
 
 define(
@@ -108,5 +109,5 @@ define(
     exact=True,
     elementwise=True,
     invalid=unbroadcastable(_ldexp_arguments),
-    limits={"a slope of 2**y that the dtype cannot hold": _slope_leaves_range},
+    limits=(Limit("a slope of 2**y that the dtype cannot hold", _slope_leaves_range, gradients),),
 )

@@ -9,6 +9,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from tensorfuzz.model.arguments import resized
+from tensorfuzz.model.limit import Limit
 from tensorfuzz.ops.catalogue import define
 from tensorfuzz.ops.drawing import (
     PARTIAL_PRODUCTS,
@@ -57,7 +58,7 @@ _running_total("cumulative_sum", np.cumulative_sum)
 _running_total(
     "cumulative_prod",
     np.cumulative_prod,
-    limits={PARTIAL_PRODUCTS: lambda a: products_leave_range(a.x, a.axis)},
+    limits=(Limit(PARTIAL_PRODUCTS, lambda a: products_leave_range(a.x, a.axis)),),
 )
 _scan(
     "cummax",

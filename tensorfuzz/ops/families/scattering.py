@@ -11,6 +11,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from tensorfuzz.model.arguments import resized
+from tensorfuzz.model.limit import Limit
 from tensorfuzz.ops.catalogue import define, op
 from tensorfuzz.ops.drawing import (
     PARTIAL_PRODUCTS,
@@ -143,17 +144,17 @@ def _scatter_reduce(
     return result / np.maximum(hits + include_self, 1) if reduce == "mean" else result
 
 
+def _factors_leave_range(a: Any) -> bool:
+    return a.reduce == "prod" and products_leave_range(np.concat([a.x, a.values], a.axis), a.axis)
+
+
 _scatter("put_along_axis", partial(_put, None), partial(_elements, distinct=True), **_MOVES)
 _scatter("scatter_add", partial(_put, np.add), _elements, dtypes=NUMERIC)
 _scatter(
     "scatter_reduce",
     _scatter_reduce,
     _reduced_elements,
-    limits={
-        PARTIAL_PRODUCTS: lambda a: (
-            a.reduce == "prod" and products_leave_range(np.concat([a.x, a.values], a.axis), a.axis)
-        )
-    },
+    limits=(Limit(PARTIAL_PRODUCTS, _factors_leave_range),),
 )
 
 

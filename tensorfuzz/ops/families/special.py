@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from tensorfuzz.model.limit import Limit, times_the_bound
 from tensorfuzz.ops.elementwise import POSITIVE, at_least, between, binary, unary
 from tensorfuzz_strategies.domains import Domain
+from tensorfuzz_strategies.numerics import widen
 
 for name in ("erf", "erfc", "erfcx", "ndtr", "log_ndtr", "i0e", "i1e"):
     unary(name, getattr(special, name))
@@ -76,8 +78,11 @@ def _zeta(x: Any, y: Any) -> Any:
 binary("zeta", _zeta, domains=(Domain(min=1, exclude_min=True), POSITIVE), with_scalars=False)
 
 
-def _has_tiny_shape(a: Any) -> Any:
-    return (a.x < 1e-6) & (a.x > 2.0**-63)
+_TINY_SHAPE = Limit(
+    "the rounding of lgamma(a), which is large for a tiny a",
+    lambda a: (a.x < 1e-6) & (a.x > 2.0**-63),
+    times_the_bound(lambda a: -np.log(widen(a.x))),
+)
 
 
 def _incomplete_gamma(name: str, from_lower: Any) -> None:
@@ -88,7 +93,6 @@ def _incomplete_gamma(name: str, from_lower: Any) -> None:
         weak = (a > 0.25) & (a < 1.75) & (x <= 1.1)
         return np.where(weak, from_lower(lower), getattr(special, name)(a, x))
 
-    limits = {"the rounding of lgamma(a), which is large for a tiny a": _has_tiny_shape}
     binary(
         name,
         reference,
@@ -96,7 +100,7 @@ def _incomplete_gamma(name: str, from_lower: Any) -> None:
         # Beyond these it is 0 or 1, or too ill-conditioned to judge.
         prefer=(between(1e-6, 1e4), Domain(min=0, max=1e4, edges=False)),
         with_scalars=False,
-        limits=limits,
+        limits=(_TINY_SHAPE,),
     )
 
 
@@ -120,7 +124,9 @@ unary(
     _logit,
     prefer=between(0, 1),
     attributes={"eps": (None, None, 0.25, 2**-7, 1e-6)},
-    limits={"the rounding of 1 - eps": lambda a: 0 < (a.eps or 0) < 2**-8 and 1 - a.x <= a.eps},
+    limits=(
+        Limit("the rounding of 1 - eps", lambda a: 0 < (a.eps or 0) < 2**-8 and 1 - a.x <= a.eps),
+    ),
 )
 unary("sinc", _sinc)
 unary("entr", special.entr, prefer=at_least(0))

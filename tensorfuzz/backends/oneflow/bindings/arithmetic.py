@@ -13,6 +13,8 @@ BINDINGS = {
     "pow": native("pow", "y", INTEGER_POWER_OVERFLOWS, operator="x ** y", inplace="x **= y"),
     "floor_divide": native("floor_divide", "y", operator="x // y"),
     "fmod": native("fmod", "y"),
+    "add_scaled": native("add", "y, alpha=alpha"),
+    "subtract_scaled": native("sub", "y, alpha=alpha"),
     "addcmul": native("addcmul", "y, z, value=value"),
     "addcdiv": native("addcdiv", "y, z, value=value"),
     # Only the operator offers it.

@@ -1,4 +1,8 @@
-from tensorfuzz.backends.binding import Binding, Convention, Lacks, bind
+from typing import Any
+
+import numpy as np
+
+from tensorfuzz.backends.binding import Binding, Convention, Lacks, Undefined, bind
 from tensorfuzz.backends.layer_notes import NO_BROADCASTING, float32_attributes
 
 
@@ -8,6 +12,10 @@ def _method(name: str, rest: str = "y", **forms: str) -> Binding:
 
 def _product(name: str, **forms: str) -> Binding:
     return _method(name, out=f"paddle.{name}(x, y, out=out)", **forms)
+
+
+def _products_overflow(a: Any) -> Any:
+    return a.x.dtype == np.int32 and a.x * a.y != a.x.astype(np.int64) * a.y
 
 
 BINDINGS = {
@@ -29,7 +37,9 @@ BINDINGS = {
     "bilinear": bind("F.bilinear(x, y, weight, None if bias is None else bias[None])"),
     "tensordot": _method("tensordot", "y, axes"),
     "vecdot": bind(
-        "paddle.vecdot(x, y, axis)", Convention("it sums as paddle.sum", returns="total")
+        "paddle.vecdot(x, y, axis)",
+        Convention("it sums as paddle.sum", returns="total"),
+        Undefined("products wrap before their sum is widened", _products_overflow),
     ),
     "cross": _method("cross", "y, axis").noting(NO_BROADCASTING),
     "einsum": bind("paddle.einsum(equation, *xs)"),

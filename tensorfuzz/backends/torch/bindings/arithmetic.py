@@ -18,6 +18,8 @@ BINDINGS = {
     "fmod": native("fmod", "y"),
     "hypot": native("hypot", "y"),
     "lerp": native("lerp", "y, weight"),
+    "add_scaled": native("add", "y, alpha=alpha"),
+    "subtract_scaled": native("sub", "y, alpha=alpha"),
     "addcmul": native("addcmul", "y, z, value=value"),
     "addcdiv": native("addcdiv", "y, z, value=value"),
 }

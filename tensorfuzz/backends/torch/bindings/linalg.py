@@ -1,4 +1,5 @@
-from tensorfuzz.backends.binding import Binding, Limit, Note, bind
+from tensorfuzz.backends.binding import Binding, Note, bind
+from tensorfuzz.model.limit import Limit, gradients
 
 
 def _linalg(name: str, arguments: str = "x", *notes: Note, **forms: str) -> Binding:
@@ -8,7 +9,8 @@ def _linalg(name: str, arguments: str = "x", *notes: Note, **forms: str) -> Bind
 
 _HERMITIAN_CHANGES = Limit(
     "a gradient that is only meant for Hermitian changes, which leave the diagonal real",
-    lambda a: a.derivative is not None and a.x.dtype.kind == "c",
+    lambda a: a.x.dtype.kind == "c",
+    gradients,
 )
 
 BINDINGS = {

@@ -1,0 +1,96 @@
+"""What rounding explains is never `wrong`, and an excuse covers no more than it explains."""
+
+import numpy as np
+import pytest
+
+from tensorfuzz.backends.binding import bind
+from tensorfuzz.backends.registry import get_backend
+from tensorfuzz.engine.subject import Subject
+from tensorfuzz.model.case import Case, Tensor
+from tensorfuzz.model.target import Target
+from tensorfuzz.ops.catalogue import catalogue
+from tests.oracle.harness import grade
+
+pytestmark = pytest.mark.needs("torch")
+
+
+def tensor(values, dtype="float32"):
+    return Tensor(np.array(values, dtype))
+
+
+@pytest.fixture
+def judged(job):
+    """The grade of one call on PyTorch, or on a `source` in its place that keeps its notes."""
+
+    def run(op, args, source=None, derivative=None, wrt="x"):
+        backend, target = get_backend("torch"), Target("torch")
+        binding = backend.ops[op] if source is None else bind(source, *backend.ops[op].notes)
+        subject = Subject(catalogue()[op], binding, backend, target, job.worker(target))
+        seeds = (tensor(1),) if derivative in ("reverse", "second") else ()
+        case = Case(op, args, derivative=derivative, wrt=(wrt,) * bool(derivative), upstream=seeds)
+        return grade(subject.run([subject.revise(case)])[0])
+
+    return run
+
+
+def test_an_overflow_limit_excuses_no_finite_error(judged):
+    x = {"x": tensor([89.0] * 64)}
+    assert judged("sinh", x, "(x.exp() - (-x).exp()) / 2") == "imprecise value"
+    assert judged("sinh", x, "torch.full_like(x, 1e38)") == "wrong value"
+
+
+def test_a_limit_of_the_gradient_excuses_no_output(judged):
+    args = {"x": tensor([2, 2]), "axis": None, "keepdims": False, "correction": 0}
+    assert judged("std", args, "x.std(correction=0) + 1", "reverse") == "wrong value"
+
+
+def test_a_limit_in_the_tail_excuses_no_large_error(judged):
+    assert judged("mish", {"x": tensor([-20])}, "F.mish(x) - 1") == "wrong value"
+
+
+def test_only_a_pixel_on_a_border_may_be_either_neighbour(judged):
+    x = Tensor(np.arange(14, dtype="float32").reshape(1, 1, 14))
+    args = {"x": x, "size": (23,), "mode": "nearest-exact", "align_corners": None}
+    source = "x[..., (2 * torch.arange(23) + 1) * 14 // 46 - (torch.arange(23) == {}).long()]"
+    assert judged("interpolate", args, source.format(11)) == "imprecise value"
+    assert judged("interpolate", args, source.format(12)) == "wrong value"
+
+
+@pytest.mark.parametrize(
+    ("error", "expected"),
+    [
+        ("200 * torch.finfo(x.dtype).eps", "imprecise gradient"),
+        ("200 * torch.finfo(torch.float32).eps", "wrong gradient"),
+        ("0.01 * (x.dtype == torch.float32)", "wrong gradient"),
+    ],
+)
+def test_a_small_gradient_error_is_rounding_only_if_float64_lacks_it(judged, error, expected):
+    source = f"x.sin() + (x - x.detach()) * {error}"
+    assert judged("sin", {"x": tensor([0.5])}, source, "reverse") == expected
+
+
+def test_a_pole_below_the_last_digit_of_the_output_blames_no_gradient(judged):
+    x, y, z = (tensor([value], "float64") for value in (1, 3e-57, 1e-34))
+    args = {"x": x, "y": y, "z": z, "value": 0.1}
+    assert judged("addcdiv", args, derivative="reverse", wrt="z") == "inconclusive"
+
+
+@pytest.mark.parametrize("derivative", ["forward", "reverse"])
+def test_values_an_ulp_apart_may_be_sorted_as_they_are(judged, derivative):
+    x = Tensor(1 + np.random.default_rng(0).permutation(12) * 2.0**-52)
+    args = {"x": x, "axis": 0, "descending": False, "stable": False}
+    assert judged("sort", args, derivative=derivative) == "pass"
+    assert judged("sort", args, "2 * x.sort()[0] - x.sort()[0].detach()", derivative) != "pass"
+
+
+def test_a_nan_is_excused_by_an_overflow_but_not_by_a_pole(judged):
+    huge = tensor([[1, -2e76], [9e75, -2e76]], "float64")
+    assert judged("matrix_power", {"x": huge, "n": 5}) == "imprecise value"
+    args = {"x": tensor([0, 0]), "axis": 0, "keepdims": False}
+    assert judged("logsumexp", args, "x.sum() * torch.nan") == "wrong value"
+
+
+def test_a_scalar_out_of_range_is_a_finding_only_where_the_result_fits(judged):
+    assert judged("less", {"x": tensor([100], "uint8"), "y": 300}) == "wrong value"
+    args = {"x": 6442450941, "y": tensor([1], "int32")}
+    assert judged("bitwise_right_shift", args, "x >> y") == "inconclusive"
