@@ -22,6 +22,7 @@ from tensorfuzz_strategies.numerics import COMPLEX, INEXACT, Array, as_real, cas
 from tensorfuzz_strategies.recipes import Recipe, cook, random_recipe
 
 PLAIN = Recipe()
+_ONES = Recipe(specials=("1",), density=1.0)
 _TAME = (PLAIN, PLAIN, Recipe(distribution="positive"), Recipe(distribution="uniform", exponent=-1))
 _UPSTREAM = (
     *[PLAIN] * 6,
@@ -82,18 +83,19 @@ class Filler:
         state = self._rng.bit_generator.state if twins else None
         tensors = {}
         with np.errstate(all="ignore"):
-            for (path, slot), recipe in zip(self._slots.items(), self._recipes(twins)):
+            for (path, slot), recipe in zip(self._slots.items(), self._recipes(number, twins)):
                 if state is not None:
                     self._rng.bit_generator.state = state
                 tensors[path] = self._tensor(slot, recipe)
         args = substitute(plan.args, tensors)
         return Case(op, args, plan.form, plan.derivative, invalid=plan.invalid, device=plan.device)
 
-    def _recipes(self, twins: bool) -> list[Recipe]:
+    def _recipes(self, number: int, twins: bool) -> list[Recipe]:
         """Inputs all tame, all alike, one hostile, or each hostile in its own way."""
         chooser, slots = self._chooser, list(self._slots.values())
         if self._tame:
-            return [Recipe(distribution="positive")] * len(slots)
+            # Ones are the last resort, where even small numbers have no defined result.
+            return [Recipe(distribution="positive") if number < 7 else _ONES] * len(slots)
         recipes = [chooser.choice(_TAME) for _ in slots]
         mood = chooser.random()
         # Differences of differences are only accurate near a scale of 1.

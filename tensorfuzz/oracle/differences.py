@@ -173,6 +173,9 @@ class Bracket(NamedTuple):
     roundoff: Array
     step: Array
 
+    def unless(self, unknown: Any) -> Bracket:
+        return Bracket(*(np.where(unknown, np.nan, field) for field in self))
+
     @property
     def kink(self) -> Array:
         """Where the left and the right slope plainly differ."""
@@ -272,13 +275,23 @@ class Line:
         }
         return ~np.isfinite(self.surface({**point, **zeroed}, point))
 
+    def _is_lost(self, rung: Rung) -> Any:
+        """Whether a step that suits the smallest input is too short to move another at all."""
+        point, step = self.surface.point, self.step(rung)
+        lost = [
+            (along != 0) & (np.abs(step * along) < 16 * _EPS * finite_size(point[path]))
+            for path, along in self._direction.items()
+        ]
+        return reduce(np.logical_or, lost if self.surface.elementwise else map(np.any, lost))
+
     def trusted(self) -> Bracket:
         """For each slope, the narrowest interval on which two neighbouring steps agree."""
         rungs = sorted(self.rungs())
-        brackets = {rung: self.bracket(rung) for rung in rungs}
-        if self._absolute is not None and (pole := self._pole_at_zero()).any():
-            for rung in (rung for rung in rungs if rung[0]):
-                brackets[rung] = Bracket(*(np.where(pole, np.nan, f) for f in brackets[rung]))
+        pole = self._absolute is not None and self._pole_at_zero()
+        brackets = {
+            rung: self.bracket(rung).unless((pole & rung[0]) | self._is_lost(rung))
+            for rung in rungs
+        }
         pairs = [
             _agreed(brackets[a], brackets[b]) for a, b in itertools.pairwise(rungs) if a[0] == b[0]
         ]
@@ -297,7 +310,7 @@ class Line:
             astray = (bracket.low < chosen[0] - margin) | (bracket.high > chosen[1] + margin)
             disputed |= astray & (self.step(rung) < chosen[3])
         unknown = disputed | np.isinf(width.min(0))
-        return Bracket(*(np.where(unknown, np.nan, field) for field in chosen))
+        return Bracket(*chosen).unless(unknown)
 
 
 def _agreed(coarse: Bracket, fine: Bracket) -> Bracket:

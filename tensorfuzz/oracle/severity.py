@@ -110,14 +110,6 @@ def explained(mismatch: Mismatch, reason: str) -> Mismatch:
     return replace(mismatch, severity="imprecise", summary=summary, symptom=symptom)
 
 
-def _is_swamped(mismatch: Mismatch) -> bool:
-    """Whether rounding alone dwarfs a slope. Inside an exponential, that overflows."""
-    evidence: Any = mismatch.evidence
-    if mismatch.kind != "gradient" or mismatch.symptom != NON_FINITE:
-        return False
-    return bool(evidence.bound > 1024 * max(abs(evidence.expected), 1))
-
-
 def may_round_in_half(expectation: Expectation) -> bool:
     """Frameworks do not promise float32 intermediates; a user's check does."""
     return expectation.spec.catalogue and expectation.narrowest in HALF
@@ -132,7 +124,7 @@ def grade(
     rounded = bool(evidence and evidence.indices) and (is_gradient or not spec.exact)
     if rounded and mismatch.severity == "wrong" and may_round_in_half(expectation):
         again = in_half()
-        if not isinstance(again, Mismatch) or again.severity == "imprecise" or _is_swamped(again):
+        if not isinstance(again, Mismatch) or again.severity == "imprecise":
             return explained(mismatch, HALF_INTERMEDIATES)
         mismatch = again
     inputs, outputs = _involved(expectation, case, mismatch)

@@ -3,6 +3,7 @@ from tensorfuzz.backends.promotion import DtypeRules, promotion_by_kind
 
 # OneFlow promotes to whichever dtype comes later here, even where that loses values.
 _ORDER = ("bool", "uint8", "int8", "int32", "int64", "float16", "float32", "float64", "bfloat16")
+_NO_KERNEL = r"Cannot find the kernel matching|The gradient function for op \w+ is not found"
 
 
 def _promote(a: str, b: str) -> str:
@@ -16,7 +17,7 @@ BACKEND = Backend(
     runtime="tensorfuzz.backends.oneflow.runtime",
     bindings="tensorfuzz.backends.oneflow.bindings",
     modes={
-        "eager": Mode(("reverse", "second"), lacks="Cannot find the kernel matching"),
+        "eager": Mode(("reverse", "second"), lacks=_NO_KERNEL),
         # The process aborts after some 1,300 graphs, and soon after any graph that failed.
         "graph": graph_mode("nn_graph", "reverse", inside="by_training", fragile=True),
         "global": graph_mode(

@@ -113,7 +113,8 @@ def _max_of(bins: Any, inside: Any) -> Any:
 
 
 def _adaptive(dims: int, draw: st.DrawFn, dtype: str) -> Args:
-    lengths = st.sampled_from(_LENGTHS[: 14 - 3 * dims])
+    # The simplest call pools 2 to 2, since one bin for a whole dim is a case of its own.
+    lengths = st.sampled_from((2, 1, *_LENGTHS[2 : 14 - 3 * dims]))
     shape = (draw(BATCH_SIZES), draw(CHANNELS), *(draw(lengths) for _ in range(dims)))
     return {"x": Slot(shape, dtype), "output_size": tuple(draw(lengths) for _ in range(dims))}
 

@@ -24,7 +24,7 @@ from tensorfuzz.ops.drawing import (
 )
 from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.domains import Domain
-from tensorfuzz_strategies.numerics import ALL, BOOL, FLOATING, INEXACT, INTEGER, REAL, Array
+from tensorfuzz_strategies.numerics import ALL, BOOL, FLOATING, INEXACT, INTEGER, REAL, Array, widen
 from tensorfuzz_strategies.shapes import shapes
 
 Extras = Callable[[st.DrawFn, str], Args]
@@ -136,11 +136,18 @@ reduction("mean", _mean, dtypes=INEXACT)
 reduction("nanmean", _nanmean)
 reduction("logsumexp", _logsumexp)
 
+
+def _size_over_spread(a: Any) -> Any:
+    x = widen(a.x)
+    high, low = np.fmax.reduce(x, a.axis), np.fmin.reduce(x, a.axis)
+    return np.where(high == low, np.inf, np.abs(high) / (high - low))
+
+
 _ROOT = (
     Limit(
-        "a spread of 0, where the root has no derivative",
-        lambda a: np.max(a.x, a.axis) == np.min(a.x, a.axis),
-        gradients,
+        "a spread near 0, by which the slope divides the rounding of the mean",
+        lambda a: _size_over_spread(a) > 64,
+        lambda a, mismatch: gradients(a, mismatch) and mismatch.excess <= _size_over_spread(a),
     ),
 )
 _spread("var", _var)

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from tensorfuzz.model.limit import Limit, times_the_bound
+from tensorfuzz.model.limit import Limit, gradients, times_the_bound
 from tensorfuzz.ops.elementwise import POSITIVE, at_least, between, binary, unary
 from tensorfuzz_strategies.domains import Domain
-from tensorfuzz_strategies.numerics import widen
+from tensorfuzz_strategies.numerics import HALF, float_info, widen
 
 for name in ("erf", "erfc", "erfcx", "ndtr", "log_ndtr", "i0e", "i1e"):
     unary(name, getattr(special, name))
@@ -85,6 +85,16 @@ _TINY_SHAPE = Limit(
 )
 
 
+def _exponent_is_coarse(a: Any) -> Any:
+    terms = np.abs(widen(a.x) * np.log(widen(a.y))) + widen(a.y)
+    return a.x.dtype.name in HALF and terms * float_info(a.x.dtype.name).eps > 1 / 32
+
+
+_COARSE_EXPONENT = Limit(
+    "exp(a * log(x) - x - lgamma(a)) in half precision", _exponent_is_coarse, gradients
+)
+
+
 def _incomplete_gamma(name: str, from_lower: Any) -> None:
     def reference(a: Any, x: Any) -> Any:
         # SciPy loses two digits near a = 0.5, so there the recurrence comes down from a + 2.
@@ -100,7 +110,7 @@ def _incomplete_gamma(name: str, from_lower: Any) -> None:
         # Beyond these it is 0 or 1, or too ill-conditioned to judge.
         prefer=(between(1e-6, 1e4), Domain(min=0, max=1e4, edges=False)),
         with_scalars=False,
-        limits=(_TINY_SHAPE,),
+        limits=(_TINY_SHAPE, _COARSE_EXPONENT),
     )
 
 

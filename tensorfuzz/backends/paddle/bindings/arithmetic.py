@@ -1,14 +1,5 @@
-from tensorfuzz.backends.binding import Lacks
-from tensorfuzz.backends.elementwise_notes import (
-    FLOOR_OF_QUOTIENT,
-    INTEGER_POWER_OVERFLOWS,
-    is_tensor,
-)
+from tensorfuzz.backends.elementwise_notes import FLOOR_OF_QUOTIENT, INTEGER_POWER_OVERFLOWS
 from tensorfuzz.backends.paddle.bindings.elementwise_forms import native
-
-_SCALAR_POWER = Lacks(
-    "a tensor as the exponent of `pow_`", lambda a: a.form == "inplace" and is_tensor(a.y)
-)
 
 BINDINGS = {
     "abs": native("abs", has_out=True, operator="abs(x)"),
@@ -23,9 +14,7 @@ BINDINGS = {
     "subtract_scaled": native("subtract", "y, alpha=alpha", has_out=True),
     "multiply": native("multiply", "y", has_out=True, operator="x * y"),
     "divide": native("divide", "y", has_out=True, operator="x / y"),
-    "pow": native(
-        "pow", "y", INTEGER_POWER_OVERFLOWS, _SCALAR_POWER, has_out=True, operator="x ** y"
-    ),
+    "pow": native("pow", "y", INTEGER_POWER_OVERFLOWS, has_out=True, operator="x ** y"),
     "floor_divide": native(
         "floor_divide", "y", *FLOOR_OF_QUOTIENT, has_out=True, operator="x // y"
     ),

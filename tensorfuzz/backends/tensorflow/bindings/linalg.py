@@ -2,16 +2,23 @@ import numpy as np
 
 from tensorfuzz.backends.binding import Convention, Lacks, bind
 from tensorfuzz.backends.layer_notes import NO_BATCH_BROADCASTING, lacks
+from tensorfuzz.model.limit import Limit, times_the_bound
+from tensorfuzz_strategies.numerics import widen
 
 _ONE_DTYPE = Convention("real results have the dtype of a complex input", returns="same")
 _LOWER_TRIANGLE = Convention(
     "only the lower triangle is read, so only that has a gradient",
     lambda original, x: np.linalg.eigvalsh(x, "L"),
 )
+_BY_LOGARITHMS = Limit(
+    "exp of a sum of logarithms, as in NumPy",
+    explains=times_the_bound(lambda a: np.abs(np.linalg.slogdet(widen(a.x))[1]).clip(max=745) / 8),
+)
 _LOWER = lacks("upper", False)
 
 BINDINGS = {
-    **{name: bind(f"tf.linalg.{name}(x)") for name in ("det", "inv", "expm")},
+    "det": bind("tf.linalg.det(x)", _BY_LOGARITHMS),
+    **{name: bind(f"tf.linalg.{name}(x)") for name in ("inv", "expm")},
     **{name: bind(f"tf.linalg.{name}(x)", _ONE_DTYPE) for name in ("slogdet", "eigh")},
     "eigvalsh": bind("tf.linalg.eigvalsh(x)", _ONE_DTYPE, _LOWER_TRIANGLE),
     "cholesky": bind("tf.linalg.cholesky(x)", _LOWER),
