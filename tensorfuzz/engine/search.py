@@ -35,6 +35,8 @@ _EXAMPLES_PER_RUN = 9
 _GAPS = 2
 _TOO_LATE = Inconclusive("time ran out, and a like failure is on file")
 _UNFINISHED = "Shrinking stopped at its limit, so less may be needed."
+_SLOW = Inconclusive("a large call was slow, but it ended")
+_LARGE = 1024
 _UNREPEATABLE = Inconclusive("a failure did not happen again")
 
 
@@ -132,6 +134,8 @@ class Search:
         before = history.before(trial.case) if history is not None else []
         if mismatch.severity == "imprecise" or self.repeats(trial, mismatch):
             finding = self.shrunk(plan, trial, mismatch, origin)
+            if self._is_only_slow(finding):
+                return _SLOW
         elif history is None or mismatch.kind == "hang":
             return _UNREPEATABLE
         else:
@@ -141,6 +145,14 @@ class Search:
             finding = with_earlier_calls(fresh, finding, trial.case, before) if fresh else finding
         self.record(finding)
         return mismatch
+
+    def _is_only_slow(self, finding: Finding) -> bool:
+        """A hang that needs a large input may be a quadratic loop over subnormals, and end."""
+        large_hang = finding.kind == "hang" and finding.case.elements >= _LARGE
+        if not large_hang or (trial := self.subject.prepare(finding.case)) is None:
+            return False
+        (verdict,) = self.subject.run([trial], 8 * self.subject.mode.patience)
+        return not isinstance(verdict, Mismatch) or verdict.severity != "crash"
 
     def _is_too_late_for(self, mismatch: Mismatch) -> bool:
         """One bundle can hold dozens of failures, and each takes new graphs to look into."""

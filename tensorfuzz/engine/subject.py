@@ -239,7 +239,8 @@ class Subject:
     def _is_right_in_double(self, case: Case, mismatch: Mismatch) -> bool:
         double = in_double(case, mismatch) if self.spec.catalogue else None
         trial = None if double is None else self.revise(double)
-        return trial is not None and isinstance(self.run([trial])[0], Passed)
+        verdict = None if trial is None else self.run([trial])[0]
+        return isinstance(verdict, Passed) or getattr(verdict, "severity", "") == "imprecise"
 
     def _verdict_on_exception(self, case: Case, raised: Raised) -> Verdict:
         if raised.declined and self.graphs is not None:

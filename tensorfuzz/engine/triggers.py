@@ -59,7 +59,11 @@ class Mask:
 
     def covers(self, mismatch: Mismatch, features: set[str]) -> bool:
         no_higher = rank(mismatch.severity) <= rank(self.severity)
-        return mismatch.kind == self.kind and no_higher and features.issuperset(self.trigger)
+        return self.is_like(mismatch) and no_higher and features.issuperset(self.trigger)
+
+    def is_like(self, mismatch: Mismatch) -> bool:
+        """A corrupt heap kills one process and deadlocks the next."""
+        return mismatch.kind == self.kind or {mismatch.kind, self.kind} == {"crash", "hang"}
 
 
 def symptom_tag(mismatch: Mismatch) -> str:
@@ -201,7 +205,7 @@ def trigger_of(
 
 
 def is_masked(masks: Iterable[Mask], subject: Subject, case: Case, mismatch: Mismatch) -> bool:
-    alike = [mask for mask in masks if mask.kind == mismatch.kind]
+    alike = [mask for mask in masks if mask.is_like(mismatch)]
     # Most masked failures are imprecise ones, whose triggers are quick to test.
     if any(mask.covers(mismatch, _call(case, mismatch)) for mask in alike):
         return True

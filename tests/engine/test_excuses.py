@@ -1,14 +1,21 @@
 """What rounding explains is never `wrong`, and an excuse covers no more than it explains."""
 
+import time
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from tensorfuzz.backends.binding import bind
 from tensorfuzz.backends.registry import get_backend
+from tensorfuzz.engine.search import Search
+from tensorfuzz.engine.shrink import Origin
 from tensorfuzz.engine.subject import Subject
 from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.target import Target
 from tensorfuzz.ops.catalogue import catalogue
+from tensorfuzz.ops.spec import Slot
+from tests.modes.planted import subject_for
 from tests.oracle.harness import grade
 
 pytestmark = pytest.mark.needs("torch")
@@ -94,3 +101,16 @@ def test_a_scalar_out_of_range_is_a_finding_only_where_the_result_fits(judged):
     assert judged("less", {"x": tensor([100], "uint8"), "y": 300}) == "wrong value"
     args = {"x": 6442450941, "y": tensor([1], "int32")}
     assert judged("bitwise_right_shift", args, "x >> y") == "inconclusive"
+
+
+@pytest.mark.parametrize(("seconds", "findings"), [(0.7, []), (60, ["hang"])])
+def test_a_large_call_that_is_only_slow_is_no_hang(job, seconds, findings):
+    busy = f"any(c() > e for c in [__import__('time').process_time] for e in [c() + {seconds}] "
+    busy += "for _ in iter(int, 1))"
+    subject = subject_for(job, "torch", f"({busy} if x.numel() > 1500 else 0, -x)[1]", "negative")
+    subject.mode = replace(subject.mode, patience=0.15)
+    plan = replace(subject.simplest("float32"), args={"x": Slot((2000,), "float32")})
+    search = Search(subject, subject.choices(["float32"]), deadline=time.monotonic())
+    trial = subject.fill(subject.filler(plan, 0), 0)
+    search._investigate(plan, trial, subject.run([trial])[0], Origin(None, 0, 0, 0))
+    assert [finding.kind for finding in search.findings] == findings
