@@ -12,7 +12,7 @@ import numpy as np
 from tensorfuzz.backends import binding as notes
 from tensorfuzz.backends.backend import Backend
 from tensorfuzz.backends.source import op_source
-from tensorfuzz.engine.doubling import ROUNDED_BACKWARD, in_double
+from tensorfuzz.engine.doubling import ROUNDED_BACKWARD, has_vanished, in_double
 from tensorfuzz.engine.filling import Filler, refit
 from tensorfuzz.engine.graph_filling import GraphFiller, unstaged
 from tensorfuzz.engine.history import History
@@ -239,8 +239,7 @@ class Subject:
     def _is_right_in_double(self, case: Case, mismatch: Mismatch) -> bool:
         double = in_double(case, mismatch) if self.spec.catalogue else None
         trial = None if double is None else self.revise(double)
-        verdict = None if trial is None else self.run([trial])[0]
-        return isinstance(verdict, Passed) or getattr(verdict, "severity", "") == "imprecise"
+        return trial is not None and has_vanished(mismatch, self.run([trial])[0])
 
     def _verdict_on_exception(self, case: Case, raised: Raised) -> Verdict:
         if raised.declined and self.graphs is not None:
@@ -276,6 +275,8 @@ class Subject:
                 largest < abs(value) < np.inf for value in self.scalar_operands(case).values()
             )
         low, high = integer_range(case.dtype)
+        # Frameworks read a Python integer as an int64, whatever it goes with.
+        high = min(high, 2**63 - 1)
         return not all(low <= value <= high for value in self.scalar_operands(case).values())
 
 

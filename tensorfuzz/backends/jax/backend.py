@@ -2,6 +2,7 @@ from tensorfuzz.backends.backend import Backend, Mode, graph_mode
 from tensorfuzz.backends.promotion import DtypeRules
 from tensorfuzz.model.case import DERIVATIVES
 
+_UNTRACEABLE = r"^(ConcretizationType|Tracer\w+Conversion|NonConcreteBooleanIndex)Error:"
 _MODES = {
     # Even eagerly, JAX compiles each primitive for each new shape.
     "eager": Mode(DERIVATIVES, patience=10.0, compiles=True, plain_patience=1.5),
@@ -10,7 +11,7 @@ _MODES = {
         *DERIVATIVES,
         patience=10.0,
         inside="within_graph",
-        lacks=r"^(ConcretizationType|Tracer\w+Conversion|NonConcreteBooleanIndex)Error:",
+        lacks=f"{_UNTRACEABLE}|is not supported by dot_general on CPU",
         fills=64,
         rehearses=False,
     ),

@@ -8,6 +8,7 @@ _UNTRACEABLE = (
     r"^OperatorNotAllowedInGraphError:|'SymbolicTensor' object has no attribute 'numpy'"
     # A graph takes an op's dtype from its first operand, so a Python scalar there is 32 bits wide.
     r"|Input '\w' of '\w+' Op has type \w+ that does not match type (float|int)32 of argument"
+    r"|Value passed to parameter '\w' has DataType int32 not in list"
 )
 _NO_KERNEL = (
     r"Could not find device for node|not supported on CPU|Current CPU implementation"

@@ -14,7 +14,7 @@ BINDINGS = {
     "floor_divide": native("floor_divide", "y", operator="x // y"),
     "fmod": native("fmod", "y"),
     "add_scaled": native("add", "y, alpha=alpha"),
-    "subtract_scaled": native("sub", "y, alpha=alpha"),
+    "subtract_scaled": native("sub", "y, alpha=alpha", method=None, inplace=None),
     "addcmul": native("addcmul", "y, z, value=value"),
     "addcdiv": native("addcdiv", "y, z, value=value"),
     # Only the operator offers it.

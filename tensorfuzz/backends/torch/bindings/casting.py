@@ -1,11 +1,24 @@
+from typing import Any
+
 from tensorfuzz.backends.axis_bindings import ZERO_DIM_YIELDS
-from tensorfuzz.backends.binding import bind
+from tensorfuzz.backends.binding import Lacks, bind
+
+
+def _is_complex32(a: Any) -> bool:
+    pairs = ((a.x, a.y), (a.y, a.x))
+    return any(
+        x.dtype == "float16" and x.ndim > y.ndim == 0 and y.dtype.kind == "c" for x, y in pairs
+    )
+
+
+_COMPLEX32 = Lacks("a complex32 result, which NumPy cannot hold", _is_complex32)
 
 BINDINGS = {
     "astype": bind("x.to(dtype_of(dtype))", out="out.copy_(x)"),
     "type_promotion": bind(
         "getattr(torch, operation)(x, y)",
         ZERO_DIM_YIELDS,
+        _COMPLEX32,
         method="getattr(x, operation)(y)",
         operator='x + y if operation == "add" else x * y',
     ),

@@ -28,6 +28,6 @@ BINDINGS = {
     "embedding": bind("F.embedding(indices, weight, padding_idx)"),
     "scaled_dot_product_attention": bind(
         "F.scaled_dot_product_attention(query, key, value, mask, is_causal=is_causal, scale=scale,"
-        " enable_gqa=query.shape[1] != key.shape[1])"
+        " enable_gqa=bool(query.shape[1] != key.shape[1]))"
     ),
 }
