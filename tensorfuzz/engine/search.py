@@ -163,12 +163,19 @@ class Search:
 
     def repeats(self, trial: Trial, mismatch: Mismatch) -> bool:
         """After a crash the worker is a fresh one, so the case alone must bring it down."""
-        if 0 in self.subject.scalar_operands(trial.case).values():
-            # TensorFlow and OneFlow cache scalars by ==, so an earlier -0.0 can stand in for it.
+        if self._may_be_inherited(trial, mismatch):
             self.subject.runner.restart()
         patience = 2 * self.subject.mode.patience
         verdicts = (self.subject.run([trial], patience)[0] for _ in range(2))
         return any(isinstance(v, Mismatch) and v.kind == mismatch.kind for v in verdicts)
+
+    def _may_be_inherited(self, trial: Trial, mismatch: Mismatch) -> bool:
+        """Whether to rule out what other ops left in the worker, which would blame them all."""
+        subject = self.subject
+        cheap = subject.backend.forks and subject.graphs is None and subject.spec.catalogue
+        # TensorFlow and OneFlow cache scalars by ==, so an earlier -0.0 can stand in for a 0.
+        has_zero = 0 in subject.scalar_operands(trial.case).values()
+        return has_zero or (cheap and mismatch.severity == "wrong")
 
     def shrunk(self, plan: Plan, trial: Trial, mismatch: Mismatch, origin: Origin) -> Finding:
         shrinker = Shrinker(self.subject, plan, trial, mismatch, self._budget(mismatch))

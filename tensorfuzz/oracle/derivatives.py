@@ -186,6 +186,8 @@ class _Judge:
                 verdicts.append(
                     self._mismatch(position, culprit.indices, culprit.got, culprit.reading, 0)
                 )
+        if any(getattr(v, "symptom", "") == NON_FINITE for v in verdicts):
+            singular = singular or self._has_kink_in_a_fixed_input()
         mismatches: list[Verdict] = [
             v
             for v in verdicts
@@ -194,6 +196,12 @@ class _Judge:
         if mismatches:
             return worst(mismatches)
         return Passed() if 2 * verdicts.count(Passed()) >= len(verdicts) else _VAGUE
+
+    def _has_kink_in_a_fixed_input(self) -> bool:
+        """Kinks can cancel along the inputs that were asked for, as in |x - p| - |x - n| at 0."""
+        fixed = self.surface.point.keys() - set(self.case.wrt)
+        mixes = self.expectation.spec.catalogue and not self.surface.elementwise
+        return bool(fixed) and mixes and self._any_kink()
 
     def _each_element(
         self, surface: Surface, position: int, got: Array, upstream: Array

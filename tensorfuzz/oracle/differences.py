@@ -206,6 +206,16 @@ class Line:
         reach = self.surface.reach(self._direction, least=1.0)
         return reach if (reach > 8 * self._relative).any() else None
 
+    @cached_property
+    def _coarsest(self) -> Any:
+        """The reach of the input that moves least for its size, and so rounds a step the most."""
+        ratios = [
+            finite_size(self.surface.point[path] / along) for path, along in self._direction.items()
+        ]
+        if not self.surface.elementwise:
+            ratios = [ratio.max(initial=0) for ratio in ratios]
+        return reduce(np.maximum, ratios, self._relative)
+
     def rungs(self) -> Any:
         """All steps, the likeliest first."""
         first, *likely = self.surface.likeliest
@@ -241,7 +251,7 @@ class Line:
         return np.asarray((self._at(rung, 1) - self._at(rung, -1)) / (2 * self.step(rung)))
 
     def roundoff(self, rung: Rung, slope: Array, measured: bool = False) -> Array:
-        inputs = 4 * _EPS * self._relative * finite_size(slope)
+        inputs = 4 * _EPS * self._coarsest * finite_size(slope)
         outputs = self.surface.measured_roundoff if measured else self.surface.roundoff
         return np.asarray((outputs + inputs) / self.step(rung))
 
@@ -275,21 +285,14 @@ class Line:
         }
         return ~np.isfinite(self.surface({**point, **zeroed}, point))
 
-    def _is_lost(self, rung: Rung) -> Any:
-        """Whether a step that suits the smallest input is too short to move another at all."""
-        point, step = self.surface.point, self.step(rung)
-        lost = [
-            (along != 0) & (np.abs(step * along) < 16 * _EPS * finite_size(point[path]))
-            for path, along in self._direction.items()
-        ]
-        return reduce(np.logical_or, lost if self.surface.elementwise else map(np.any, lost))
-
     def trusted(self) -> Bracket:
         """For each slope, the narrowest interval on which two neighbouring steps agree."""
         rungs = sorted(self.rungs())
         pole = self._absolute is not None and self._pole_at_zero()
+        # Below this, a step leaves some input where it was, and its slope only looks flat.
+        shortest = 16 * _EPS * self._coarsest
         brackets = {
-            rung: self.bracket(rung).unless((pole & rung[0]) | self._is_lost(rung))
+            rung: self.bracket(rung).unless((pole & rung[0]) | (self.step(rung) < shortest))
             for rung in rungs
         }
         pairs = [

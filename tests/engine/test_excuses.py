@@ -15,7 +15,7 @@ from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.target import Target
 from tensorfuzz.ops.catalogue import catalogue
 from tensorfuzz.ops.spec import Slot
-from tests.modes.planted import subject_for
+from tests.modes.planted import search, subject_for
 from tests.oracle.harness import grade
 
 pytestmark = pytest.mark.needs("torch")
@@ -110,7 +110,17 @@ def test_a_large_call_that_is_only_slow_is_no_hang(job, seconds, findings):
     subject = subject_for(job, "torch", f"({busy} if x.numel() > 1500 else 0, -x)[1]", "negative")
     subject.mode = replace(subject.mode, patience=0.15)
     plan = replace(subject.simplest("float32"), args={"x": Slot((2000,), "float32")})
-    search = Search(subject, subject.choices(["float32"]), deadline=time.monotonic())
+    slow = Search(subject, subject.choices(["float32"]), deadline=time.monotonic())
     trial = subject.fill(subject.filler(plan, 0), 0)
-    search._investigate(plan, trial, subject.run([trial])[0], Origin(None, 0, 0, 0))
-    assert [finding.kind for finding in search.findings] == findings
+    slow._investigate(plan, trial, subject.run([trial])[0], Origin(None, 0, 0, 0))
+    assert [finding.kind for finding in slow.findings] == findings
+
+
+def test_no_op_is_blamed_for_what_an_earlier_one_left_behind(job):
+    spoiler = subject_for(job, "torch", "(setattr(torch, 'spoilt', 1), -x)[1]", "negative")
+    spoiler.run([spoiler.revise(Case("negative", {"x": tensor([1])}))])
+    victim = subject_for(job, "torch", "x.exp() + 99 * getattr(torch, 'spoilt', 0)", "exp")
+    assert grade(victim.run([victim.revise(Case("exp", {"x": tensor([1])}))])[0]) == "wrong value"
+    done = search(victim, 3, ("float32",))
+    assert done.findings == []
+    assert done.tally.inconclusive

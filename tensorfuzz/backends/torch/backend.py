@@ -6,6 +6,8 @@ _UNTRACEABLE = (
     r"^(Unsupported|UserError|GuardOnDataDependentSymNode|DataDependentOutputException):"
     # An export's own way to say that it holds only for some batch sizes.
     r"|^AssertionError: Guard failed"
+    # Only eager code still takes the deprecated uint8 condition.
+    r"|expected predicate to be bool"
     # The layer ops make a module and swap its parameters, which tracers do not offer to follow.
     r"|The stateless API can't be used with Jitted modules|wrap_with_set_grad_enabled is missing"
 )

@@ -15,7 +15,9 @@ def _pull_back(outputs: Any, leaves: list, upstream: Any, keep_graph: bool = Fal
     ys, gs = map(list, zip(*live))
     if not paddle.in_dynamic_mode():
         return paddle.static.gradients(ys, leaves, gs)
-    return paddle.grad(ys, leaves, gs, allow_unused=True, create_graph=keep_graph)
+    # A backward pass that raises can leave recording off, which would drop later graphs.
+    with paddle.enable_grad():
+        return paddle.grad(ys, leaves, gs, allow_unused=True, create_graph=keep_graph)
 
 
 def reverse(

@@ -2,10 +2,11 @@ from typing import Any
 
 from tensorfuzz.backends.axis_bindings import ZERO_DIM_YIELDS
 from tensorfuzz.backends.binding import Lacks, bind
+from tensorfuzz.backends.elementwise_notes import is_tensor
 
 
 def _is_complex32(a: Any) -> bool:
-    pairs = ((a.x, a.y), (a.y, a.x))
+    pairs = ((a.x, a.y), (a.y, a.x)) if is_tensor(a.x) and is_tensor(a.y) else ()
     return any(
         x.dtype == "float16" and x.ndim > y.ndim == 0 and y.dtype.kind == "c" for x, y in pairs
     )
