@@ -4,7 +4,7 @@ import re
 
 # Tracers put the stack of the traced code first. Its paths would make one cause look like many.
 _PREFACES = (
-    r"\A\s*(?:in user code|In transformed code|In simulate execution):.*\n +[\w.]*Error: ",
+    r"\A\s*(?:[Ii]n user code|In transformed code|In simulate execution):.*\n +[\w.]*Error: ",
     r"\AGraph execution error:.*\n +File [^\n]*\n",
     r"\A.*## Exception summary\s+(?:<class '[\w.]+'>: )?",
     r"\A.*?Load model from [^\n]*? failed:",

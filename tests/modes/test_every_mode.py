@@ -116,3 +116,10 @@ def test_the_number_of_outputs_is_checked(job):
     spec = replace(single.spec, reference=lambda x, y: (x * y, x * y))
     subject = Subject(spec, single.binding, single.backend, single.target, single.runner)
     assert verdicts(subject, [product()])[0].summary == "There are 3 outputs, expected 2."
+
+
+@pytest.mark.needs("paddle")
+@pytest.mark.parametrize("expression", ["x * y * 2 - x * y", "paddle.column_stack([x * y])"])
+def test_a_static_program_differentiates_reused_inputs_and_unknown_sides(job, expression):
+    subject = subject_for(job, "paddle:static", f"({expression}).reshape([-1])")
+    assert verdicts(subject, [product(shape=(3,), derivative="reverse")]) == [Passed()]

@@ -19,7 +19,13 @@ BACKEND = Backend(
     modes={
         "eager": Mode(("reverse", "second"), lacks=_NO_KERNEL),
         # The process aborts after some 1,300 graphs, and soon after any graph that failed.
-        "graph": graph_mode("nn_graph", "reverse", inside="by_training", fragile=True),
+        "graph": graph_mode(
+            "nn_graph",
+            "reverse",
+            inside="by_training",
+            fragile=True,
+            lacks="A lazy tensor can not be applied to",
+        ),
         "global": graph_mode(
             "on_one_rank",
             "reverse",

@@ -5,6 +5,7 @@ from tensorfuzz.backends.promotion import DtypeRules
 
 _LACKS = (
     r"should not break graph|The data type of '\w+' in \w+ must be|is not involved in the target"
+    r"|Check data type error for op|We only support '\S+' in dynamic graph mode"
     # No kernel for the dtype, where eager code gets by with a view.
     r"|kernel output args \(0\) defs should equal"
 )

@@ -6,11 +6,17 @@ from typing import Any
 import paddle
 
 
+def _fits(y: Any, g: Any) -> bool:
+    """A static program gives -1 for a side that it does not know yet."""
+    sides = all(one == other or -1 in (one, other) for one, other in zip(y.shape, g.shape))
+    return sides and len(y.shape) == len(g.shape) and y.dtype == g.dtype
+
+
 def _pull_back(outputs: Any, leaves: list, upstream: Any, keep_graph: bool = False) -> Any:
     pairs = [(y, g) for y, g in zip(outputs, upstream) if g is not None and y is not None]
     live = [(y, g) for y, g in pairs if not y.stop_gradient]
     # A result of the wrong shape or dtype is reported as that, not as an error in backward.
-    if not live or any(y.shape != g.shape or y.dtype != g.dtype for y, g in live):
+    if not live or not all(_fits(y, g) for y, g in live):
         return [None] * len(leaves)
     ys, gs = map(list, zip(*live))
     if not paddle.in_dynamic_mode():
@@ -24,7 +30,9 @@ def reverse(
     op: Callable, inputs: list, wrt: list[int], upstream: list, keep_graph: bool = False
 ) -> tuple:
     for position in wrt:
-        inputs[position] = inputs[position].detach()
+        # In a static program, `detach` is an op, and gradients stop short of its result.
+        if paddle.in_dynamic_mode():
+            inputs[position] = inputs[position].detach()
         inputs[position].stop_gradient = False
     with paddle.enable_grad():
         outputs = op(*inputs)
