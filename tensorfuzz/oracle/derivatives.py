@@ -146,7 +146,8 @@ class _Judge:
         # A gradient passes through the dtype of the output, which may be the narrower one.
         narrowest = float_info(self.expectation.narrowest or self.dtypes[position])
         if narrowest.eps > float_info(self.dtypes[position]).eps:
-            return replace(precision, rounding=narrowest.eps, underflow=narrowest.smallest)
+            underflow = max(precision.underflow, narrowest.smallest)
+            return replace(precision, rounding=narrowest.eps, underflow=underflow)
         return precision
 
     def _undefined(self) -> Array:

@@ -83,7 +83,12 @@ class _Comparison:
             if self.expectation.contract.flushes_subnormals:
                 subnormal = np.abs(as_real(expected)) < info.tiny
                 bound = bound + info.tiny * (subnormal.any(-1) if dtype in COMPLEX else subnormal)
-            failed &= distance(self.got, expected, np.inf) > bound
+            error = distance(self.got, expected, np.inf)
+            if dtype in COMPLEX:
+                # One part may overflow while the other is flushed.
+                got, right = (as_real(values.astype(complex)) for values in (self.got, expected))
+                error = np.minimum(error, distance(got, right, np.inf).max(-1))
+            failed &= error > bound
         elif not self.spec.exact and self.expectation.point:
             # An index or a mask that was computed from floats may hinge on their rounding.
             precision = self.expectation.precision(

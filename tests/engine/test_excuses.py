@@ -15,6 +15,7 @@ from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.target import Target
 from tensorfuzz.ops.catalogue import catalogue
 from tensorfuzz.ops.spec import Slot
+from tensorfuzz_strategies.numerics import cast
 from tests.modes.planted import search, subject_for
 from tests.oracle.harness import grade
 
@@ -114,6 +115,18 @@ def test_a_large_call_that_is_only_slow_is_no_hang(job, seconds, findings):
     trial = subject.fill(subject.filler(plan, 0), 0)
     slow._investigate(plan, trial, subject.run([trial])[0], Origin(None, 0, 0, 0))
     assert [finding.kind for finding in slow.findings] == findings
+
+
+def test_a_tangent_underflows_in_the_dtype_with_the_least_range(judged):
+    args = {"x": Tensor(cast(np.array([7e-10]), "bfloat16")), "dtype": "float16"}
+    assert judged("astype", args, derivative="forward") == "pass"
+
+
+@pytest.mark.needs("tensorflow")
+def test_one_part_of_a_complex_number_may_overflow_as_the_other_is_flushed(job):
+    subject = job.subject("astype", Target("tensorflow"))
+    case = Case("astype", {"x": tensor([8e93 + 7e-42j], "complex128"), "dtype": "complex64"})
+    assert grade(subject.run([subject.revise(case)])[0]) == "pass"
 
 
 def test_no_op_is_blamed_for_what_an_earlier_one_left_behind(job):
