@@ -100,12 +100,15 @@ def accumulated(x: Any, dtype: str | None) -> Any:
     return x.astype(dtype if dtype.endswith("64") else np.int64)
 
 
-def products_leave_range(x: Array, axis: Axis = None) -> bool:
-    """Whether multiplying some values along `axis` could overflow or underflow in their dtype."""
-    dtype = dtype_name(x.dtype)
+def products_leave_range(x: Array, axis: Axis = None, dtype: str | None = None) -> bool:
+    """Whether multiplying some values along `axis` could overflow or underflow.
+
+    Integers are multiplied in `dtype`, if there is one.
+    """
+    dtype = dtype if dtype and x.dtype.kind in "biu" else dtype_name(x.dtype)
     if dtype not in INEXACT:
         return False
-    sizes = np.abs(widen(x))
+    sizes = np.abs(widen(x) * 1.0)
     powers = np.log2(np.where(np.isfinite(sizes) & (sizes > 0), sizes, 1))
     reach = max(np.maximum(sign * powers, 0).sum(axis).max(initial=0) for sign in (1, -1))
     return bool(reach > -math.log2(float_info(dtype).tiny))

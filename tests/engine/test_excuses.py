@@ -129,6 +129,20 @@ def test_one_part_of_a_complex_number_may_overflow_as_the_other_is_flushed(job):
     assert grade(subject.run([subject.revise(case)])[0]) == "pass"
 
 
+@pytest.mark.parametrize(
+    ("x", "source", "expected"),
+    [
+        (tensor([1, 6.388989341229594e90], "float64"), "(x**3).sum() ** (1 / 3)", "imprecise"),
+        (tensor([1, 6e90], "float64"), "x.max() * (1 + 1e-9)", "wrong"),
+        (tensor([20] * 9, "float16"), "(x**3).sum() ** (1 / 3)", "imprecise"),
+        (tensor([20] * 9, "float16"), "x.max()", "wrong"),
+    ],
+)
+def test_the_textbook_formula_for_a_norm_is_only_imprecise(judged, x, source, expected):
+    args = {"x": x, "axis": 0, "keepdims": False, "ord": 3}
+    assert judged("vector_norm", args, source) == f"{expected} value"
+
+
 def test_no_op_is_blamed_for_what_an_earlier_one_left_behind(job):
     spoiler = subject_for(job, "torch", "(setattr(torch, 'spoilt', 1), -x)[1]", "negative")
     spoiler.run([spoiler.revise(Case("negative", {"x": tensor([1])}))])

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
+from tensorfuzz.model.limit import Limit, overflow, times_the_bound
 from tensorfuzz.ops.catalogue import op
 from tensorfuzz.ops.layers import BATCH_SHAPES, FILLED_SHAPES, FLAGS, ORDINARY, require
 from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.domains import ANY
-from tensorfuzz_strategies.numerics import INEXACT
+from tensorfuzz_strategies.numerics import INEXACT, float_info, widen
 from tensorfuzz_strategies.shapes import axes, axis_tuples, shapes, sides
 
 _VECTOR_ORDERS = st.sampled_from([2, 2, 2, 1, 1, math.inf, -math.inf, 0, 3, 1.5, 0.5, -1])
@@ -35,9 +36,26 @@ def vector_norm(x: Any, axis: Any, keepdims: bool, ord: float) -> Any:
     return result if keepdims else np.squeeze(result, axis)
 
 
+def _powers_overflow(a: Any) -> Any:
+    if a.x.dtype != np.float16 or math.isinf(a.ord):
+        return False
+    return np.sum(np.abs(widen(a.x)) ** a.ord, a.axis) > float_info("float16").max
+
+
+_POWERS = Limit("a sum of powers that overflows float16", _powers_overflow, overflow)
+_ROOT = Limit(
+    "the rounding of the exponent 1 / ord, which the logarithm of the norm multiplies",
+    lambda a: a.ord in (3, 1.5),
+    times_the_bound(
+        lambda a: np.abs(np.log(vector_norm(widen(a.x), a.axis, False, a.ord))).clip(max=745) / 16
+    ),
+)
+
+
 @op(
     "vector_norm",
     vector_norm,
+    limits=(_POWERS, _ROOT),
     dtypes=INEXACT,
     returns="real",
     # A count has no derivative.

@@ -127,7 +127,7 @@ def _logsumexp(x: Any, axis: Axis, keepdims: bool) -> Any:
     return total if keepdims else np.squeeze(total, axis)
 
 
-_RANGE = (Limit(PARTIAL_PRODUCTS, lambda a: products_leave_range(a.x, a.axis)),)
+_RANGE = (Limit(PARTIAL_PRODUCTS, lambda a: products_leave_range(a.x, a.axis, a.dtype)),)
 _total("sum", np.sum, ALL)
 _total("prod", np.prod, ALL, limits=_RANGE)
 _total("nansum", _nansum, FLOATING)

@@ -58,7 +58,7 @@ _running_total("cumulative_sum", np.cumulative_sum)
 _running_total(
     "cumulative_prod",
     np.cumulative_prod,
-    limits=(Limit(PARTIAL_PRODUCTS, lambda a: products_leave_range(a.x, a.axis)),),
+    limits=(Limit(PARTIAL_PRODUCTS, lambda a: products_leave_range(a.x, a.axis, a.dtype)),),
 )
 _scan(
     "cummax",
