@@ -12,7 +12,7 @@ import numpy as np
 from tensorfuzz.model.case import Case
 from tensorfuzz.model.finding import Evidence, Inconclusive, Mismatch, Passed, Verdict
 from tensorfuzz.model.outcome import Result
-from tensorfuzz.oracle.differences import Line, Surface, Tangent
+from tensorfuzz.oracle.differences import Bracket, Line, Surface, Tangent
 from tensorfuzz.oracle.expectation import Expectation
 from tensorfuzz.oracle.precision import Precision, finite_size
 from tensorfuzz.oracle.probes import NEAR_TIE, GradientProbes, tie_preserving_factors
@@ -202,7 +202,7 @@ class _Judge:
         """Kinks can cancel along the inputs that were asked for, as in |x - p| - |x - n| at 0."""
         fixed = self.surface.point.keys() - set(self.case.wrt)
         mixes = self.expectation.spec.catalogue and not self.surface.elementwise
-        return bool(fixed) and mixes and self._any_kink()
+        return bool(fixed and mixes and self._across_everything().kink.any())
 
     def _each_element(
         self, surface: Surface, position: int, got: Array, upstream: Array
@@ -302,13 +302,16 @@ class _Judge:
         return _VAGUE if failed.any() or 2 * reading.vague.sum() > got.size else Passed()
 
     def _any_kink(self) -> bool:
-        """Whether a direction that breaks ties and moves zeros meets a kink, as in a norm at 0."""
+        return not self._across_everything().smooth.all()
+
+    def _across_everything(self) -> Bracket:
+        """Slopes along a direction that breaks ties and moves zeros, and so meets any kink."""
         rng = np.random.default_rng(0)
         point = self.surface.point
         direction = {
             p: rng.uniform(0.5, 1, a.shape) * self.surface.length(p) for p, a in point.items()
         }
-        return not Line(self.surface, direction).trusted().smooth.all()
+        return Line(self.surface, direction).trusted()
 
     def _mismatch(
         self, position: int, indices: tuple[int, ...], got: float, reading: Reading, at: int
