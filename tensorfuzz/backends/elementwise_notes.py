@@ -50,13 +50,13 @@ def _quotient_rounds_to_integer(a: Any) -> Any:
     return np.abs(quotient - np.rint(quotient)) <= float_info(dtype.name).eps * np.abs(quotient)
 
 
-def _power_overflows(a: Any) -> Any:
+def power_overflows(a: Any) -> Any:
     dtype = (a.x if is_tensor(a.x) else a.y).dtype
     return dtype.kind in "iu" and np.abs(np.float_power(a.x, a.y)) > np.iinfo(dtype).max
 
 
-INTEGER_POWER_OVERFLOWS = Undefined(
-    "it promises no result for an integer power that overflows", _power_overflows
+INTEGER_POWER_IN_FLOATS = Undefined(
+    "it casts a float power to the integer dtype, which is undefined out of range", power_overflows
 )
 CROSSED_BOUNDS = Undefined("the lower bound must not be above the upper one", _crossed)
 TENSOR_BOUNDS = Lacks("bounds that are tensors", lambda a: is_tensor(a.low) or is_tensor(a.high))

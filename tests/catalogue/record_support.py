@@ -1,6 +1,5 @@
 """Rewrite the support tables: python -m tests.catalogue.record_support [BACKEND]..."""
 
-import itertools
 import json
 import sys
 from contextlib import closing
@@ -19,10 +18,8 @@ def table_path(backend):
 def record(backend):
     with closing(Job(PYTHONS)) as job:
         target = Target(backend)
-        # JAX compiles each call, and one dtype is enough to show that a binding works.
-        most = 1 if get_backend(backend).modes["eager"].compiles else None
         ops = {
-            op: " ".join(itertools.islice(job.subject(op, target).support.dtypes(), most))
+            op: " ".join(job.subject(op, target).support.dtypes())
             for op in sorted(get_backend(backend).ops)
         }
         table = {"version": job.worker(target).version.partition("+")[0], "ops": ops}

@@ -1,4 +1,4 @@
-from tensorfuzz.backends.elementwise_notes import FLOOR_OF_QUOTIENT, INTEGER_POWER_OVERFLOWS
+from tensorfuzz.backends.elementwise_notes import FLOOR_OF_QUOTIENT, INTEGER_POWER_IN_FLOATS
 from tensorfuzz.backends.paddle.bindings.elementwise_forms import native
 
 BINDINGS = {
@@ -14,7 +14,7 @@ BINDINGS = {
     "subtract_scaled": native("subtract", "y, alpha=alpha", has_out=True),
     "multiply": native("multiply", "y", has_out=True, operator="x * y"),
     "divide": native("divide", "y", has_out=True, operator="x / y"),
-    "pow": native("pow", "y", INTEGER_POWER_OVERFLOWS, has_out=True, operator="x ** y"),
+    "pow": native("pow", "y", INTEGER_POWER_IN_FLOATS, has_out=True, operator="x ** y"),
     "floor_divide": native(
         "floor_divide", "y", *FLOOR_OF_QUOTIENT, has_out=True, operator="x // y"
     ),

@@ -1,5 +1,5 @@
 from tensorfuzz.backends.binding import bind
-from tensorfuzz.backends.elementwise_notes import FLOOR_OF_QUOTIENT, INTEGER_POWER_OVERFLOWS
+from tensorfuzz.backends.elementwise_notes import FLOOR_OF_QUOTIENT
 from tensorfuzz.backends.tensorflow.bindings.elementwise_forms import NUMPY, each
 
 BINDINGS = {
@@ -11,7 +11,7 @@ BINDINGS = {
     "subtract": bind("tf.subtract(x, y)", operator="x - y"),
     "multiply": bind("tf.multiply(x, y)", operator="x * y"),
     "divide": bind("tf.divide(x, y)", operator="x / y"),
-    "pow": bind("tf.pow(x, y)", INTEGER_POWER_OVERFLOWS, operator="x ** y"),
+    "pow": bind("tf.pow(x, y)", operator="x ** y"),
     "floor_divide": bind("tf.math.floordiv(x, y)", *FLOOR_OF_QUOTIENT, operator="x // y"),
     "trunc_divide": bind("tf.truncatediv(x, y)"),
     "remainder": bind("tf.math.floormod(x, y)", operator="x % y"),
