@@ -43,7 +43,7 @@ def _ill_fitting(args: Args) -> Args:
 _joins = partial(moves, spoilers={MISMATCH: _ill_fitting})
 
 
-@_joins("concat", lambda xs, axis: np.concat(xs, axis), axis="axis")
+@_joins("concat", lambda xs, axis: np.concatenate(xs, axis), axis="axis")
 def _concat(draw: st.DrawFn, dtype: str) -> Args:
     shape, axis = shape_and_axis(draw)
     return {"xs": _pieces(draw, dtype, shape, axis), "axis": axis}
@@ -79,7 +79,7 @@ def _block_diag(draw: st.DrawFn, dtype: str) -> Args:
     return {"xs": [Slot(draw(block), dtype) for _ in range(_count(draw))]}
 
 
-@moves("unstack", lambda x, axis: np.unstack(x, axis=axis), axis="axis")
+@moves("unstack", lambda x, axis: tuple(np.moveaxis(x, axis, 0)), axis="axis")
 def _unstack(draw: st.DrawFn, dtype: str) -> Args:
     shape, axis = shape_and_axis(draw, least=1, most=6)
     return {"x": Slot(shape, dtype), "axis": axis}

@@ -32,8 +32,8 @@ def _ordering(draw: st.DrawFn, dtype: str) -> Args:
 
 def _argsort(x: Any, axis: int, descending: bool, stable: bool = True) -> Any:
     if not descending:
-        return np.argsort(x, axis, stable=True)
-    return x.shape[axis] - 1 - np.flip(np.argsort(np.flip(x, axis), axis, stable=True), axis)
+        return np.argsort(x, axis, kind="stable")
+    return x.shape[axis] - 1 - np.flip(np.argsort(np.flip(x, axis), axis, kind="stable"), axis)
 
 
 def _sort(x: Any, axis: int, descending: bool, stable: bool) -> Any:
@@ -136,7 +136,7 @@ define("argwhere", lambda x: np.argwhere(x), _tensor(1), dtypes=ALL, returns="in
 
 def in_order(outputs: tuple, **_: Any) -> tuple:
     """Unique values may come in any order, which their first indices and counts then follow."""
-    order = np.argsort(outputs[0], stable=True)
+    order = np.argsort(outputs[0], kind="stable")
     numbers = outputs[0][order] == outputs[0][order]
     return outputs[0][order], *(part[order][numbers] for part in outputs[1:])
 
@@ -149,29 +149,32 @@ def rebuilt(outputs: tuple, **_: Any) -> tuple:
 
 def in_order_and_rebuilt(outputs: tuple, **_: Any) -> tuple:
     values, first, inverse, counts = outputs
-    order = np.argsort(values, stable=True)
+    order = np.argsort(values, kind="stable")
     numbers = order[values[order] == values[order]]
     return values[order], first[numbers], values[inverse], counts[numbers]
 
 
-def _unique(name: str, indices: int, observe: Callable[..., tuple]) -> None:
-    function = getattr(np, name)
-    returns = ("same", *["index"] * indices)
+def _unique(name: str, observe: Callable[..., tuple], *extras: str) -> None:
+    def reference(x: Any) -> Any:
+        values, first, inverse, counts = np.unique(x, True, True, True, equal_nan=False)
+        parts = {"first": first, "inverse": inverse.reshape(x.shape), "counts": counts}
+        return (values, *(parts[extra] for extra in extras)) if extras else values
+
     define(
         name,
-        lambda x: function(x),
+        reference,
         _tensor(0, 3),
         dtypes=REAL,
-        returns=returns,
+        returns=("same", *["index"] * len(extras)),
         observe=observe,
         **_DISCRETE,
     )
 
 
-_unique("unique_values", 0, in_order)
-_unique("unique_counts", 1, in_order)
-_unique("unique_inverse", 1, rebuilt)
-_unique("unique_all", 3, in_order_and_rebuilt)
+_unique("unique_values", in_order)
+_unique("unique_counts", in_order, "counts")
+_unique("unique_inverse", rebuilt, "inverse")
+_unique("unique_all", in_order_and_rebuilt, "first", "inverse", "counts")
 
 
 def _runs(x: Any) -> Any:
