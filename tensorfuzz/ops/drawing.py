@@ -13,11 +13,10 @@ from hypothesis import strategies as st
 from tensorfuzz.model.arguments import BAD_AXIS, resized
 from tensorfuzz.model.case import leaves
 from tensorfuzz.ops.spec import Args, Arguments, Slot
-from tensorfuzz_strategies.numerics import INEXACT, Array, Shape, dtype_name, float_info, widen
+from tensorfuzz_strategies.numerics import Shape, dtype_name
 from tensorfuzz_strategies.shapes import axes, axis_tuples, fit, shapes, sides
 
 Axis = int | tuple[int, ...] | None
-PARTIAL_PRODUCTS = "partial products that overflow or underflow"
 
 _T = TypeVar("_T")
 # Values for `dtype=` to which every input converts without a fault.
@@ -98,20 +97,6 @@ def accumulated(x: Any, dtype: str | None) -> Any:
     if dtype is None or x.dtype.kind in "fc":
         return x
     return x.astype(dtype if dtype.endswith("64") else np.int64)
-
-
-def products_leave_range(x: Array, axis: Axis = None, dtype: str | None = None) -> bool:
-    """Whether multiplying some values along `axis` could overflow or underflow.
-
-    Integers are multiplied in `dtype`, if there is one.
-    """
-    dtype = dtype if dtype and x.dtype.kind in "biu" else dtype_name(x.dtype)
-    if dtype not in INEXACT:
-        return False
-    sizes = np.abs(widen(x) * 1.0)
-    powers = np.log2(np.where(np.isfinite(sizes) & (sizes > 0), sizes, 1))
-    reach = max(np.maximum(sign * powers, 0).sum(axis).max(initial=0) for sign in (1, -1))
-    return bool(reach > -math.log2(float_info(dtype).tiny))
 
 
 def spoiled(arguments: Arguments, spoil: Callable[[st.DrawFn, Args], Args]) -> Arguments:

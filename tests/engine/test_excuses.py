@@ -47,6 +47,13 @@ def test_an_overflow_limit_excuses_no_finite_error(judged):
     assert judged("sinh", x, "torch.full_like(x, 1e38)") == "wrong value"
 
 
+def test_an_overflow_of_partial_products_excuses_no_finite_error(judged):
+    x = tensor([2.0**30] * 5 + [2.0**-30])
+    args = {"x": x, "axis": None, "keepdims": False, "dtype": None}
+    assert judged("prod", args, "x[:5].prod() * x[5]") == "imprecise value"
+    assert judged("prod", args, "x[1:].prod()") == "wrong value"
+
+
 def test_a_limit_of_the_gradient_excuses_no_output(judged):
     args = {"x": tensor([2, 2]), "axis": None, "keepdims": False, "correction": 0}
     assert judged("std", args, "x.std(correction=0) + 1", "reverse") == "wrong value"
@@ -93,7 +100,8 @@ def test_values_an_ulp_apart_may_be_sorted_as_they_are(judged, derivative):
 
 def test_a_nan_is_excused_by_an_overflow_but_not_by_a_pole(judged):
     huge = tensor([[1, -2e76], [9e75, -2e76]], "float64")
-    assert judged("matrix_power", {"x": huge, "n": 5}) == "imprecise value"
+    # Whether the real kernel gives NaN or infinity here depends on the processor.
+    assert judged("matrix_power", {"x": huge, "n": 5}, "x * torch.nan") == "imprecise value"
     args = {"x": tensor([0, 0]), "axis": 0, "keepdims": False}
     assert judged("logsumexp", args, "x.sum() * torch.nan") == "wrong value"
 

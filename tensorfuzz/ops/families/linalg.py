@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from tensorfuzz.model.limit import Limit
 from tensorfuzz.ops import matrices
 from tensorfuzz.ops.catalogue import define
-from tensorfuzz.ops.drawing import PARTIAL_PRODUCTS, products_leave_range
 from tensorfuzz.ops.layers import BATCH_SHAPES, FLAGS, ORDINARY, SELDOM, finite, require
 from tensorfuzz.ops.matrices import adjoint, hermitian_part, is_well_conditioned
+from tensorfuzz.ops.partial_products import partial_products
 from tensorfuzz.ops.spec import Args, Arguments, Slot
 from tensorfuzz_strategies.domains import Domain
 from tensorfuzz_strategies.numerics import COMPLEX
@@ -86,16 +85,12 @@ def _det(x: Any) -> Any:
     return np.where(scaled == 0, 0, scaled * np.exp2(total // 2) * np.exp2(total - total // 2))
 
 
-def _pivots_leave_range(a: Any) -> bool:
-    return products_leave_range(np.abs(a.x).max(-1, initial=0), -1)
-
-
 _linalg(
     "det",
     _det,
     _square(ORDINARY),
     invalid=_not_square(),
-    limits=(Limit(PARTIAL_PRODUCTS, _pivots_leave_range),),
+    limits=partial_products(lambda a: (np.abs(a.x).max(-1, initial=0), -1, None)),
 )
 _linalg(
     "slogdet",

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from tensorfuzz.model.limit import Limit, gradients
 from tensorfuzz.ops.catalogue import define
 from tensorfuzz.ops.drawing import (
-    PARTIAL_PRODUCTS,
     Axis,
     accumulated,
     accumulator_fits,
@@ -19,9 +18,9 @@ from tensorfuzz.ops.drawing import (
     draw_accumulator,
     draw_axis,
     pick,
-    products_leave_range,
     reduced_count,
 )
+from tensorfuzz.ops.partial_products import partial_products
 from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.domains import Domain
 from tensorfuzz_strategies.numerics import ALL, BOOL, FLOATING, INEXACT, INTEGER, REAL, Array, widen
@@ -127,7 +126,7 @@ def _logsumexp(x: Any, axis: Axis, keepdims: bool) -> Any:
     return total if keepdims else np.squeeze(total, axis)
 
 
-_RANGE = (Limit(PARTIAL_PRODUCTS, lambda a: products_leave_range(a.x, a.axis, a.dtype)),)
+_RANGE = partial_products(lambda a: (a.x, a.axis, a.dtype))
 _total("sum", np.sum, ALL)
 _total("prod", np.prod, ALL, limits=_RANGE)
 _total("nansum", _nansum, FLOATING)

@@ -9,19 +9,17 @@ import numpy as np
 from hypothesis import strategies as st
 
 from tensorfuzz.model.arguments import resized
-from tensorfuzz.model.limit import Limit
 from tensorfuzz.ops.catalogue import define
 from tensorfuzz.ops.drawing import (
-    PARTIAL_PRODUCTS,
     accumulated,
     accumulator_fits,
     bad_axis,
     draw_accumulator,
     pick,
-    products_leave_range,
     rarely,
     shape_and_axis,
 )
+from tensorfuzz.ops.partial_products import partial_products
 from tensorfuzz.ops.spec import Args, Arguments, Slot
 from tensorfuzz_strategies.numerics import NUMERIC, REAL
 
@@ -35,13 +33,14 @@ def _along_an_axis(draw: st.DrawFn, dtype: str, least: int = 0) -> Args:
     return {"x": Slot(shape, dtype), "axis": axis}
 
 
-def _running_total(name: str, total: Callable[..., Any], **traits: Any) -> None:
+def _running_total(name: str, combine: np.ufunc, **traits: Any) -> None:
     def arguments(draw: st.DrawFn, dtype: str) -> Args:
         args = _along_an_axis(draw, dtype)
         return args | {"dtype": draw_accumulator(draw, dtype), "include_initial": rarely(draw)}
 
-    def reference(x: Any, dtype: str | None, **rest: Any) -> Any:
-        return total(accumulated(x, dtype), **rest)
+    def reference(x: Any, axis: int, dtype: str | None, include_initial: bool) -> Any:
+        totals = combine.accumulate(accumulated(x, dtype), axis)
+        return np.insert(totals, 0, combine.identity, axis) if include_initial else totals
 
     _scan(
         name,
@@ -54,11 +53,11 @@ def _running_total(name: str, total: Callable[..., Any], **traits: Any) -> None:
     )
 
 
-_running_total("cumulative_sum", np.cumulative_sum)
+_running_total("cumulative_sum", np.add)
 _running_total(
     "cumulative_prod",
-    np.cumulative_prod,
-    limits=(Limit(PARTIAL_PRODUCTS, lambda a: products_leave_range(a.x, a.axis, a.dtype)),),
+    np.multiply,
+    limits=partial_products(lambda a: (a.x, a.axis, a.dtype)),
 )
 _scan(
     "cummax",
@@ -87,7 +86,7 @@ def _diff_arguments(draw: st.DrawFn, dtype: str) -> Args:
 
 def _diff(x: Any, axis: int, n: int, prepend: Any, append: Any) -> Any:
     return np.diff(
-        np.concat([part for part in (prepend, x, append) if part is not None], axis), n, axis
+        np.concatenate([part for part in (prepend, x, append) if part is not None], axis), n, axis
     )
 
 

@@ -11,18 +11,16 @@ import numpy as np
 from hypothesis import strategies as st
 
 from tensorfuzz.model.arguments import resized
-from tensorfuzz.model.limit import Limit
 from tensorfuzz.ops.catalogue import define, op
 from tensorfuzz.ops.drawing import (
-    PARTIAL_PRODUCTS,
     bad_axis,
     draw_side,
     pick,
-    products_leave_range,
     shape_and_axis,
     small_shape,
 )
 from tensorfuzz.ops.indices import bad_index, coordinates, distinct_indices, index_slot
+from tensorfuzz.ops.partial_products import partial_products
 from tensorfuzz.ops.spec import Args, Arguments, Slot
 from tensorfuzz_strategies.numerics import ALL, FLOATING, NUMERIC, REAL, Shape
 from tensorfuzz_strategies.shapes import broadcastable_to, shapes
@@ -144,8 +142,10 @@ def _scatter_reduce(
     return result / np.maximum(hits + include_self, 1) if reduce == "mean" else result
 
 
-def _factors_leave_range(a: Any) -> bool:
-    return a.reduce == "prod" and products_leave_range(np.concat([a.x, a.values], a.axis), a.axis)
+def _factors(a: Any) -> tuple[Any, int, None]:
+    if a.reduce != "prod":
+        return np.ones(0), 0, None
+    return np.concatenate([a.x, a.values], a.axis), a.axis, None
 
 
 _scatter("put_along_axis", partial(_put, None), partial(_elements, distinct=True), **_MOVES)
@@ -154,7 +154,7 @@ _scatter(
     "scatter_reduce",
     _scatter_reduce,
     _reduced_elements,
-    limits=(Limit(PARTIAL_PRODUCTS, _factors_leave_range),),
+    limits=partial_products(_factors),
 )
 
 
