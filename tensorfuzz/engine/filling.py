@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from tensorfuzz.engine.plans import Plan
-from tensorfuzz.model.case import FUNCTION, Case, Tensor, substitute
+from tensorfuzz.model.case import FUNCTION, SECOND_ORDER, Case, Tensor, substitute
 from tensorfuzz.ops.spec import Slot
 from tensorfuzz.oracle.derivatives import differentiable_outputs, has_derivative
 from tensorfuzz.oracle.expectation import Expectation
@@ -24,6 +24,13 @@ from tensorfuzz_strategies.recipes import Recipe, cook, random_recipe
 PLAIN = Recipe()
 _ONES = Recipe(specials=("1",), density=1.0)
 _TAME = (PLAIN, PLAIN, Recipe(distribution="positive"), Recipe(distribution="uniform", exponent=-1))
+# Differences of differences are only accurate near a scale of 1, or one element at a time.
+_SPECIAL_POINTS = (
+    Recipe(specials=("0",)),
+    Recipe(specials=("0",), density=0.3),
+    Recipe(specials=("0", "1", "-1"), density=0.1),
+)
+_FAR_OUT = (Recipe(exponent=3), Recipe(exponent=6))
 _UPSTREAM = (
     *[PLAIN] * 6,
     Recipe(elements=(1.0,)),  # what sum().backward() sends
@@ -44,8 +51,7 @@ class Filler:
 
     # The most fills that a plan gets, where that is not left to its cost.
     limit = 32
-    # The op combines matching elements of several inputs, so any pair of sizes may matter.
-    pairs_elements = False
+    elementwise = False
 
     def __init__(
         self, plan: Plan, salt: int, strided: bool, compiles: bool = False, tame: bool = False
@@ -78,7 +84,8 @@ class Filler:
         # A compiled graph is tied to its strides and to what it differentiates.
         self._structure = random.Random(self._salt ^ plan.seed) if self._compiles else chooser
         self._vary_layouts = self._strided and self._structure.random() < 0.4
-        self._sweeps = self.pairs_elements and bool(plan.derivative) and number in _SWEEPS
+        pairs_elements = self.elementwise and len(self._slots) > 1
+        self._sweeps = pairs_elements and bool(plan.derivative) and number in _SWEEPS
         twins = chooser.random() < 0.06 or (self._sweeps and number == _SWEEPS[0])
         state = self._rng.bit_generator.state if twins else None
         tensors = {}
@@ -98,9 +105,12 @@ class Filler:
             return [Recipe(distribution="positive") if number < 7 else _ONES] * len(slots)
         recipes = [chooser.choice(_TAME) for _ in slots]
         mood = chooser.random()
-        # Differences of differences are only accurate near a scale of 1.
-        if self.plan.derivative == "second" or self.plan.invalid or not slots:
+        if self.plan.invalid or not slots:
             return recipes
+        if self.plan.derivative in SECOND_ORDER:
+            rough = _SPECIAL_POINTS + _FAR_OUT * self.elementwise
+            recipes = [chooser.choice(rough) if chooser.random() < 0.4 else r for r in recipes]
+            return recipes[:1] * len(slots) if twins else recipes
         if self._sweeps:
             return [Recipe(distribution="exponents")] * len(slots)
         if twins or mood < 0.2:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tensorfuzz.engine.graph_filling import plainer_graphs, unstaged
-from tensorfuzz.model.case import FUNCTION, Case, Tensor, leaves, substitute
+from tensorfuzz.model.case import FUNCTION, SECOND_ORDER, Case, Tensor, leaves, substitute
 from tensorfuzz.model.finding import Mismatch
 from tensorfuzz_strategies.layouts import CONTIGUOUS
 from tensorfuzz_strategies.numerics import INEXACT, Array, Shape, cast, edge_masks, widen
@@ -22,8 +22,11 @@ Places = tuple[tuple[str, int], ...]
 def plainer_calls(case: Case, mismatch: Mismatch, device: str, usual: Mapping[str, Any]) -> Cases:
     if case.derivative and mismatch.kind != "gradient":
         yield replace(case, derivative=None, wrt=(), upstream=(), tangents={})
-    if case.derivative == "second":
+    if case.derivative in SECOND_ORDER:
         yield replace(case, derivative="reverse")
+    if case.derivative == "reverse_over_forward":
+        yield replace(case, derivative="forward", upstream=())
+        yield replace(case, derivative="second")
     if len(case.wrt) > 1:
         yield from (replace(case, wrt=(path,)) for path in case.wrt)
     if case.form != FUNCTION:

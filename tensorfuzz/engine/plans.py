@@ -10,7 +10,7 @@ from functools import lru_cache
 import hypothesis
 from hypothesis import strategies as st
 
-from tensorfuzz.model.case import FUNCTION, leaves
+from tensorfuzz.model.case import FUNCTION, SECOND_ORDER, leaves
 from tensorfuzz.ops.spec import Args, Arguments, OpSpec, Slot
 from tensorfuzz_strategies.dtypes import devices
 from tensorfuzz_strategies.numerics import COMPLEX, INEXACT
@@ -64,7 +64,8 @@ def plans(spec: OpSpec, choices: Choices) -> st.SearchStrategy[Plan]:
         derivative = None
         if dtype in INEXACT and refused is None and form not in ("inplace", "out"):
             derivative = draw(derivatives)
-            derivative = "reverse" if derivative == "second" and dtype in COMPLEX else derivative
+            if derivative in SECOND_ORDER and dtype in COMPLEX:
+                derivative = "reverse"
         where = draw(device) if len(choices.devices) > 1 else choices.devices[0]
         return Plan(dtype, args, form, derivative, refused, where, draw(_SEEDS))
 

@@ -18,7 +18,7 @@ from tensorfuzz.engine.graph_filling import GraphFiller, unstaged
 from tensorfuzz.engine.history import History
 from tensorfuzz.engine.plans import Choices, Plan, simplest_plan
 from tensorfuzz.engine.support import Support
-from tensorfuzz.model.case import FUNCTION, Case
+from tensorfuzz.model.case import DERIVATIVES, FUNCTION, Case
 from tensorfuzz.model.errors import OracleError, UsageError
 from tensorfuzz.model.finding import Inconclusive, Mismatch, Passed, Unsupported, Verdict, rank
 from tensorfuzz.model.limit import Limit
@@ -36,7 +36,7 @@ from tensorfuzz_strategies.numerics import ALL, INEXACT, float_info, integer_ran
 _WEIGHTS: dict[str | None, int] = {"float32": 6, "float64": 3, "float16": 3, "bfloat16": 2}
 _WEIGHTS |= {"int32": 2, "int64": 2, None: 4, "reverse": 4}
 # A check has few draws, so nearly all ask for a derivative, and each gets few fills.
-_USER_WEIGHTS: dict[str | None, int] = {"reverse": 7, "forward": 3, "second": 3}
+_USER_WEIGHTS: dict[str | None, int] = {"reverse": 7} | dict.fromkeys(DERIVATIVES[1:], 3)
 _USER_FILLS = 5
 _QUICK_ELEMENTS = 8192
 
@@ -129,7 +129,7 @@ class Subject:
         if self.graphs is not None:
             options = self.graphs.options
             filler = GraphFiller(plan, salt, strided, self.mode, options, self._count_outputs)
-        filler.pairs_elements = self.spec.elementwise and len(plan.slots) > 1
+        filler.elementwise = self.spec.elementwise
         if not self.spec.catalogue:
             filler.limit = _USER_FILLS * (2 if self.mode.compiles else 1)
         return filler

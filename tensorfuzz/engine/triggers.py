@@ -73,7 +73,7 @@ def symptom_tag(mismatch: Mismatch) -> str:
 def _call(case: Case, mismatch: Mismatch) -> set[str]:
     """How the op was called, which every severity keeps."""
     tags = {symptom_tag(mismatch)}
-    if case.derivative in ("forward", "second"):
+    if case.derivative not in (None, "reverse"):
         tags.add(f"{case.derivative} derivative")
     return tags
 
@@ -160,6 +160,8 @@ def features(subject: Subject, case: Case, mismatch: Mismatch) -> set[str]:
     with np.errstate(all="ignore"):
         tags = _structure(subject, case) | _values(subject, case) | _edges(case)
     tags |= {tag for tag, _ in contrasts(subject, case)}
+    if case.derivative == "reverse_over_forward":
+        tags |= {"forward derivative", "second derivative"}
     return tags | groups | {case.dtype, ANY_OP} | _call(case, mismatch)
 
 

@@ -14,7 +14,10 @@ from tensorfuzz_strategies.numerics import Array, Shape, dtype_name
 FUNCTION = "function"
 # An "operator" with a Python scalar on its left is the reflected operator.
 FORMS = (FUNCTION, "method", "operator", "module", "inplace", "out")
-DERIVATIVES = ("reverse", "forward", "second")
+USUAL_DERIVATIVES = ("reverse", "forward", "second")
+# "second" is reverse over reverse. Both give the same numbers, but from different formulas.
+SECOND_ORDER = ("second", "reverse_over_forward")
+DERIVATIVES = (*USUAL_DERIVATIVES, "reverse_over_forward")
 # Inputs with these names steer an op. They have no say in its dtype, and no derivative.
 AUXILIARY = ("condition", "mask", "indices")
 

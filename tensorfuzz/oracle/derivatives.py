@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tensorfuzz.model.case import Case
+from tensorfuzz.model.case import SECOND_ORDER, Case
 from tensorfuzz.model.finding import Evidence, Inconclusive, Mismatch, Passed, Verdict
 from tensorfuzz.model.outcome import Result
 from tensorfuzz.oracle.differences import Bracket, Line, Surface, Tangent
@@ -113,7 +113,7 @@ class _Judge:
             self.names = [f"d(output{i if len(outputs) > 1 else ''})" for i in range(len(outputs))]
             self.shapes, self.dtypes = [a.shape for a in outputs], list(self.expectation.dtypes)
         else:
-            prefix = "d2" if case.derivative == "second" else "d"
+            prefix = "d2" if case.derivative in SECOND_ORDER else "d"
             self.names = [prefix + path for path in case.wrt]
             self.shapes = [case.tensors[path].shape for path in case.wrt]
             self.dtypes = [case.tensors[path].dtype for path in case.wrt]
@@ -241,7 +241,7 @@ class _Judge:
             excess = np.where(blamed, reading.error / reading.bound, 0)
             # Two readings of a second derivative must pick the same element to be compared.
             plain = excess >= min(excess.max(), 8)
-            index = int(np.argmax(plain if self.case.derivative == "second" else excess))
+            index = int(np.argmax(plain if self.case.derivative in SECOND_ORDER else excess))
             return self._mismatch(position, (index,), float(claim.got.flat[index]), reading, index)
         checked = vague.size - np.count_nonzero(claim.skip)
         return _VAGUE if 2 * np.count_nonzero(vague & ~claim.skip) > checked else Passed()

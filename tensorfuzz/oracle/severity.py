@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tensorfuzz.model.case import Case, substitute
+from tensorfuzz.model.case import SECOND_ORDER, Case, substitute
 from tensorfuzz.model.finding import Inconclusive, Mismatch, Verdict
 from tensorfuzz.oracle.expectation import Expectation
 from tensorfuzz.oracle.precision import accumulation_dtype
@@ -143,7 +143,7 @@ def grade(
         return mismatch
 
     # A textbook formula cubes its inputs, and each derivative adds to the power.
-    second = is_gradient and case.derivative == "second"
+    second = is_gradient and case.derivative in SECOND_ORDER
     degree = 3 + is_gradient + 2 * second
     # A factorisation squares what is left of a column once its leading digits have cancelled.
     degree += spec.normwise and spec.observe is not None

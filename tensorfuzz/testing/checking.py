@@ -81,7 +81,8 @@ def check(
         attributes: keyword arguments for both functions: a strategy, a list or one value each.
         layers: the names of layers in a model, whose outputs follow the model's own.
         returns: the result's dtype, or a tuple of them, if it is not that of the inputs.
-        gradients: False for none, or some of "reverse", "forward" and "second".
+        gradients: False for none, or some of "reverse", "forward", "second" and, on PyTorch,
+            "reverse_over_forward".
         layouts: False for a function that only takes contiguous tensors.
         ulps: the accuracy to demand in place of the derived one; 0 for exact results.
         isolate: run `fn` in a worker process, where a crash or a hang is only a finding.

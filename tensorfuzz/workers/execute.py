@@ -123,8 +123,9 @@ class Executor:
         function = self._staged(call) if "graph" in call else self._eager(call)
         if call["derivative"] is None:
             return function(*inputs), ()
-        seeds = {"reverse": [upstream], "forward": [tangents], "second": [upstream, tangents]}
-        return function(inputs, call["wrt"], *seeds[call["derivative"]])
+        first_order = {"reverse": [upstream], "forward": [tangents]}
+        seeds = first_order.get(call["derivative"], [upstream, tangents])
+        return function(inputs, call["wrt"], *seeds)
 
     def _eager(
         self, call: Message, stage: Callable[..., Any] = lambda op: op

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import scipy.special
 
+from tensorfuzz.model.case import SECOND_ORDER
 from tensorfuzz.strategies import Recipe
 from tests.oracle.harness import grade, verdict
 
@@ -92,7 +93,10 @@ def test_a_tail_with_only_absolute_accuracy_is_imprecise():
 
 
 @pytest.mark.parametrize("elementwise", [True, False])
-@pytest.mark.parametrize(("kind", "slope"), [("forward", np.cos), ("second", lambda x: -np.sin(x))])
+@pytest.mark.parametrize(
+    ("kind", "slope"),
+    [("forward", np.cos), *((kind, lambda x: -np.sin(x)) for kind in SECOND_ORDER)],
+)
 @pytest.mark.parametrize(("factor", "expected"), [(1, "pass"), (1.02, "wrong gradient")])
 def test_forward_mode_and_second_order(kind, slope, factor, expected, elementwise):
     x = X[0]

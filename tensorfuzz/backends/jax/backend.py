@@ -1,14 +1,14 @@
 from tensorfuzz.backends.backend import Backend, Mode, graph_mode
 from tensorfuzz.backends.promotion import DtypeRules
-from tensorfuzz.model.case import DERIVATIVES
+from tensorfuzz.model.case import USUAL_DERIVATIVES
 
 _UNTRACEABLE = r"^(ConcretizationType|Tracer\w+Conversion|NonConcreteBooleanIndex)Error:"
 _MODES = {
     # Even eagerly, JAX compiles each primitive for each new shape.
-    "eager": Mode(DERIVATIVES, patience=10.0, compiles=True, plain_patience=1.5),
+    "eager": Mode(USUAL_DERIVATIVES, patience=10.0, compiles=True, plain_patience=1.5),
     "jit": graph_mode(
         "jit",
-        *DERIVATIVES,
+        *USUAL_DERIVATIVES,
         patience=10.0,
         inside="within_graph",
         lacks=f"{_UNTRACEABLE}|is not supported by dot_general on CPU",

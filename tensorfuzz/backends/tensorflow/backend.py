@@ -1,7 +1,7 @@
 from tensorfuzz.backends.backend import Backend, Mode, graph_mode
 from tensorfuzz.backends.onnx_session import ONNX_LACKS
 from tensorfuzz.backends.promotion import DtypeRules
-from tensorfuzz.model.case import DERIVATIVES
+from tensorfuzz.model.case import USUAL_DERIVATIVES
 
 _UNTRACEABLE = (
     # Code that needs the values of a tensor cannot be traced.
@@ -16,11 +16,11 @@ _NO_KERNEL = (
 )
 _MODES = {
     # Forward mode traces a function for each op that it meets, which takes a while.
-    "eager": Mode(DERIVATIVES, patience=5.0, plain_patience=1.5, lacks=_NO_KERNEL),
-    "function": graph_mode("function_twice", *DERIVATIVES, dynamic=True, lacks=_UNTRACEABLE),
+    "eager": Mode(USUAL_DERIVATIVES, patience=5.0, plain_patience=1.5, lacks=_NO_KERNEL),
+    "function": graph_mode("function_twice", *USUAL_DERIVATIVES, dynamic=True, lacks=_UNTRACEABLE),
     "xla": graph_mode(
         "xla",
-        *DERIVATIVES,
+        *USUAL_DERIVATIVES,
         inside="within_graph",
         dynamic=True,
         lacks=f"{_UNTRACEABLE}|^UnimplementedError:|Detected unsupported operations",

@@ -14,6 +14,7 @@ _UNTRACEABLE = (
 # These dtypes are documented as having only limited support.
 _WIDE_UNSIGNED = r"Promotion for uint16, uint32, uint64 types is not supported"
 _MODES = {
+    # Forward mode has formulas of its own, which backward need not be able to follow.
     "eager": Mode(DERIVATIVES, lacks=_WIDE_UNSIGNED),
     "compile": graph_mode(
         "inductor",

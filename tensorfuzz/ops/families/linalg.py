@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
+from tensorfuzz.model.case import SECOND_ORDER
 from tensorfuzz.ops import matrices
 from tensorfuzz.ops.catalogue import define
 from tensorfuzz.ops.layers import BATCH_SHAPES, FLAGS, ORDINARY, SELDOM, finite, require
@@ -281,7 +282,7 @@ _linalg(
 def _has_clear_rank(a: Any) -> bool:
     """No singular value is near the cutoff. Derivatives also assume that it drops nothing real."""
     spectrum = matrices.relative_spectrum(a.x)
-    negligible = {None: a.rtol / 2, "second": -1.0}.get(a.derivative, 1e-12)
+    negligible = {None: a.rtol / 2, **dict.fromkeys(SECOND_ORDER, -1.0)}.get(a.derivative, 1e-12)
     full = a.derivative is None or spectrum[..., :1].all()
     return bool(full and ((spectrum > 2 * a.rtol) | (spectrum < negligible)).all())
 

@@ -34,6 +34,9 @@ def to_view(storage: Any, axes: tuple, index: tuple, shape: tuple) -> Any:
 
 
 def to_numpy(tensor: Any) -> np.ndarray:
+    if min(tensor.shape, default=0) < 0:
+        # NumPy would refuse this shape, and so pass for the op refusing a negative size.
+        return np.empty([max(side, 0) for side in tensor.shape])
     # A copy, since the array would share memory that OneFlow is free to reuse.
     return np.array((tensor.float() if tensor.dtype == flow.bfloat16 else tensor).numpy())
 

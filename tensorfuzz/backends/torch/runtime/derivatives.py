@@ -46,3 +46,13 @@ def forward(op: Callable, inputs: list, wrt: list[int], tangents: list) -> tuple
             inputs[position] = dual.make_dual(primal, tangent)
         pairs = [dual.unpack_dual(output) for output in op(*inputs)]
     return [pair.primal for pair in pairs], [pair.tangent for pair in pairs]
+
+
+def reverse_over_forward(
+    op: Callable, inputs: list, wrt: list[int], upstream: list, tangents: list
+) -> tuple:
+    for position in wrt:
+        inputs[position] = inputs[position].detach().requires_grad_()
+    with torch.enable_grad():
+        outputs, pushed = forward(op, list(inputs), wrt, tangents)
+    return outputs, _pull_back(pushed, [inputs[i] for i in wrt], upstream)
