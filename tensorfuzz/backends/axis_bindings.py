@@ -8,11 +8,16 @@ from typing import Any
 import numpy as np
 
 from tensorfuzz.backends.binding import Binding, Convention, Lacks, Note, bind
-from tensorfuzz.model.arguments import promoted
+from tensorfuzz.model.arguments import promoted, resized
 from tensorfuzz_strategies.numerics import dtype_name
 
 # The subscript that the attribute `key` stands for.
 KEY = 'tuple([slice(*k) if isinstance(k, tuple) else ... if k == "..." else k for k in key])'
+# The same for a key that names tensors.
+TENSOR_KEY = (
+    'tuple([slice(*k) if isinstance(k, tuple) else ... if k == "..." else None if k is None'
+    ' else indices if k == "indices" else mask if k == "mask" else more_indices for k in key])'
+)
 # The start of a subscript that reaches `axis`.
 BEFORE_AXIS = "(slice(None),) * (axis % len(x.shape))"
 ALL_AXES = "tuple(range(len(x.shape)))"
@@ -54,6 +59,14 @@ NO_OPEN_END = Lacks("leaving out the end point", lambda a: not a.endpoint)
 NO_NEGATIVE_INDICES = Lacks("negative indices", lambda a: a.indices < 0)
 NO_NEGATIVE_STEP = Lacks(
     "a negative step", lambda a: any((step or 1) < 0 for _, _, step in slices_of(a.key))
+)
+NO_CROPPING = Lacks("negative widths", lambda a: np.less(a.pad_width, 0))
+FULL_INDICES = Lacks(
+    "indices that cover a part of the other dims, or of the values",
+    lambda a: (
+        a.values.shape != a.indices.shape
+        or resized(a.indices.shape, a.axis, 1) != resized(a.x.shape, a.axis, 1)
+    ),
 )
 VECTOR_OF_INDICES = Lacks("indices that are not a vector", lambda a: a.indices.ndim != 1)
 IMAGE_PADDING = Lacks("this mode on these dims", _pads_more_than_an_image)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tensorfuzz.backends.binding import Binding, Convention, Lacks, bind
+from tensorfuzz.backends.binding import Accepts, Binding, Convention, Lacks, bind
 from tensorfuzz.model.limit import Limit, times_the_bound
 
 FOURIER_1D = ("fft", "ifft", "rfft", "irfft", "hfft", "ihfft")
@@ -57,5 +57,6 @@ def _cosine_with_one_floor(cosine: Any, x: Any, y: Any, axis: int, eps: float) -
 
 
 ONE_FLOOR = Convention("`eps` bounds the product of the norms, not each", _cosine_with_one_floor)
+NO_WINDOWS = Accepts("the result is empty where no window fits", "a kernel larger than the input")
 NO_BROADCASTING = Lacks("no broadcasting", lambda a: a.x.shape != a.y.shape)
 NO_BATCH_BROADCASTING = Lacks("no broadcast batches", lambda a: a.x.shape[:-2] != a.y.shape[:-2])

@@ -36,7 +36,7 @@ from tensorfuzz_strategies.numerics import ALL, INEXACT, float_info, integer_ran
 _WEIGHTS: dict[str | None, int] = {"float32": 6, "float64": 3, "float16": 3, "bfloat16": 2}
 _WEIGHTS |= {"int32": 2, "int64": 2, None: 4, "reverse": 4}
 # A check has few draws, so nearly all ask for a derivative, and each gets few fills.
-_USER_WEIGHTS: dict[str | None, int] = {"reverse": 7} | dict.fromkeys(DERIVATIVES[1:], 3)
+_USER_WEIGHTS: dict[str | None, int] = {kind: 7 if kind == "reverse" else 3 for kind in DERIVATIVES}
 _USER_FILLS = 5
 _QUICK_ELEMENTS = 8192
 
@@ -229,17 +229,20 @@ class Subject:
         verdict = judge(trial.expectation, case, outcome, reported)
         if not isinstance(verdict, Mismatch):
             return verdict
-        if self._is_right_in_double(case, verdict):
-            return explained(verdict, ROUNDED_BACKWARD)
+        if (double := self._verdict_in_double(case, verdict)) is not None:
+            if has_vanished(verdict, double):
+                return explained(verdict, ROUNDED_BACKWARD)
+            if isinstance(double, Mismatch) and double.kind == "value":
+                return Inconclusive("a derivative may only be rounded, and float64 cannot tell")
         if trial.expectation.wraps_at(verdict) and self.has_scalar_out_of_range(case):
             # Wrapping the scalar first is then as good as wrapping the result.
             return Inconclusive("neither a Python scalar nor the result fits the dtype")
         return verdict
 
-    def _is_right_in_double(self, case: Case, mismatch: Mismatch) -> bool:
+    def _verdict_in_double(self, case: Case, mismatch: Mismatch) -> Verdict | None:
         double = in_double(case, mismatch) if self.spec.catalogue else None
         trial = None if double is None else self.revise(double)
-        return trial is not None and has_vanished(mismatch, self.run([trial])[0])
+        return None if trial is None else self.run([trial])[0]
 
     def _verdict_on_exception(self, case: Case, raised: Raised) -> Verdict:
         if raised.declined and self.graphs is not None:
@@ -265,7 +268,8 @@ class Subject:
         return {
             name: value
             for name, value in case.args.items()
-            if isinstance(value, int | float) and isinstance(usual.get(name), Slot)
+            if isinstance(value, int | float)
+            and (isinstance(usual.get(name), Slot) or name in self.spec.scalar_operands)
         }
 
     def has_scalar_out_of_range(self, case: Case) -> bool:

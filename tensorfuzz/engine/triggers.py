@@ -105,7 +105,8 @@ def _structure(subject: Subject, case: Case) -> set[str]:
         if isinstance(value, str | bool) and name not in (*usual.slots, *subject.spec.free_text):
             flags[f"{name}={value}"] = value != usual.args.get(name, value)
         elif isinstance(value, tuple):
-            flags |= {f"{item} among the {name}": True for item in value if isinstance(item, str)}
+            named = (item for item in value if isinstance(item, str | None))
+            flags |= {f"{item} among the {name}": True for item in named}
     for name, off in subject.spec.switches.items():
         flags[f"{name}!={off}"] = case.args.get(name, off) != off
     return tags | {tag for tag, holds in flags.items() if holds}

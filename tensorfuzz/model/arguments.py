@@ -12,6 +12,8 @@ BAD_INDEX = "an index out of range"
 NEGATIVE_SIZE = "a negative size"
 MISMATCH = "shapes that do not match"
 REPEATED_AXIS = "a repeated axis"
+UNKNOWN_BESIDE_ZERO = "a size to infer beside a 0"
+LOW_RANK = "an input of too low a rank"
 NOT_ONE = "an axis whose length is not 1"
 
 

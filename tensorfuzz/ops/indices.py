@@ -34,6 +34,12 @@ def distinct_indices(draw: st.DrawFn, shape: Shape, axis: int, count: int) -> Sl
     return Slot(resized(shape, axis, count), dtype, values=values)
 
 
+def mask_of(draw: st.DrawFn, shape: Shape, count: int) -> Slot:
+    """A mask that is True in exactly `count` places."""
+    order = np.random.default_rng(draw(_SEEDS)).permutation(math.prod(shape))
+    return Slot(shape, "bool", values=(order < count).reshape(shape))
+
+
 def coordinates(draw: st.DrawFn, shape: Shape, distinct: bool = False) -> Slot:
     """Rows of indices into some leading dims of `shape`."""
     leading = shape[: pick(draw, *range(1, len(shape) + 1))]

@@ -49,6 +49,8 @@ class OpSpec:
     returns: Any = "same"
     # Inputs besides those in AUXILIARY that have no say in the result's dtype.
     auxiliary: tuple[str, ...] = ()
+    # Operands that are Python scalars even in the simplest call, as the bounds of clip.
+    scalar_operands: tuple[str, ...] = ()
 
     # Inputs are not jittered and results must be equal, or within `ulps` if that is set.
     exact: bool = False

@@ -12,7 +12,7 @@ import numpy as np
 from tensorfuzz.model.case import SECOND_ORDER, Case
 from tensorfuzz.model.finding import Evidence, Inconclusive, Mismatch, Passed, Verdict
 from tensorfuzz.model.outcome import Result
-from tensorfuzz.oracle.differences import Bracket, Line, Surface, Tangent
+from tensorfuzz.oracle.differences import Line, Surface, Tangent
 from tensorfuzz.oracle.expectation import Expectation
 from tensorfuzz.oracle.precision import Precision, finite_size
 from tensorfuzz.oracle.probes import NEAR_TIE, GradientProbes, tie_preserving_factors
@@ -69,6 +69,9 @@ def judge_derivatives(
     verdict = judge.reverse(Tangent(surface, tangents, 22))
     if not isinstance(verdict, Mismatch) or verdict.evidence is None:
         return verdict
+    # Tangents keep zeros and ties, so they can run along a kink, as of a norm at 0, and miss it.
+    if not surface.elementwise and judge.is_rough():
+        return _VAGUE
     # A difference of differences is fragile, so a second inner step must find the same.
     again = judge.reverse(Tangent(surface, tangents, 19))
     if isinstance(again, Mismatch) and again.evidence is not None:
@@ -202,7 +205,7 @@ class _Judge:
         """Kinks can cancel along the inputs that were asked for, as in |x - p| - |x - n| at 0."""
         fixed = self.surface.point.keys() - set(self.case.wrt)
         mixes = self.expectation.spec.catalogue and not self.surface.elementwise
-        return bool(fixed and mixes and self._across_everything().kink.any())
+        return bool(fixed and mixes and self._across_everything().trusted().kink.any())
 
     def _each_element(
         self, surface: Surface, position: int, got: Array, upstream: Array
@@ -302,16 +305,24 @@ class _Judge:
         return _VAGUE if failed.any() or 2 * reading.vague.sum() > got.size else Passed()
 
     def _any_kink(self) -> bool:
-        return not self._across_everything().smooth.all()
+        return not self._across_everything().trusted().smooth.all()
 
-    def _across_everything(self) -> Bracket:
-        """Slopes along a direction that breaks ties and moves zeros, and so meets any kink."""
+    def is_rough(self) -> bool:
+        """Whether there is a kink, or a bend too sharp for the steps of a second derivative."""
+        line = self._across_everything()
+        bracket, coarse = line.trusted(), line.central((False, max(Tangent.ladder)))
+        margin = np.abs(bracket.high).max(initial=1) / 8
+        agrees = (coarse > bracket.low - margin) & (coarse < bracket.high + margin)
+        return not (bracket.smooth & agrees).all()
+
+    def _across_everything(self) -> Line:
+        """A direction that breaks ties and moves zeros, and so meets any kink."""
         rng = np.random.default_rng(0)
         point = self.surface.point
         direction = {
             p: rng.uniform(0.5, 1, a.shape) * self.surface.length(p) for p, a in point.items()
         }
-        return Line(self.surface, direction).trusted()
+        return Line(self.surface, direction)
 
     def _mismatch(
         self, position: int, indices: tuple[int, ...], got: float, reading: Reading, at: int

@@ -65,7 +65,13 @@ def test_a_limit_in_the_tail_excuses_no_large_error(judged):
 
 def test_only_a_pixel_on_a_border_may_be_either_neighbour(judged):
     x = Tensor(np.arange(14, dtype="float32").reshape(1, 1, 14))
-    args = {"x": x, "size": (23,), "mode": "nearest-exact", "align_corners": None}
+    args = {
+        "x": x,
+        "size": (23,),
+        "mode": "nearest-exact",
+        "align_corners": None,
+        "scale_factor": None,
+    }
     source = "x[..., (2 * torch.arange(23) + 1) * 14 // 46 - (torch.arange(23) == {}).long()]"
     assert judged("interpolate", args, source.format(11)) == "imprecise value"
     assert judged("interpolate", args, source.format(12)) == "wrong value"

@@ -2,7 +2,6 @@
 
 from tensorfuzz.backends.axis_bindings import (
     FLAT_WIDTHS,
-    FLOAT_PADDING,
     IMAGE_MODE,
     IMAGE_PADDING,
     SPATIAL_WIDTHS,
@@ -16,7 +15,6 @@ PAD = bind(
     f'F.pad(x, {FLAT_WIDTHS}, value=value) if mode == "constant"'
     f" else F.pad(x, {SPATIAL_WIDTHS}, {IMAGE_MODE})",
     IMAGE_PADDING,
-    FLOAT_PADDING,
 )
 
 

@@ -31,5 +31,5 @@ SPATIAL = {
     **{name: binding for n in (1, 2, 3) for name, binding in _in_dims(n).items()},
     "unfold": layer("unfold", "Unfold", "kernel_size, dilation, padding, stride"),
     "fold": layer("fold", "Fold", "output_size, kernel_size, dilation, padding, stride"),
-    "interpolate": layer("interpolate", "Upsample", "size, None, mode, align_corners"),
+    "interpolate": layer("interpolate", "Upsample", "size, scale_factor, mode, align_corners"),
 }

@@ -8,10 +8,19 @@ import numpy as np
 from hypothesis import strategies as st
 
 from tensorfuzz.ops.catalogue import op
+from tensorfuzz.ops.drawing import pick, rarely
 from tensorfuzz.ops.elementwise import binary, unary
 from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.domains import Domain
-from tensorfuzz_strategies.numerics import ALL, BOOL, INEXACT, NUMERIC, REAL, UNSIGNED
+from tensorfuzz_strategies.numerics import (
+    ALL,
+    BOOL,
+    INEXACT,
+    NUMERIC,
+    REAL,
+    UNSIGNED,
+    integer_range,
+)
 from tensorfuzz_strategies.shapes import broadcastable_to, shapes
 
 for name in ("equal", "not_equal"):
@@ -63,9 +72,21 @@ _OPEN_END = st.sampled_from([None] * 3 + ["low", "high"])
 _WHOLE_BOUNDS = ((0, 1), (1, 6), (0, 127), (3, 2))
 _SIGNED_BOUNDS = ((-1, 1), (-128, -2), *_WHOLE_BOUNDS)
 _FLOAT_BOUNDS = ((-1.0, 1.0), (0.1, 0.3), (1e-3, 1e4), (-np.inf, 0.5), *_SIGNED_BOUNDS)
+_NAN_BOUNDS = ((np.nan, 1.0), (-1.0, np.nan))
 
 
-@op("clip", _clip, dtypes=REAL, exact=True, elementwise=True)
+def _outer_bounds(dtype: str) -> tuple[tuple[Any, Any], ...]:
+    """Bounds that clip nothing at one end, since they lie at the end of the dtype or beyond."""
+    if dtype in INEXACT:
+        return (-1e5, 1.0), (0.0, 1e39), *_NAN_BOUNDS
+    low, high = integer_range(dtype)
+    # Frameworks read a Python integer as an int64.
+    high = min(high, 2**63 - 1)
+    beyond = () if dtype.endswith("64") else ((low - 1, 5), (1, high + 1), (-(2**40), 2**40))
+    return (low, high), (low + 1, high - 1), *beyond
+
+
+@op("clip", _clip, dtypes=REAL, exact=True, elementwise=True, scalar_operands=("low", "high"))
 def _clip_arguments(draw: st.DrawFn, dtype: str) -> Args:
     shape = draw(shapes())
     bounds: tuple[Any, ...]
@@ -73,6 +94,8 @@ def _clip_arguments(draw: st.DrawFn, dtype: str) -> Args:
         pivot = draw(st.sampled_from([1, 0]))
         sides = Domain(max=pivot), Domain(min=pivot, exclude_min=True)
         bounds = tuple(Slot(draw(broadcastable_to(shape)), dtype, side) for side in sides)
+    elif rarely(draw):
+        bounds = pick(draw, *_outer_bounds(dtype))
     elif dtype in INEXACT:
         bounds = draw(st.sampled_from(_FLOAT_BOUNDS))
     else:

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from tensorfuzz.ops.catalogue import define, op
+from tensorfuzz.model.arguments import LOW_RANK
+from tensorfuzz.ops.catalogue import op
 from tensorfuzz.ops.layers import (
     BATCH_SIZES,
     CHANNELS,
@@ -19,15 +20,18 @@ from tensorfuzz.ops.layers import (
     per_channel,
     require,
 )
-from tensorfuzz.ops.spec import Args, Slot
+from tensorfuzz.ops.spec import Args, Arguments, Slot
 from tensorfuzz.ops.windows import (
+    define_in_formats,
     draw_each,
     draw_kernel,
     draw_space,
     extent,
+    of_low_rank,
     padded,
     trailing,
     windows,
+    with_short_input,
 )
 from tensorfuzz_strategies.numerics import Shape
 
@@ -134,7 +138,7 @@ def _conv_transpose(dims: int, draw: st.DrawFn, dtype: str) -> Args:
 def _misfit(dims: int, transposed: bool, channels: int, step: int, _: Any, dtype: str) -> Args:
     return {
         "x": Slot((1, channels, *[4] * dims), dtype),
-        "weight": Slot((2, 2, *[2] * dims), dtype),
+        "weight": Slot((2, 2, *[3] * dims), dtype),
         "bias": None,
         "stride": (step,) * dims,
         "padding": (0,) * dims,
@@ -143,23 +147,34 @@ def _misfit(dims: int, transposed: bool, channels: int, step: int, _: Any, dtype
     } | ({"output_padding": (0,) * dims} if transposed else {})
 
 
+def _invalid(dims: int, transposed: bool) -> dict[str, Arguments]:
+    call = partial(_misfit, dims, transposed)
+    plain = partial(call, 2, 1)
+    calls: dict[str, Arguments] = {
+        "weights for other channels": partial(call, 3, 1),
+        "a stride of 0": partial(call, 2, 0),
+        # With one dim more it would be a sample without its batch, which some frameworks take.
+        LOW_RANK: of_low_rank(plain, "x", dims),
+        "a weight of too low a rank": of_low_rank(plain, "weight", dims + 1),
+    }
+    if not transposed:
+        calls["a kernel larger than the input"] = with_short_input(plain, 3)
+    return calls
+
+
 for _dims in (1, 2, 3):
     for _name, _reference, _arguments in (
         ("conv", conv, _conv),
         ("conv_transpose", conv_transpose, _conv_transpose),
     ):
-        _call = partial(_misfit, _dims, _reference is conv_transpose)
-        define(
+        define_in_formats(
             f"{_name}{_dims}d",
             _reference,
             partial(_arguments, _dims),
             terms=lambda a: a.x.shape[1] // a.groups * math.prod(a.weight.shape[2:]),
             # A kernel may skip the zeros of padding, or multiply them by the weights.
             defined=lambda a: finite(a.weight),
-            invalid={
-                "weights for other channels": partial(_call, 3, 1),
-                "a stride of 0": partial(_call, 2, 0),
-            },
+            invalid=_invalid(_dims, _reference is conv_transpose),
         )
 
 
@@ -180,7 +195,22 @@ def fold(x: Any, output_size: Shape, **window: Shape) -> Any:
     return result[..., 1:].reshape(*patches.shape[:2], *output_size)
 
 
-@op("unfold", unfold, exact=True, terms=lambda a: math.prod(a.kernel_size))
+def _patches(step: int, _: Any, dtype: str) -> Args:
+    window = {"kernel_size": (3, 3), "stride": (step, step), "padding": (0, 0), "dilation": (1, 1)}
+    return {"x": Slot((1, 1, 4, 4), dtype), **window}
+
+
+@op(
+    "unfold",
+    unfold,
+    exact=True,
+    terms=lambda a: math.prod(a.kernel_size),
+    invalid={
+        "a stride of 0": partial(_patches, 0),
+        LOW_RANK: of_low_rank(partial(_patches, 1), "x", 2),
+        "a kernel larger than the input": with_short_input(partial(_patches, 1), 3),
+    },
+)
 def _unfold(draw: st.DrawFn, dtype: str) -> Args:
     kernel, stride, padding, dilation = _geometry(draw, 2)
     shape = (draw(BATCH_SIZES), draw(_FEW), *draw_space(draw, kernel, dilation, padding))

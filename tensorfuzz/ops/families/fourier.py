@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
+from tensorfuzz.model.arguments import resized
 from tensorfuzz.ops.catalogue import define
 from tensorfuzz.ops.layers import FLAGS, ORDINARY, SELDOM
 from tensorfuzz.ops.spec import Args, Slot
@@ -32,7 +33,10 @@ def _transform(name: str, dtypes: tuple[str, ...], returns: str) -> None:
         last = chosen[-1] if chosen else -1
         # Half a spectrum of one element stands for no signal, unless a length is given.
         if returns == "real" and shape[last] == 1:
-            shape = tuple(2 if i == last % len(shape) else n for i, n in enumerate(shape))
+            shape = resized(shape, last, 2)
+        batch = set(range(len(shape))) - {axis % len(shape) for axis in chosen or ()}
+        if chosen and batch and draw(SELDOM):
+            shape = resized(shape, min(batch), 0)
         lengths = tuple(draw(_LENGTHS) for _ in chosen) if chosen and draw(FLAGS) else None
         args: Args = {"x": Slot(shape, dtype, ORDINARY)}
         if several:
@@ -42,9 +46,8 @@ def _transform(name: str, dtypes: tuple[str, ...], returns: str) -> None:
         return args | {"norm": draw(_NORMS)}
 
     def call(length: int | None, axis: int, dtype: str) -> Args:
-        where = (
-            {"s": length and (length,), "axes": (axis,)} if several else {"n": length, "axis": axis}
-        )
+        lengths = None if length is None else (length,)
+        where = {"s": lengths, "axes": (axis,)} if several else {"n": length, "axis": axis}
         return {"x": Slot((2, 4), dtype, ORDINARY), **where, "norm": "backward"}
 
     define(
@@ -58,6 +61,7 @@ def _transform(name: str, dtypes: tuple[str, ...], returns: str) -> None:
         terms=lambda a: 16 * a.x.size.bit_length(),
         invalid={
             "a negative size": lambda draw, dtype: call(-3, -1, dtype),
+            "a length of 0": lambda draw, dtype: call(0, -1, dtype),
             "an axis out of range": lambda draw, dtype: call(None, 2, dtype),
         },
     )

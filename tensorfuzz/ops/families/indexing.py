@@ -1,4 +1,4 @@
-"""Choosing and reading elements: by condition, by subscript and by index."""
+"""Choosing and reading elements: by condition, by mask and by index."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from tensorfuzz.model.arguments import BAD_INDEX, MISMATCH, NEGATIVE_SIZE, resized
+from tensorfuzz.model.arguments import MISMATCH, NEGATIVE_SIZE, resized
 from tensorfuzz.ops.catalogue import define, op
 from tensorfuzz.ops.drawing import (
     bad_axis,
@@ -21,8 +21,8 @@ from tensorfuzz.ops.drawing import (
 from tensorfuzz.ops.indices import bad_index, coordinates, index_slot
 from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.domains import Domain
-from tensorfuzz_strategies.numerics import ALL, INEXACT, Shape
-from tensorfuzz_strategies.shapes import broadcast_shapes, broadcastable_to, shapes
+from tensorfuzz_strategies.numerics import ALL, INEXACT
+from tensorfuzz_strategies.shapes import broadcast_shapes, shapes
 from tensorfuzz_strategies.tensors import scalars
 
 _MOVES: dict[str, Any] = {"dtypes": ALL, "exact": True}
@@ -56,61 +56,6 @@ def _where(draw: st.DrawFn, dtype: str) -> Args:
         args[scalar] = draw(scalars(dtype, out_of_range=False))
     kind = pick(draw, "int32", "uint8", "int64") if rarely(draw) else "bool"
     return args | {"condition": Slot(shape, kind, prefer=Domain(min=-1, max=2))}
-
-
-def _draw_key(draw: st.DrawFn, shape: Shape) -> tuple[Any, ...]:
-    """A subscript as plain data: integers, None, "..." and (start, stop, step) for a slice."""
-    key: list[Any] = []
-    for side in shape:
-        if side and rarely(draw):
-            key.append(pick(draw, 0, -1, side - 1, -side, side // 2))
-            continue
-        ends = (None, None, None, 0, 1, -1, side, side // 2, -side, side + 2, -side - 2)
-        key.append((pick(draw, *ends), pick(draw, *ends), pick(draw, None, None, 1, 2, 3, -1, -2)))
-    if rarely(draw):
-        start = pick(draw, *range(len(key) + 1))
-        key[start : start + pick(draw, 1, 0, 2)] = ["..."]
-    if rarely(draw):
-        key.insert(pick(draw, *range(len(key) + 1)), None)
-    return tuple(key)
-
-
-def _subscript(key: tuple[Any, ...]) -> tuple[Any, ...]:
-    return tuple(slice(*k) if isinstance(k, tuple) else ... if k == "..." else k for k in key)
-
-
-def _keyed(draw: st.DrawFn, dtype: str) -> Args:
-    shape = draw(shapes(min_dims=1))
-    return {"x": Slot(shape, dtype), "key": _draw_key(draw, shape)}
-
-
-def _beyond_the_end(draw: st.DrawFn, args: Args) -> Args:
-    side = args["x"].shape[0]
-    return {"key": (pick(draw, side, -side - 1), "...")}
-
-
-define(
-    "getitem",
-    lambda x, key: x[_subscript(key)],
-    _keyed,
-    invalid={BAD_INDEX: spoiled(_keyed, _beyond_the_end)},
-    **_MOVES,
-)
-
-
-def _setitem(x: Any, key: tuple[Any, ...], values: Any) -> Any:
-    result = x.copy()
-    result[_subscript(key)] = np.broadcast_to(values, np.shape(x[_subscript(key)]))
-    return result
-
-
-@op("setitem", _setitem, **_MOVES)
-def _assignment(draw: st.DrawFn, dtype: str) -> Args:
-    args = _keyed(draw, dtype)
-    if rarely(draw):
-        return args | {"values": draw(scalars(dtype, out_of_range=False))}
-    target = np.broadcast_to(0, args["x"].shape)[_subscript(args["key"])].shape
-    return args | {"values": Slot(draw(broadcastable_to(target)), dtype)}
 
 
 def _window(draw: st.DrawFn, dtype: str) -> Args:

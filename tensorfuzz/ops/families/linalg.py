@@ -146,13 +146,13 @@ _linalg(
 
 def _solved(x: Any, y: Any) -> Any:
     require(y.ndim >= 2, "a matrix of right-hand sides")
-    return np.linalg.solve(x, y)
+    # NumPy 1 takes a right-hand side of one dim fewer for a stack of vectors.
+    return np.linalg.solve(x, y[(None,) * (x.ndim - y.ndim)])
 
 
 def _system(domain: Domain, draw: st.DrawFn, dtype: str) -> Args:
     batch, side = draw(BATCH_SHAPES), draw(_SIDES)
-    # Equal ranks, or the right-hand side could be taken for a stack of vectors.
-    left, right = (draw(broadcastable_to(batch, min_dims=len(batch))) for _ in range(2))
+    left, right = (draw(broadcastable_to(batch)) for _ in range(2))
     return {
         "x": Slot((*left, side, side), dtype, domain),
         "y": Slot((*right, side, draw(_COLUMNS)), dtype, ORDINARY),
@@ -167,15 +167,12 @@ def _other_rows(**attributes: Any) -> dict[str, Arguments]:
     return {"contracted dims that differ": arguments}
 
 
-def _is_solvable(a: Any) -> bool:
-    return a.x.ndim == a.y.ndim and _is_invertible(a)
-
-
 _linalg(
     "solve",
     _solved,
     partial(_system, matrices.INVERTIBLE),
-    defined=_is_solvable,
+    # Some frameworks take a right-hand side of this shape for a vector to each matrix.
+    defined=lambda a: a.y.shape != a.x.shape[:-1] and _is_invertible(a),
     invalid=_other_rows(),
 )
 
@@ -207,11 +204,7 @@ _linalg(
     "solve_triangular",
     lambda x, y, **options: _solved(_triangle(x, **options), y),
     _solve_triangular,
-    defined=lambda a: (
-        a.x.ndim == a.y.ndim
-        and finite(a.x)
-        and is_well_conditioned(_triangle(a.x, a.upper, a.unit_diagonal))
-    ),
+    defined=lambda a: finite(a.x) and is_well_conditioned(_triangle(a.x, a.upper, a.unit_diagonal)),
     invalid=_other_rows(upper=False, unit_diagonal=False),
 )
 _linalg(
@@ -221,7 +214,7 @@ _linalg(
     # Frameworks differ in whether the zeros of the factor get a gradient.
     no_gradient=("x",),
     # A Cholesky factor has a real diagonal.
-    defined=lambda a: _is_solvable(a) and not np.diagonal(a.x, 0, -2, -1).imag.any(),
+    defined=lambda a: _is_invertible(a) and not np.diagonal(a.x, 0, -2, -1).imag.any(),
     invalid=_other_rows(upper=False),
 )
 
@@ -282,7 +275,8 @@ _linalg(
 def _has_clear_rank(a: Any) -> bool:
     """No singular value is near the cutoff. Derivatives also assume that it drops nothing real."""
     spectrum = matrices.relative_spectrum(a.x)
-    negligible = {None: a.rtol / 2, **dict.fromkeys(SECOND_ORDER, -1.0)}.get(a.derivative, 1e-12)
+    strict = -1.0 if a.derivative in SECOND_ORDER else 1e-12
+    negligible = a.rtol / 2 if a.derivative is None else strict
     full = a.derivative is None or spectrum[..., :1].all()
     return bool(full and ((spectrum > 2 * a.rtol) | (spectrum < negligible)).all())
 

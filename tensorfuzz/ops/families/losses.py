@@ -4,22 +4,27 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
 from scipy import special
 
+from tensorfuzz.model.arguments import LOW_RANK
 from tensorfuzz.ops.catalogue import define, op
 from tensorfuzz.ops.families.gating import log_softmax
 from tensorfuzz.ops.families.norms import DISTANCE_ORDERS, pairwise_distance
-from tensorfuzz.ops.layers import FILLED_SHAPES, FLAGS, SELDOM, optional, require
+from tensorfuzz.ops.layers import FILLED_SHAPES, FLAGS, SELDOM, optional, per_channel, require
 from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.domains import ANY, Domain
+from tensorfuzz_strategies.numerics import Shape
 from tensorfuzz_strategies.shapes import shapes, sides
 
 _REDUCTIONS = ("none", "none", "mean", "sum")
+# A mean over classes has a divisor of its own, and is every framework's default.
+_CLASS_REDUCTIONS = st.sampled_from(["none", "none", "mean", "mean", "sum"])
+_SMOOTHINGS = st.sampled_from([0.0] * 5 + [0.1, 0.5, 1.0])
 _PROBABILITY = Domain(min=0, max=1)
 _WEIGHT = Domain(min=0, edges=False)
 _SIGN = Domain(min=-1, max=1, transform=lambda values: np.where(values < 0, -1.0, 1.0))
@@ -210,8 +215,7 @@ def cross_entropy(
 @cache
 def _labels(classes: int, ignore_index: int) -> Domain:
     def to_classes(values: Any) -> Any:
-        ignored = (values < 0) & (values % 4 == 0)
-        return np.where(ignored, ignore_index, values % classes)
+        return np.where(values < 0, ignore_index, values % classes)
 
     return Domain(min=-100, max=classes - 1, transform=to_classes)
 
@@ -224,29 +228,37 @@ def _has_mean(a: Any) -> bool:
     )
 
 
-def _classification(name: str, reference: Any, **attributes: tuple[Any, ...]) -> None:
+def _scores(draw: st.DrawFn) -> Shape:
+    batch, classes = draw(sides(min_side=1, max_side=33)), draw(sides(min_side=1, max_side=129))
+    return batch, classes, *draw(st.sampled_from([(), (), (), (), (3,), (1,), (2, 3), (2, 1, 2)]))
+
+
+def _classification(name: str, reference: Any, smooths: bool) -> None:
     def arguments(draw: st.DrawFn, dtype: str) -> Args:
-        batch, classes = draw(sides(min_side=1, max_side=33)), draw(sides(min_side=1, max_side=129))
-        space = draw(st.sampled_from([(), (), (), (), (3,), (1,), (2, 3), (2, 1, 2)]))
-        ignore_index = draw(st.sampled_from([-100, -100, 0, classes - 1]))
+        batch, classes, *space = _scores(draw)
+        ignore_index = draw(st.sampled_from([-100, -100, -100, 0, classes - 1]))
         labels = _labels(classes, ignore_index) if draw(FLAGS) else Domain(min=0, max=classes - 1)
         return {
             "x": Slot((batch, classes, *space), dtype),
             "target": Slot((batch, *space), "int64", labels),
             "weight": optional(draw, Slot((classes,), dtype, _WEIGHT)),
             "ignore_index": ignore_index,
-            "reduction": draw(st.sampled_from(_REDUCTIONS)),
-        } | {key: draw(st.sampled_from(values)) for key, values in attributes.items()}
+            "reduction": draw(_CLASS_REDUCTIONS),
+        } | ({"label_smoothing": draw(_SMOOTHINGS)} if smooths else {})
 
-    def no_such_class(draw: st.DrawFn, dtype: str) -> Args:
-        labels = np.array([0, draw(st.sampled_from([3, 4, -1]))])
+    def misfit(shape: Shape, targets: list[Any], draw: st.DrawFn, dtype: str) -> Args:
+        labels = np.array(draw(st.sampled_from(targets)))
         return {
-            "x": Slot((2, 3), dtype),
-            "target": Slot((2,), "int64", values=labels),
+            "x": Slot(shape, dtype),
+            "target": Slot(labels.shape, "int64", values=labels),
             "weight": None,
             "ignore_index": -100,
             "reduction": "none",
-        } | {key: values[0] for key, values in attributes.items()}
+        } | ({"label_smoothing": 0.0} if smooths else {})
+
+    def other_classes(draw: st.DrawFn, dtype: str) -> Args:
+        weight = Slot((draw(st.sampled_from([2, 4])),), dtype, _WEIGHT)
+        return misfit((2, 3), [[0, 1]], draw, dtype) | {"weight": weight}
 
     define(
         name,
@@ -256,9 +268,59 @@ def _classification(name: str, reference: Any, **attributes: tuple[Any, ...]) ->
         no_gradient=("weight",),
         terms=lambda a: math.prod(a.target.shape) * (a.reduction != "none") + a.x.shape[1],
         defined=_has_mean,
-        invalid={"an index out of range": no_such_class},
+        invalid={
+            "an index out of range": partial(misfit, (2, 3), [[0, 3], [0, 4], [0, -1]]),
+            "a target of another batch size": partial(misfit, (2, 3), [[0], [0, 1, 2]]),
+            LOW_RANK: partial(misfit, (), [0]),
+            "weights for other classes": other_classes,
+        },
     )
 
 
-_classification("nll_loss", nll_loss)
-_classification("cross_entropy", cross_entropy, label_smoothing=(0.0, 0.0, 0.1, 0.5, 1.0))
+_classification("nll_loss", nll_loss, smooths=False)
+_classification("cross_entropy", cross_entropy, smooths=True)
+
+
+def soft_cross_entropy(
+    x: Any, target: Any, weight: Any, reduction: str, label_smoothing: float
+) -> Any:
+    """`target` holds a probability for each class. A mean divides by the number of samples."""
+    require(x.ndim >= 2 and target.shape == x.shape, "a probability for each score")
+    shares = (1 - label_smoothing) * target + label_smoothing / x.shape[1]
+    shares = shares if weight is None else shares * per_channel(weight, x)
+    return reduced(-np.sum(shares * log_softmax(x, 1), 1), reduction)
+
+
+def _to_distributions(values: Any) -> Any:
+    """Multiples of 1 / 256, so that they sum to exactly 1 in every dtype."""
+    axis = min(values.ndim - 1, 1)
+    totals = np.cumsum(np.where(values.any(axis, keepdims=True), values, 1), axis)
+    return np.diff(np.round(totals / totals.max(axis, keepdims=True) * 256), 1, axis, 0) / 256
+
+
+_DISTRIBUTIONS = Domain(min=0, max=1, edges=False, transform=_to_distributions)
+
+
+def _other_batch(draw: st.DrawFn, dtype: str) -> Args:
+    tensors = {"x": Slot((2, 4), dtype), "target": Slot((3, 4), dtype, _DISTRIBUTIONS)}
+    return tensors | {"weight": None, "reduction": "none", "label_smoothing": 0.0}
+
+
+@op(
+    "soft_cross_entropy",
+    soft_cross_entropy,
+    no_gradient=("weight",),
+    terms=lambda a: a.x.size if a.reduction != "none" else a.x.shape[1],
+    # A class of no probability may or may not be skipped.
+    defined=lambda a: not np.isinf(a.x).any(),
+    invalid={"a target of another batch size": _other_batch},
+)
+def _soft_labels(draw: st.DrawFn, dtype: str) -> Args:
+    shape = _scores(draw)
+    return {
+        "x": Slot(shape, dtype),
+        "target": Slot(shape, dtype, _DISTRIBUTIONS),
+        "weight": Slot(shape[1:2], dtype, _WEIGHT) if draw(SELDOM) else None,
+        "reduction": draw(st.sampled_from(_REDUCTIONS)),
+        "label_smoothing": draw(_SMOOTHINGS),
+    }

@@ -9,7 +9,14 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from tensorfuzz.model.arguments import MISMATCH, NEGATIVE_SIZE, NOT_ONE, REPEATED_AXIS, resized
+from tensorfuzz.model.arguments import (
+    MISMATCH,
+    NEGATIVE_SIZE,
+    NOT_ONE,
+    REPEATED_AXIS,
+    UNKNOWN_BESIDE_ZERO,
+    resized,
+)
 from tensorfuzz.ops.catalogue import define
 from tensorfuzz.ops.drawing import (
     bad_axis,
@@ -66,6 +73,7 @@ def _factors(draw: st.DrawFn, size: int, count: int) -> Shape:
     spoilers={
         MISMATCH: lambda a: {"shape": (math.prod(a["x"].shape) + 1,)},
         NEGATIVE_SIZE: lambda a: {"shape": (-1, -1)},
+        UNKNOWN_BESIDE_ZERO: lambda a: {"x": Slot((2, 0), a["x"].dtype), "shape": (-1, 0)},
     },
 )
 def _reshape(draw: st.DrawFn, dtype: str) -> Args:
@@ -105,7 +113,10 @@ def _unflatten(draw: st.DrawFn, dtype: str) -> Args:
 @moves(
     "permute_dims",
     lambda x, axes: x.transpose(axes),
-    spoilers={REPEATED_AXIS: lambda a: {"x": Slot((2, 2), a["x"].dtype), "axes": (1, 1)}},
+    spoilers={
+        REPEATED_AXIS: lambda a: {"x": Slot((2, 2), a["x"].dtype), "axes": (1, 1)},
+        "too few axes": lambda a: {"x": Slot((2, 3, 4), a["x"].dtype), "axes": (1, 0)},
+    },
 )
 def _permute_dims(draw: st.DrawFn, dtype: str) -> Args:
     shape = draw(shapes(min_dims=1, max_dims=5))
@@ -239,6 +250,14 @@ def _padded(x: Any, pad_width: Any, mode: str, value: Any) -> Any:
     if len(pad_width) != x.ndim:
         raise ValueError("Each dim needs a pair of widths")
     if mode == "constant":
+        # A negative width crops.
+        ends = [
+            (max(-before, 0), side + min(after, 0))
+            for side, (before, after) in zip(x.shape, pad_width)
+        ]
+        if any(start > stop for start, stop in ends):
+            raise ValueError("More is cropped than there is")
+        x, pad_width = x[tuple(slice(*pair) for pair in ends)], np.maximum(pad_width, 0)
         return np.pad(x, pad_width, constant_values=np.asarray(value, x.dtype))
     return np.pad(x, pad_width, mode)  # type: ignore[call-overload]
 
@@ -248,9 +267,15 @@ def _widest(side: int, mode: str) -> int:
     return {"reflect": side - 1, "symmetric": side, "wrap": side}.get(mode, 9)
 
 
+def _cropped_away(args: Args) -> Args:
+    *leading, side = args["x"].shape
+    return {"pad_width": (*[(0, 0)] * len(leading), (-side, -1)), "mode": "constant", "value": 0}
+
+
 @moves(
     "pad",
     _padded,
+    spoilers={NEGATIVE_SIZE: _cropped_away},
     defined=lambda a: all(
         max(pair) <= _widest(side, a.mode) for side, pair in zip(a.x.shape, a.pad_width)
     ),
@@ -264,6 +289,11 @@ def _pad(draw: st.DrawFn, dtype: str) -> Args:
         tuple(min(pick(draw, 1, 0, 2, 3, 9), _widest(side, mode)) for _ in range(2))
         for side in shape[batch:]
     )
+    if mode == "constant" and rarely(draw):
+        widths = tuple(
+            tuple(pick(draw, width, -(side // 2), -min(side // 2, 1)) for width in pair)
+            for side, pair in zip(shape, widths)
+        )
     value = draw(scalars(dtype, out_of_range=False)) if mode == "constant" else None
     return {
         "x": Slot(shape, dtype),

@@ -9,13 +9,26 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from tensorfuzz.ops.catalogue import define
+from tensorfuzz.model.arguments import LOW_RANK
 from tensorfuzz.ops.layers import BATCH_SIZES, CHANNELS, FLAGS, SELDOM, require
 from tensorfuzz.ops.spec import Args, Slot
-from tensorfuzz.ops.windows import draw_each, draw_kernel, draw_space, extent, padded, windows
+from tensorfuzz.ops.windows import (
+    define_in_formats,
+    draw_each,
+    draw_kernel,
+    draw_space,
+    extent,
+    of_low_rank,
+    padded,
+    windows,
+    with_short_input,
+)
 from tensorfuzz_strategies.numerics import Shape
 
 _LENGTHS = (1, 2, 3, 4, 5, 6, 7, 9, 12, 17, 33)
+# Sides that put hundreds of elements in each of a few bins, as in global pooling.
+_LONG = {1: (300, 512, 1025), 2: (20, 32, 45), 3: (7, 12, 16)}
+_FEW = st.sampled_from([1, 2, 3])
 
 
 def _overhang(side: int, span: int, step: int, margin: int, ceil_mode: bool) -> int:
@@ -113,14 +126,18 @@ def _max_of(bins: Any, inside: Any) -> Any:
 
 
 def _adaptive(dims: int, draw: st.DrawFn, dtype: str) -> Args:
+    if draw(SELDOM) and draw(FLAGS):
+        space = [draw(st.sampled_from(_LONG[dims])) for _ in range(dims)]
+        x = Slot((1, draw(_FEW), *space), dtype)
+        return {"x": x, "output_size": tuple(draw(_FEW) for _ in space)}
     # The simplest call pools 2 to 2, since one bin for a whole dim is a case of its own.
     lengths = st.sampled_from((2, 1, *_LENGTHS[2 : 14 - 3 * dims]))
     shape = (draw(BATCH_SIZES), draw(CHANNELS), *(draw(lengths) for _ in range(dims)))
     return {"x": Slot(shape, dtype), "output_size": tuple(draw(lengths) for _ in range(dims))}
 
 
-def _negative_size(dims: int, _: Any, dtype: str) -> Args:
-    return {"x": Slot((1, 1, *[4] * dims), dtype), "output_size": (-2,) * dims}
+def _to_size(dims: int, size: int, _: Any, dtype: str) -> Args:
+    return {"x": Slot((1, 1, *[4] * dims), dtype), "output_size": (size,) * dims}
 
 
 def _adaptive_terms(a: Any) -> int:
@@ -131,7 +148,8 @@ def _adaptive_terms(a: Any) -> int:
 for _dims in (1, 2, 3):
     for _kind, _reference, _reduce in (("max", max_pool, _max_of), ("avg", avg_pool, _mean_of)):
         _is_max = _kind == "max"
-        define(
+        _plain = partial(_misfit, _dims, _is_max, 3, 1)
+        define_in_formats(
             f"{_kind}_pool{_dims}d",
             _reference,
             partial(_pool, _dims, _is_max),
@@ -141,13 +159,18 @@ for _dims in (1, 2, 3):
             invalid={
                 "a negative size": partial(_misfit, _dims, _is_max, -2, 1),
                 "a stride of 0": partial(_misfit, _dims, _is_max, 2, 0),
+                LOW_RANK: of_low_rank(_plain, "x", _dims),
+                "a kernel larger than the input": with_short_input(_plain, 3),
             },
         )
-        define(
+        define_in_formats(
             f"adaptive_{_kind}_pool{_dims}d",
             partial(adaptive_pool, _reduce),
             partial(_adaptive, _dims),
             exact=_is_max,
             terms=_adaptive_terms,
-            invalid={"a negative size": partial(_negative_size, _dims)},
+            invalid={
+                "a negative size": partial(_to_size, _dims, -2),
+                LOW_RANK: of_low_rank(partial(_to_size, _dims, 2), "x", _dims),
+            },
         )

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,12 +14,17 @@ from hypothesis import strategies as st
 from tensorfuzz.model.finding import Mismatch
 from tensorfuzz.model.limit import Limit
 from tensorfuzz.ops.catalogue import op
-from tensorfuzz.ops.layers import BATCH_SIZES, FLAGS, ORDINARY, finite, require
+from tensorfuzz.ops.drawing import pick
+from tensorfuzz.ops.layers import BATCH_SIZES, FLAGS, ORDINARY, SELDOM, finite, require
 from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.domains import ANY
 from tensorfuzz_strategies.numerics import FLOATING, Shape
 
-_MODES = st.sampled_from(
+Scales = tuple[float, ...]
+Grid = tuple[int, Fraction]
+
+# Each with its number of spatial dims.
+_MODES = (
     [("bilinear", 2)] * 3
     + [("nearest", 2), ("bicubic", 2), ("nearest-exact", 2)] * 2
     + [("linear", 1), ("trilinear", 3), ("nearest", 1), ("nearest", 3), ("nearest-exact", 1)]
@@ -23,6 +32,7 @@ _MODES = st.sampled_from(
 _LENGTHS = (2, 1, 3, 4, 5, 6, 7, 8, 12, 14, 23)
 _FEW = st.sampled_from([1, 2, 3, 4])
 _FACTORS = st.sampled_from([2, 2, 1, 3])
+_SCALES = st.sampled_from([2.0, 1.0, 0.5, 1.5, 3.0]) | st.integers(5, 70).map(lambda n: n / 20)
 
 
 def _cubic(gap: Any) -> Any:
@@ -31,40 +41,65 @@ def _cubic(gap: Any) -> Any:
     return np.where(gap <= 1, near, -0.75 * (((gap - 5) * gap + 8) * gap - 4))
 
 
-def _resampled(x: Any, count: int, mode: str, align_corners: bool) -> Any:
+def _grids(space: Shape, size: Shape | None, scale_factor: Scales | None) -> list[Grid]:
+    """For each dim the number of results, and the distance between them in pixels.
+
+    A factor sets that distance itself, though the number of results is rounded down.
+    """
+    require((size is None) != (scale_factor is None), "a size or a factor")
+    require(len(space) == len(size or scale_factor or ()), "a size or factor for each spatial dim")
+    if size is not None:
+        return [(count, Fraction(side, count)) for side, count in zip(space, size)]
+    factors = [Fraction(str(factor)) for factor in scale_factor or ()]
+    grids = [(math.floor(side * factor), 1 / factor) for side, factor in zip(space, factors)]
+    require(all(count > 0 for count, _ in grids), "factors that leave a result")
+    return grids
+
+
+def _halves(count: int, gap: Fraction, centred: bool) -> Any:
+    """Where the results lie, in units of 1 / (2 * gap.denominator) pixels."""
+    return (2 * np.arange(count) + centred) * gap.numerator
+
+
+def _resampled(x: Any, count: int, gap: Fraction, mode: str, align_corners: bool) -> Any:
     """Along the last dim."""
-    side, steps = x.shape[-1], np.arange(count)
+    side = x.shape[-1]
     if mode.startswith("nearest"):
-        return x[..., (2 * steps + (mode == "nearest-exact")) * side // (2 * count)]
+        return x[..., _halves(count, gap, mode == "nearest-exact") // (2 * gap.denominator)]
     if align_corners:
-        centres = steps * (side - 1) / max(count - 1, 1)
+        centres = np.arange(count) * (side - 1) / max(count - 1, 1)
     else:
-        centres = (steps + 0.5) * side / count - 0.5
+        centres = _halves(count, gap, True) / (2 * gap.denominator) - 0.5
     taps = np.floor(centres)[:, None] + ([-1, 0, 1, 2] if mode == "bicubic" else [0, 1])
     gaps = np.abs(taps - centres[:, None])
     weights = _cubic(gaps) if mode == "bicubic" else 1 - gaps
     return np.sum(x[..., np.clip(taps, 0, side - 1).astype(int)] * weights, -1)
 
 
-def interpolate(x: Any, size: Shape, mode: str, align_corners: bool | None) -> Any:
+def interpolate(
+    x: Any, size: Shape | None, mode: str, align_corners: bool | None,
+    scale_factor: Scales | None = None,
+) -> Any:  # fmt: skip
     """Without antialiasing. "nearest" reads a pixel's corner, and "nearest-exact" its centre."""
-    require(x.ndim == len(size) + 2, "a batch, channels and one dim for each size")
-    for count in size:
-        x = _resampled(np.moveaxis(x, 2, -1), count, mode, bool(align_corners))
+    require((mode, x.ndim - 2) in _MODES, "a mode for this many dims")
+    require(mode.startswith("nearest") == (align_corners is None), "corners only for weights")
+    for count, gap in _grids(x.shape[2:], size, scale_factor):
+        x = _resampled(np.moveaxis(x, 2, -1), count, gap, mode, bool(align_corners))
     return x
 
 
-def _on_a_border(side: int, count: int, mode: str) -> Any:
+def _on_a_border(count: int, gap: Fraction, mode: str) -> Any:
     """For each result, whether it lies exactly between two pixels, by a scale that rounds."""
-    halves = (2 * np.arange(count) + (mode == "nearest-exact")) * side
-    return (halves % (2 * count) == 0) & (halves > 0) & (side * 2**8 % count != 0)
+    halves = _halves(count, gap, mode == "nearest-exact")
+    return (halves % (2 * gap.denominator) == 0) & (halves > 0) & (2**8 % gap.denominator != 0)
 
 
 def _reads_across_a_border(a: Any, mismatch: Mismatch) -> bool:
-    borders = [_on_a_border(side, count, a.mode) for side, count in zip(a.x.shape[2:], a.size)]
+    grids = _grids(a.x.shape[2:], a.size, a.scale_factor)
+    borders = [_on_a_border(*grid, a.mode) for grid in grids]
     if mismatch.kind == "gradient" or mismatch.evidence is None:
         return any(border.any() for border in borders)
-    place = np.unravel_index(mismatch.evidence.indices[0], (*a.x.shape[:2], *a.size))
+    place = np.unravel_index(mismatch.evidence.indices[0], (*a.x.shape[:2], *map(len, borders)))
     return any(border[step] for border, step in zip(borders, place[2:]))
 
 
@@ -75,9 +110,29 @@ _BORDER = Limit(
 )
 
 
-def _negative_size(draw: st.DrawFn, dtype: str) -> Args:
-    x = Slot((1, 1, 2, 2), dtype)
-    return {"x": x, "size": (-2, 2), "mode": "bilinear", "align_corners": False}
+def _has_clear_size(a: Any) -> bool:
+    """10 * 0.7 is 7 or just below it, depending on the precision that holds the factor."""
+    return all(
+        float(np.float32(factor)) == factor or (side * Fraction(str(factor))).denominator > 1
+        for side, factor in zip(a.x.shape[2:], a.scale_factor or ())
+    )
+
+
+def _by_size(args: Args) -> Iterator[Args]:
+    if args["scale_factor"] is not None:
+        grids = _grids(args["x"].shape[2:], None, args["scale_factor"])
+        yield args | {"size": tuple(count for count, _ in grids), "scale_factor": None}
+
+
+def _negative(name: str, draw: st.DrawFn, dtype: str) -> Args:
+    mode = draw(st.sampled_from(["bilinear", "nearest"]))
+    return {
+        "x": Slot((1, 1, 2, 2), dtype),
+        "size": (-2, 2) if name == "size" else None,
+        "mode": mode,
+        "align_corners": None if mode == "nearest" else False,
+        "scale_factor": None if name == "size" else (-1.0, 1.0),
+    }
 
 
 @op(
@@ -87,20 +142,29 @@ def _negative_size(draw: st.DrawFn, dtype: str) -> Args:
     normwise=True,
     terms=lambda a: 8 * sum(a.x.shape[2:]),
     # For the same reason a neighbour with no weight may or may not be read.
-    defined=lambda a: a.align_corners is None or finite(a.x),
-    invalid={"a negative size": _negative_size},
+    defined=lambda a: (a.align_corners is None or finite(a.x)) and _has_clear_size(a),
+    invalid={f"a negative {name}": partial(_negative, name) for name in ("size", "factor")},
     limits=(_BORDER,),
+    switches={"scale_factor": None},
+    simpler=_by_size,
 )
 def _interpolate(draw: st.DrawFn, dtype: str) -> Args:
-    mode, dims = draw(_MODES)
+    mode, dims = pick(draw, *_MODES)
     lengths = st.sampled_from(_LENGTHS[: 6 if dims == 3 else None])
-    space, size = (tuple(draw(lengths) for _ in range(dims)) for _ in range(2))
+    space = tuple(draw(lengths) for _ in range(dims))
+    size = scales = None
+    if draw(SELDOM):
+        # A factor that would leave no result keeps the side.
+        scales = tuple(f if side * (f := draw(_SCALES)) >= 1 else 1.0 for side in space)
+    else:
+        size = tuple(draw(lengths) for _ in space)
     copies = mode.startswith("nearest")
     return {
         "x": Slot((draw(BATCH_SIZES), draw(_FEW), *space), dtype, ANY if copies else ORDINARY),
         "size": size,
         "mode": mode,
         "align_corners": None if copies else draw(FLAGS),
+        "scale_factor": scales,
     }
 
 

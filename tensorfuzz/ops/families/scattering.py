@@ -16,6 +16,7 @@ from tensorfuzz.ops.drawing import (
     bad_axis,
     draw_side,
     pick,
+    rarely,
     shape_and_axis,
     small_shape,
 )
@@ -56,8 +57,8 @@ def _on_axis(x: Any, indices: Any, axis: int) -> tuple[Any, ...]:
 
 
 def _along_axis(x: Any, indices: Any, axis: int) -> tuple[Any, ...]:
-    if resized(indices.shape, axis, 1) != resized(x.shape, axis, 1):
-        raise ValueError("The indices differ from the tensor in another dim")
+    if indices.ndim != x.ndim or np.greater(resized(indices.shape, axis, 0), x.shape).any():
+        raise ValueError("The indices exceed the tensor in another dim")
     grid = list(np.indices(indices.shape, sparse=True))
     grid[axis] = _on_axis(x, indices, axis)[-1]
     return tuple(grid)
@@ -105,17 +106,22 @@ _scatter("index_fill", _index_fill, _filled_slices, **_MOVES)
 
 def _elements(draw: st.DrawFn, dtype: str, distinct: bool = False) -> Args:
     shape, axis = shape_and_axis(draw, least=1)
-    count = draw_side(draw, shape, axis)
+    count, is_partial = draw_side(draw, shape, axis), rarely(draw)
+    # The indices may cover only the first part of the other dims, and of the values.
+    part = [pick(draw, side, (side + 1) // 2) if is_partial else side for side in shape]
+    lines = resized(tuple(part), axis, shape[axis])
     if distinct:
-        indices = distinct_indices(draw, shape, axis, min(count, shape[axis]))
+        indices = distinct_indices(draw, lines, axis, min(count, shape[axis]))
     else:
-        indices = index_slot(draw, resized(shape, axis, count), shape[axis])
-    values = Slot(indices.shape, dtype)
+        indices = index_slot(draw, resized(lines, axis, count), shape[axis])
+    spare = pick(draw, 0, 1) if is_partial else 0
+    values = Slot(tuple(side + spare for side in indices.shape), dtype)
     return {"x": Slot(shape, dtype), "indices": indices, "values": values, "axis": axis}
 
 
 def _put(combine: np.ufunc | None, x: Any, indices: Any, values: Any, axis: int) -> Any:
-    return _combined(combine, x, _along_axis(x, indices, axis), values)
+    used = values[tuple(map(slice, indices.shape))]
+    return _combined(combine, x, _along_axis(x, indices, axis), used)
 
 
 _REDUCERS: dict[str, tuple[np.ufunc, float]] = {
@@ -145,7 +151,9 @@ def _scatter_reduce(
 def _factors(a: Any) -> tuple[Any, int, None]:
     if a.reduce != "prod":
         return np.ones(0), 0, None
-    return np.concatenate([a.x, a.values], a.axis), a.axis, None
+    lines = tuple(map(slice, resized(a.indices.shape, a.axis, a.x.shape[a.axis])))
+    used = a.values[tuple(map(slice, a.indices.shape))]
+    return np.concatenate([a.x[lines], used], a.axis), a.axis, None
 
 
 _scatter("put_along_axis", partial(_put, None), partial(_elements, distinct=True), **_MOVES)

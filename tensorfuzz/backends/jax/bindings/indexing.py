@@ -1,4 +1,4 @@
-from tensorfuzz.backends.axis_bindings import KEY, Calls, returning
+from tensorfuzz.backends.axis_bindings import KEY, TENSOR_KEY, Calls, returning
 from tensorfuzz.backends.binding import Accepts, bind
 from tensorfuzz.model.arguments import BAD_INDEX
 
@@ -9,6 +9,10 @@ BINDINGS = {
     "where": bind("jnp.where(condition, x, y)"),
     "getitem": bind(f"x[{KEY}]", _UNCHECKED),
     "setitem": bind(f"x.at[{KEY}].set(values)"),
+    "advanced_getitem": bind(f"x[{TENSOR_KEY}]", _UNCHECKED),
+    "advanced_setitem": bind(
+        f"x.at[{TENSOR_KEY}].set(values)", Accepts("An update out of range is dropped.", BAD_INDEX)
+    ),
     "narrow": bind("lax.dynamic_slice_in_dim(x, start, length, range(x.ndim)[axis])"),
     "take": call("take", "indices, axis", _UNCHECKED),
     "take_along_axis": bind("jnp.take_along_axis(x, indices, axis)", _UNCHECKED),

@@ -1,4 +1,4 @@
-from tensorfuzz.backends.axis_bindings import NUMPY_MOVES, NUMPY_PAD, Calls
+from tensorfuzz.backends.axis_bindings import NO_CROPPING, NUMPY_MOVES, NUMPY_PAD, Calls
 from tensorfuzz.backends.binding import Lacks, bind
 
 call = Calls("jnp")
@@ -14,5 +14,5 @@ BINDINGS = {
         method="x.transpose(axes)",
     ),
     "flatten": bind("lax.collapse(x, range(x.ndim)[start], range(x.ndim)[end] + 1)"),
-    "pad": bind(f"jnp.{NUMPY_PAD}"),
+    "pad": bind(f"jnp.{NUMPY_PAD}", NO_CROPPING),
 }

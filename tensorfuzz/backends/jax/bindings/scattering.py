@@ -1,4 +1,4 @@
-from tensorfuzz.backends.axis_bindings import NO_ALPHA
+from tensorfuzz.backends.axis_bindings import FULL_INDICES, NO_ALPHA
 from tensorfuzz.backends.binding import Accepts, Lacks, bind
 from tensorfuzz.model.arguments import BAD_INDEX
 
@@ -8,8 +8,10 @@ _SLICES = "x.at[(slice(None),) * range(x.ndim)[axis] + (indices,)]"
 BINDINGS = {
     "index_add": bind(f"{_SLICES}.add(values)", NO_ALPHA, _DROPPED),
     "index_fill": bind(f"{_SLICES}.set(value)", _DROPPED),
-    "put_along_axis": bind("jnp.put_along_axis(x, indices, values, axis, inplace=False)", _DROPPED),
-    "scatter_add": bind("x.at[along_axis(indices, axis)].add(values)", _DROPPED),
+    "put_along_axis": bind(
+        "jnp.put_along_axis(x, indices, values, axis, inplace=False)", FULL_INDICES, _DROPPED
+    ),
+    "scatter_add": bind("x.at[along_axis(indices, axis)].add(values)", FULL_INDICES, _DROPPED),
     "index_put": bind("x.at[tuple(indices.T)].set(values)", _DROPPED),
     "scatter_nd_add": bind("x.at[tuple(indices.T)].add(values)", _DROPPED),
     "masked_fill": bind("x.at[jnp.broadcast_to(mask, x.shape)].set(value)"),

@@ -1,5 +1,5 @@
 from tensorfuzz.backends.binding import Binding, Lacks, bind
-from tensorfuzz.backends.layer_notes import lacks
+from tensorfuzz.backends.layer_notes import NO_WINDOWS, lacks
 
 _MARGINS = "[(p, p) for p in padding]"
 _OTHER_KERNELS = ("nearest", "bicubic")
@@ -7,11 +7,13 @@ _CONV = bind(
     f"lax.conv_general_dilated(x, weight, stride, 'SAME' if padding == 'same' else {_MARGINS},"
     " rhs_dilation=dilation, feature_group_count=groups)",
     lacks("bias"),
+    NO_WINDOWS,
 )
 _MAX_POOL = bind(
     "lax.reduce_window(x, -np.inf, lax.max, (1, 1, *kernel_size), (1, 1, *stride),"
     " [(p, p) for p in (0, 0, *padding)], window_dilation=(1, 1, *dilation))",
     lacks("ceil_mode", False),
+    NO_WINDOWS,
     Lacks(
         "no reverse mode for a dilated window",
         lambda a: a.derivative in ("reverse", "second") and max(a.dilation) > 1,
@@ -35,10 +37,12 @@ BINDINGS = {
     **{f"max_pool{n}d": _MAX_POOL for n in (1, 2, 3)},
     "unfold": bind(
         f"lax.collapse(lax.conv_general_dilated_patches(x, kernel_size, stride, {_MARGINS},"
-        " rhs_dilation=dilation), 2)"
+        " rhs_dilation=dilation), 2)",
+        NO_WINDOWS,
     ),
     "interpolate": bind(
         "jax.image.resize(x, (*x.shape[:2], *size), mode.removesuffix('-exact'), antialias=False)",
+        lacks("scale_factor"),
         Lacks("no aligned corners", lambda a: a.align_corners),
         Lacks("nearest reads centres, and cubic has a = -0.5", lambda a: a.mode in _OTHER_KERNELS),
     ),

@@ -1,4 +1,4 @@
-from tensorfuzz.backends.axis_bindings import NO_ALPHA
+from tensorfuzz.backends.axis_bindings import FULL_INDICES, NO_ALPHA
 from tensorfuzz.backends.binding import Binding, Note, bind
 
 _SLICES = "(slice(None),) * range(x.ndim)[axis] + (indices,)"
@@ -14,7 +14,7 @@ def _update(function: str, arguments: str, *notes: Note) -> Binding:
 BINDINGS = {
     "index_add": _update("np.add.at", f"{_SLICES}, values", NO_ALPHA),
     "index_fill": _update("assigned", f"{_SLICES}, value"),
-    "put_along_axis": _update("np.put_along_axis", "indices, values, axis"),
+    "put_along_axis": _update("np.put_along_axis", "indices, values, axis", FULL_INDICES),
     "index_put": _update("assigned", "tuple(indices.T), values"),
     "scatter_nd_add": _update("np.add.at", "tuple(indices.T), values"),
     "masked_fill": _update("np.putmask", f"{_MASK}, value"),

@@ -27,6 +27,7 @@ BINDINGS = {
     "cross_entropy": loss(
         "cross_entropy", "CrossEntropyLoss", "weight", "ignore_index", "label_smoothing"
     ),
+    "soft_cross_entropy": loss("cross_entropy", "CrossEntropyLoss", "weight", "label_smoothing"),
     "cosine_similarity": layer("cosine_similarity", "CosineSimilarity", "axis, eps", "x, y").noting(
         ONE_FLOOR, float32_attributes("eps")
     ),

@@ -1,4 +1,4 @@
-from tensorfuzz.backends.axis_bindings import ALL_AXES, Calls
+from tensorfuzz.backends.axis_bindings import ALL_AXES, FLOAT_PADDING, Calls
 from tensorfuzz.backends.binding import Lacks, bind
 from tensorfuzz.backends.torch_like.manipulation import LENIENT_SQUEEZE, PAD, reshaping
 
@@ -20,10 +20,11 @@ BINDINGS = {
         ),
     ),
     "pad": PAD.noting(
+        FLOAT_PADDING,
         Lacks(
             "this mode on these dims",
             lambda a: a.mode == "wrap" or (a.mode != "constant" and a.x.ndim > 4),
-        )
+        ),
     ),
     "sliding_window_view": bind("x.unfold(range(x.ndim)[axis], size, step)"),
     "tril": call("tril", "k"),

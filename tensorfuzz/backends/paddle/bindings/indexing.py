@@ -1,4 +1,11 @@
-from tensorfuzz.backends.axis_bindings import BEFORE_AXIS, KEY, VECTOR_OF_INDICES, Calls, returning
+from tensorfuzz.backends.axis_bindings import (
+    BEFORE_AXIS,
+    KEY,
+    TENSOR_KEY,
+    VECTOR_OF_INDICES,
+    Calls,
+    returning,
+)
 from tensorfuzz.backends.binding import bind
 
 call = Calls("paddle")
@@ -7,6 +14,10 @@ BINDINGS = {
     "where": bind("paddle.where(condition, x, y)", out="paddle.where(condition, x, y, out=out)"),
     "getitem": bind(f"x[{KEY}]"),
     "setitem": bind(f"assigned(x.clone(), {KEY}, values)", inplace=f"x[{KEY}] = values"),
+    "advanced_getitem": bind(f"x[{TENSOR_KEY}]"),
+    "advanced_setitem": bind(
+        f"assigned(x.clone(), {TENSOR_KEY}, values)", inplace=f"x[{TENSOR_KEY}] = values"
+    ),
     "narrow": call("narrow", "axis, start, length"),
     "take": call("index_select", "indices, axis", VECTOR_OF_INDICES, out=True),
     "take_along_axis": call("take_along_axis", "indices, axis", out=True),

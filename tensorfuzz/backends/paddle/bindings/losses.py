@@ -1,6 +1,8 @@
 from typing import Any
 
-from tensorfuzz.backends.binding import Convention, Lacks, NoGradient
+import numpy as np
+
+from tensorfuzz.backends.binding import Convention, Lacks, NoGradient, Undefined
 from tensorfuzz.backends.layer_notes import ONE_FLOOR, float32_attributes, layer, loss
 
 _FIXED_LABELS = NoGradient("labels are constants", ("target",))
@@ -9,6 +11,25 @@ _FIXED_LABELS = NoGradient("labels are constants", ("target",))
 def _as_soft_labels(cross_entropy: Any, **args: Any) -> Any:
     losses = cross_entropy(**args)
     return losses[..., None] if args["label_smoothing"] and args["reduction"] == "none" else losses
+
+
+def _weighing_samples(
+    cross_entropy: Any, x: Any, target: Any, weight: Any, reduction: str, label_smoothing: float
+) -> Any:
+    losses = cross_entropy(x, target, None, "none", label_smoothing)
+    weights = np.ones(losses.shape)
+    if weight is not None:
+        shares = (1 - label_smoothing) * target + label_smoothing / x.shape[1]
+        weights = np.moveaxis(shares, 1, -1) @ weight
+    if reduction == "none":
+        return (losses * weights)[..., None]
+    return np.sum(losses * weights) / (np.sum(weights) if reduction == "mean" else 1)
+
+
+def _has_no_weight(a: Any) -> bool:
+    if a.weight is None or a.reduction != "mean":
+        return False
+    return not (np.moveaxis(a.target + a.label_smoothing, 1, -1) * a.weight).any()
 
 
 def _smooths_unevenly(a: Any) -> bool:
@@ -51,6 +72,16 @@ BINDINGS = {
         Lacks(
             "soft labels have no `ignore_index`, and weigh samples, not classes", _smooths_unevenly
         ),
+    ),
+    "soft_cross_entropy": loss(
+        "cross_entropy",
+        "CrossEntropyLoss",
+        *("weight", "label_smoothing", "soft_label=True"),
+        tensors="x.moveaxis(1, -1), target.moveaxis(1, -1)",
+    ).noting(
+        _FIXED_LABELS,
+        Convention("soft labels weigh samples, and keep the dim of the classes", _weighing_samples),
+        Undefined("a mean over no weight at all", _has_no_weight),
     ),
     "cosine_similarity": layer("cosine_similarity", "CosineSimilarity", "axis, eps", "x, y").noting(
         ONE_FLOOR, float32_attributes("eps")

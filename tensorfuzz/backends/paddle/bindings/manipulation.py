@@ -5,16 +5,19 @@ from tensorfuzz.backends.axis_bindings import (
     FLOAT_PADDING,
     IMAGE_MODE,
     IMAGE_PADDING,
+    NO_CROPPING,
     SPATIAL_WIDTHS,
     Calls,
 )
 from tensorfuzz.backends.binding import Accepts, Lacks, NoGradient, bind
-from tensorfuzz.model.arguments import NOT_ONE
+from tensorfuzz.model.arguments import NOT_ONE, UNKNOWN_BESIDE_ZERO
 
 call = Calls("paddle")
 
 BINDINGS = {
-    "reshape": call("reshape", "shape"),
+    "reshape": call(
+        "reshape", "shape", Accepts("A 0 copies the side of the input.", UNKNOWN_BESIDE_ZERO)
+    ),
     "flatten": call("flatten", "start, end"),
     "unflatten": call("unflatten", "axis, sizes"),
     "permute_dims": call("transpose", "axes"),
@@ -43,6 +46,7 @@ BINDINGS = {
         f" else F.pad(x, list({SPATIAL_WIDTHS}), {IMAGE_MODE})",
         IMAGE_PADDING,
         FLOAT_PADDING,
+        NO_CROPPING,
     ),
     "sliding_window_view": call("unfold", "axis, size, step"),
     "tril": call("tril", "k", inplace=True, out=True),

@@ -1,15 +1,15 @@
 from tensorfuzz.backends.stateful_bindings import follows, optimizer
 
 _ADAM = "beta1=beta1, beta2=beta2, epsilon=eps, amsgrad=amsgrad"
-_EPS_HAT = follows("Its documented rule adds eps before the bias correction.", eps_hat=True)
 
 BINDINGS = {
     "sgd": optimizer(
         "paddle.optimizer.Momentum if momentum else paddle.optimizer.SGD",
         "**({'momentum': momentum, 'use_nesterov': nesterov} if momentum else {})",
     ),
-    "adam": optimizer("paddle.optimizer.Adam", _ADAM, _EPS_HAT),
-    "adamw": optimizer("paddle.optimizer.AdamW", _ADAM, _EPS_HAT),
+    # Their documented formula adds eps before the bias correction. Paddle#28325 settled on after.
+    "adam": optimizer("paddle.optimizer.Adam", _ADAM),
+    "adamw": optimizer("paddle.optimizer.AdamW", _ADAM),
     "rmsprop": optimizer(
         "paddle.optimizer.RMSProp",
         "rho=alpha, epsilon=eps, momentum=momentum, centered=centered",

@@ -1,7 +1,10 @@
+from dataclasses import replace
 from typing import Any
 
 from tensorfuzz.backends.binding import Binding, Lacks, Undefined, bind
 from tensorfuzz.backends.layer_notes import lacks, layer
+
+_X = "to_format(x, data_format)"
 
 
 def _has_empty_window(a: Any) -> bool:
@@ -13,30 +16,37 @@ _EMPTY_WINDOW = Undefined("ceil_mode keeps a last window that misses the input",
 
 
 def _in_dims(n: int) -> dict[str, Binding]:
+    space = ("L", "HW", "DHW")[n - 1]
+    form = f"data_format='NC{space}' if data_format == 'channels_first' else 'N{space}C'"
     window = "list(kernel_size), list(stride), list(padding), ceil_mode=ceil_mode"
+    size = "output_size[0]" if n == 1 else "output_size"
+
+    def conv(function: str, options: str) -> Binding:
+        call = f"F.{function}({_X}, weight, bias, stride, {options}, {form})"
+        return bind(f"from_format({call}, data_format)")
+
+    def pool(function: str, module: str, options: str) -> Binding:
+        if n == 1:
+            return layer(function, module, options)
+        binding = layer(function, module, f"{options}, {form}", _X)
+        forms = {name: f"from_format({call}, data_format)" for name, call in binding.forms.items()}
+        return replace(binding, forms=forms)
+
     return {
-        f"conv{n}d": bind(
-            f"F.conv{n}d(x, weight, bias, stride, 'SAME' if padding == 'same' else list(padding),"
-            " dilation, groups)"
+        f"conv{n}d": conv(
+            f"conv{n}d", "'SAME' if padding == 'same' else list(padding), dilation, groups"
         ),
-        f"conv_transpose{n}d": bind(
-            f"F.conv{n}d_transpose(x, weight, bias, stride, list(padding), output_padding,"
-            " groups=groups, dilation=dilation)"
+        f"conv_transpose{n}d": conv(
+            f"conv{n}d_transpose", "list(padding), output_padding, groups=groups, dilation=dilation"
         ),
-        f"max_pool{n}d": layer(f"max_pool{n}d", f"MaxPool{n}D", window).noting(
+        f"max_pool{n}d": pool(f"max_pool{n}d", f"MaxPool{n}D", window).noting(
             lacks("dilation", 1), _EMPTY_WINDOW
         ),
-        f"avg_pool{n}d": layer(
+        f"avg_pool{n}d": pool(
             f"avg_pool{n}d", f"AvgPool{n}D", f"{window}, exclusive=not count_include_pad"
         ).noting(_EMPTY_WINDOW),
-        **{
-            f"adaptive_{kind}_pool{n}d": layer(
-                f"adaptive_{kind}_pool{n}d",
-                f"Adaptive{kind.title()}Pool{n}D",
-                "output_size[0]" if n == 1 else "output_size",
-            )
-            for kind in ("avg", "max")
-        },
+        f"adaptive_avg_pool{n}d": pool(f"adaptive_avg_pool{n}d", f"AdaptiveAvgPool{n}D", size),
+        f"adaptive_max_pool{n}d": layer(f"adaptive_max_pool{n}d", f"AdaptiveMaxPool{n}D", size),
     }
 
 
@@ -46,7 +56,9 @@ BINDINGS = {
     **{name: binding for n in (1, 2, 3) for name, binding in _in_dims(n).items()},
     "unfold": layer("unfold", "Unfold", _PATCHES),
     "fold": layer("fold", "Fold", f"output_size, {_PATCHES}"),
-    "interpolate": layer("interpolate", "Upsample", "size, None, mode, bool(align_corners)").noting(
+    "interpolate": layer(
+        "interpolate", "Upsample", "size, scale_factor, mode, bool(align_corners)"
+    ).noting(
         Lacks("no nearest-exact mode", lambda a: a.mode == "nearest-exact"),
         Lacks("no nearest mode in one dim", lambda a: a.mode == "nearest" and a.x.ndim == 3),
     ),

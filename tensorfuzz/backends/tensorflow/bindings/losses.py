@@ -30,4 +30,10 @@ BINDINGS = {
         lacks("label_smoothing", 0.0),
         Lacks("no `ignore_index`", lambda a: a.target == a.ignore_index),
     ),
+    "soft_cross_entropy": bind(
+        "tf.nn.softmax_cross_entropy_with_logits(target, x, axis=1)",
+        _UNREDUCED,
+        lacks("weight"),
+        lacks("label_smoothing", 0.0),
+    ),
 }

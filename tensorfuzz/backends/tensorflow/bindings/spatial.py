@@ -1,5 +1,6 @@
-from tensorfuzz.backends.binding import Binding, Lacks, bind
-from tensorfuzz.backends.layer_notes import lacks
+from tensorfuzz.backends.binding import Accepts, Binding, Lacks, bind
+from tensorfuzz.backends.layer_notes import NO_WINDOWS, lacks
+from tensorfuzz.model.arguments import LOW_RANK
 
 _EXPLICIT = Lacks(
     "explicit padding only in 2 dims",
@@ -8,6 +9,7 @@ _EXPLICIT = Lacks(
 _CONV = bind(
     "convolve_channels_first(x, weight, bias, stride, padding, dilation)",
     _EXPLICIT,
+    NO_WINDOWS,
     Lacks(
         "strides and dilations together only in 2 dims",
         lambda a: len(a.stride) != 2 and max(a.stride) > 1 and max(a.dilation) > 1,
@@ -25,12 +27,16 @@ def _pool(function: str) -> Binding:
         f"channels_first(tf.nn.{function}(channels_last(x), kernel_size, stride,"
         " window_padding(padding)))",
         lacks("ceil_mode", False),
+        NO_WINDOWS,
     )
 
 
 def _adaptive(kind: str, n: int) -> Binding:
     size = "output_size[0]" if n == 1 else "output_size"
-    return bind(f"tf.keras.ops.adaptive_{kind}_pool(x, {size}, 'channels_first')")
+    return bind(
+        f"tf.keras.ops.adaptive_{kind}_pool(x, {size}, 'channels_first')",
+        Accepts("One function pools in as many dims as its input has.", LOW_RANK),
+    )
 
 
 BINDINGS = {
@@ -45,10 +51,11 @@ BINDINGS = {
     **{f"avg_pool{n}d": _pool(f"avg_pool{n}d").noting(lacks("padding", 0)) for n in (1, 2, 3)},
     **{f"adaptive_avg_pool{n}d": _adaptive("average", n) for n in (1, 2, 3)},
     **{f"adaptive_max_pool{n}d": _adaptive("max", n) for n in (1, 2, 3)},
-    "unfold": bind("tf.keras.ops.unfold(x, kernel_size, dilation, padding, stride)"),
+    "unfold": bind("tf.keras.ops.unfold(x, kernel_size, dilation, padding, stride)", NO_WINDOWS),
     "interpolate": bind(
         "resize_channels_first(x, size, mode, align_corners)",
-        Lacks("only images", lambda a: len(a.size) != 2),
+        lacks("scale_factor"),
+        Lacks("only images", lambda a: a.x.ndim != 4),
         Lacks("cubic has other coefficients and borders", lambda a: a.mode == "bicubic"),
         Lacks(
             "bilinear results are always float32",

@@ -3,6 +3,7 @@ from tensorfuzz.backends.axis_bindings import (
     KEY,
     NO_NEGATIVE_INDICES,
     NO_NEGATIVE_STEP,
+    TENSOR_KEY,
     VECTOR_OF_INDICES,
     Calls,
 )
@@ -19,6 +20,12 @@ BINDINGS = {
     "getitem": bind(f"x[{KEY}]", NO_NEGATIVE_STEP),
     "setitem": bind(
         f"assigned(x.clone(), {KEY}, values)", NO_NEGATIVE_STEP, inplace=f"x[{KEY}] = values"
+    ),
+    "advanced_getitem": bind(f"x[{TENSOR_KEY}]", NO_NEGATIVE_STEP),
+    "advanced_setitem": bind(
+        f"assigned(x.clone(), {TENSOR_KEY}, values)",
+        NO_NEGATIVE_STEP,
+        inplace=f"x[{TENSOR_KEY}] = values",
     ),
     "narrow": call("narrow", "axis, start, length"),
     "take": call("index_select", "axis, indices", NO_NEGATIVE_INDICES, VECTOR_OF_INDICES, out=True),
