@@ -309,11 +309,9 @@ class _Judge:
 
     def is_rough(self) -> bool:
         """Whether there is a kink, or a bend too sharp for the steps of a second derivative."""
-        line = self._across_everything()
-        bracket, coarse = line.trusted(), line.central((False, max(Tangent.ladder)))
-        margin = np.abs(bracket.high).max(initial=1) / 8
-        agrees = (coarse > bracket.low - margin) & (coarse < bracket.high + margin)
-        return not (bracket.smooth & agrees).all()
+        slopes = self._across_everything().bracket((False, max(Tangent.ladder)))
+        margin = Tangent.resolution * np.abs(slopes.high).max(initial=1)
+        return not (slopes.high - slopes.low < margin).all()
 
     def _across_everything(self) -> Line:
         """A direction that breaks ties and moves zeros, and so meets any kink."""

@@ -16,6 +16,7 @@ import socket
 import sys
 import traceback
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -59,10 +60,16 @@ def _unship(paths: list[str], pickled: bytes) -> dict[str, Any]:
     return dict(pickle.loads(pickled))
 
 
-def supervise(control: socket.socket, config: dict[str, Any]) -> None:
+def supervise(
+    control: socket.socket, config: dict[str, Any], before_restart: Callable[[], None] | None = None
+) -> None:
     from tensorfuzz.workers import wire
 
+    pid = None
     while descriptors := socket.recv_fds(control, 1, 1)[1]:
+        if pid is not None and before_restart is not None:
+            with contextlib.suppress(Exception):
+                before_restart()
         pid = os.fork()
         if pid == 0:
             try:
@@ -92,11 +99,12 @@ def main() -> None:
 
     control = socket.socket(fileno=int(sys.argv[1]))
     config = wire.receive(control)
+    runtime = {}
     if config["preload"]:
         # The child imports again, and reports the error if there is one.
         with contextlib.suppress(Exception):
-            execute.load_runtime(config["runtime"])
-    supervise(control, config)
+            runtime = execute.load_runtime(config["runtime"])
+    supervise(control, config, runtime.get("import_lazy_modules"))
     os._exit(0)
 
 

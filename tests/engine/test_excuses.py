@@ -34,7 +34,7 @@ def judged(job):
         backend, target = get_backend("torch"), Target("torch")
         binding = backend.ops[op] if source is None else bind(source, *backend.ops[op].notes)
         subject = Subject(catalogue()[op], binding, backend, target, job.worker(target))
-        seeds = (tensor(1),) if derivative in ("reverse", "second") else ()
+        seeds = (tensor(1),) if derivative not in (None, "forward") else ()
         case = Case(op, args, derivative=derivative, wrt=(wrt,) * bool(derivative), upstream=seeds)
         return grade(subject.run([subject.revise(case)])[0])
 
@@ -52,6 +52,25 @@ def test_an_overflow_of_partial_products_excuses_no_finite_error(judged):
     args = {"x": x, "axis": None, "keepdims": False, "dtype": None}
     assert judged("prod", args, "x[:5].prod() * x[5]") == "imprecise value"
     assert judged("prod", args, "x[1:].prod()") == "wrong value"
+
+
+@pytest.mark.parametrize(
+    ("op", "args"),
+    [
+        ("vector_norm", {"axis": None, "keepdims": False, "ord": 2}),
+        ("cosine_similarity", {"y": tensor([1, 2]), "axis": 0, "eps": 1e-8}),
+    ],
+)
+def test_a_norm_has_no_second_derivative_at_0(judged, op, args):
+    assert judged(op, {"x": tensor([0, 0]), **args}, derivative="second") == "inconclusive"
+
+
+def test_a_smooth_op_has_a_second_derivative_at_0(judged):
+    assert judged("sinc", {"x": tensor(0)}, derivative="second") == "wrong gradient"
+    assert judged("det", {"x": tensor([[1]])}, derivative="second") == "pass"
+    assert (
+        judged("det", {"x": tensor([[1]])}, derivative="reverse_over_forward") == "wrong gradient"
+    )
 
 
 def test_a_limit_of_the_gradient_excuses_no_output(judged):

@@ -78,6 +78,8 @@ def test_fold_is_the_adjoint_of_unfold():
         ("interpolate", [(2,), "nearest", None], [1, 2]),
         ("interpolate", [(2,), "nearest-exact", None], [5, 4]),
         ("interpolate", [(2,), "linear", False], [4, 3.75]),
+        # A factor, and not the ratio of the sizes, sets the distance between results.
+        ("interpolate", [None, "linear", False, (0.5,)], [3, 3]),
         ("interpolate", [(9,), "linear", True], [1, 3, 5, 3.5, 2, 3, 4, 3.5, 3]),
     ],
 )
@@ -126,6 +128,12 @@ def test_cross_entropy_with_weights_an_ignored_target_and_smoothing():
             total -= share * weight[c] * math.log(math.exp(row[c]) / np.exp(row).sum())
     got = reference("cross_entropy", x, target, weight, -100, "mean", 0.3)
     assert got == pytest.approx(total / 9)
+
+
+def test_soft_labels_of_one_class_are_hard_labels():
+    x, weight, target = normal(4, 3), np.array([1.0, 2, 4]), np.array([2, 1, 0, 2])
+    soft = reference("soft_cross_entropy", x, np.eye(3)[target], weight, "none", 0.3)
+    assert_allclose(soft, reference("cross_entropy", x, target, weight, -100, "none", 0.3))
 
 
 @pytest.mark.parametrize(

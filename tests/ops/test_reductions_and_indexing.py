@@ -222,20 +222,45 @@ def test_segments_agree_with_masks(reduce):
     ("name", "args"),
     [
         ("put_along_axis", {"x": [1, 2], "indices": [0, 0], "values": [3, 4], "axis": 0}),
-        ("scatter_add", {"x": [[1], [2]], "indices": [[0]], "values": [[3]], "axis": 1}),
+        ("scatter_add", {"x": [[1]], "indices": [[0], [0]], "values": [[3], [4]], "axis": 1}),
+        (
+            "advanced_setitem",
+            {"x": [1, 2], "key": ("indices",), "indices": [0, 0], "values": [3, 4]},
+        ),
         ("index_put", {"x": [1, 2], "indices": [[0], [1]], "values": [3]}),
         ("masked_scatter", {"x": [1, 2], "mask": [True, True], "values": [3]}),
         ("split", {"x": [1, 2, 3], "sizes": (1, 1), "axis": 0}),
     ],
 )
 def test_the_shrinker_cannot_reach_a_call_without_one_meaning(name, args):
-    with pytest.raises(ValueError, match=r"left open|differ|shape|add up"):
+    with pytest.raises(ValueError, match=r"left open|exceed|shape|add up"):
         reference(name, **args)
 
 
 @pytest.mark.parametrize(
     ("name", "args", "right"),
     [
+        (
+            "advanced_getitem",
+            {
+                "x": [[1, 2], [3, 4]],
+                "key": ("mask", "indices"),
+                "mask": [False, True],
+                "indices": [-1, 0],
+            },
+            [4, 3],
+        ),
+        (
+            "advanced_setitem",
+            {"x": [1, 2, 3], "key": (None, "indices"), "indices": [2, 0], "values": [7, 8]},
+            [8, 2, 7],
+        ),
+        (
+            "scatter_add",
+            {"x": [[1], [2]], "indices": [[0]], "values": [[3, 9]], "axis": 1},
+            [[4], [2]],
+        ),
+        ("pad", {"x": [1, 2, 3], "pad_width": ((1, -2),), "mode": "constant", "value": 9}, [9, 1]),
         ("getitem", {"x": [[1, 2, 3]], "key": (None, "...", (None, None, -2))}, [[[3, 1]]]),
         ("setitem", {"x": [[1, 2, 3]], "key": (0, (1, None, None)), "values": 9}, [[1, 9, 9]]),
         ("gather_nd", {"x": [[1, 2], [3, 4]], "indices": [[1, 0], [0, 1]]}, [3, 2]),
