@@ -90,6 +90,8 @@ class Backend:
     # A process may fork after the import, which makes a restart cost milliseconds.
     forks: bool = False
     environment: Mapping[str, str] = field(default_factory=dict)
+    # The first version with the conventions that the bindings expect.
+    oldest: tuple[int, ...] = ()
 
     @cached_property
     def ops(self) -> dict[str, Binding]:

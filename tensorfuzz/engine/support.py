@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -47,10 +49,22 @@ class Support:
             and not self._refuses(replace(subject.simplest(dtype), device=subject.devices()[0]))
         )
 
+    @cached_property
+    def _too_old(self) -> Unsupported | None:
+        backend = self._subject.backend
+        if not (backend.oldest and self._subject.spec.catalogue):
+            return None
+        if tuple(map(int, re.findall(r"\d+", self._subject.runner.version))) >= backend.oldest:
+            return None
+        oldest = ".".join(map(str, backend.oldest))
+        return Unsupported(f"the catalogue needs {backend.name} {oldest} or later")
+
     def known_gap(self, case: Case) -> Unsupported | None:
         """Why there is no need to run this case."""
         if self._subject.spec.eager_only and self._subject.graphs is not None:
             return Unsupported("it has state, so it only runs eagerly")
+        if self._too_old is not None:
+            return self._too_old
         for note in self._subject.binding.each(Lacks):
             if np.any(note.when(case.view)):
                 return Unsupported(note.reason)

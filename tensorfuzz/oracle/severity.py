@@ -115,6 +115,14 @@ def may_round_in_half(expectation: Expectation) -> bool:
     return expectation.spec.catalogue and expectation.narrowest in HALF
 
 
+def _squares_overflow_half(expectation: Expectation) -> bool:
+    """Whether inputs of a modest size are so many that their sum of squares leaves the range."""
+    if expectation.spec.elementwise or not may_round_in_half(expectation):
+        return False
+    largest = float_info(expectation.narrowest or "float64").max
+    return any(np.sum(np.abs(values) ** 2) > largest for values in expectation.point.values())
+
+
 def grade(
     expectation: Expectation, case: Case, mismatch: Mismatch, in_half: Callable[[], Verdict]
 ) -> Verdict:
@@ -157,6 +165,8 @@ def grade(
         sizes += [value for value in case.args.values() if isinstance(value, float)]
     # Three digits do not survive the cancellations in a second derivative.
     if may_round_in_half(expectation) and (second or _leaves_range(sizes, dtype, degree)):
+        return explained(mismatch, HALF_INTERMEDIATES)
+    if mismatch.symptom == NON_FINITE and _squares_overflow_half(expectation):
         return explained(mismatch, HALF_INTERMEDIATES)
     # A library function must cope with its whole range; a formula built from several need not.
     if spec.catalogue and spec.elementwise and not is_gradient and "complex" not in dtype:

@@ -50,6 +50,13 @@ def test_every_bound_op_is_judged_in_every_form(job, backend):
     assert unjudged == []
 
 
+def test_a_version_with_other_conventions_is_not_judged(job):
+    backend, target = replace(get_backend("numpy"), oldest=(99, 1)), Target("numpy")
+    subject = Subject(catalogue()["exp"], backend.ops["exp"], backend, target, job.worker(target))
+    verdict = next(simplest_verdicts(subject, "float32"))
+    assert verdict == Unsupported("the catalogue needs numpy 99.1 or later")
+
+
 @pytest.mark.needs("torch")
 def test_a_refusal_of_a_dtype_on_record_is_a_finding(job):
     backend, target = get_backend("torch"), Target("torch")

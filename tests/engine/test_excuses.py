@@ -65,6 +65,12 @@ def test_a_norm_has_no_second_derivative_at_0(judged, op, args):
     assert judged(op, {"x": tensor([0, 0]), **args}, derivative="second") == "inconclusive"
 
 
+def test_a_nan_from_a_norm_at_0_inside_a_smooth_op_is_imprecise(judged):
+    args = {"x": tensor([0]), "p": 2.0, "axis": 0, "eps": 2.0**-3}
+    assert judged("normalize", args, derivative="second") == "imprecise gradient"
+    assert judged("normalize", args, "x * 8 + x - x.detach()", "reverse") == "wrong gradient"
+
+
 def test_a_smooth_op_has_a_second_derivative_at_0(judged):
     assert judged("sinc", {"x": tensor(0)}, derivative="second") == "wrong gradient"
     assert judged("det", {"x": tensor([[1]])}, derivative="second") == "pass"

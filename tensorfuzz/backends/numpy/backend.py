@@ -17,4 +17,6 @@ BACKEND = Backend(
     ),
     strided=True,
     forks=True,
+    # Before, values decided dtypes, every FFT was in float64, and floor gave no integers.
+    oldest=(2, 1),
 )

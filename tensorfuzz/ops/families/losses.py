@@ -14,7 +14,7 @@ from scipy import special
 from tensorfuzz.model.arguments import LOW_RANK
 from tensorfuzz.ops.catalogue import define, op
 from tensorfuzz.ops.families.gating import log_softmax
-from tensorfuzz.ops.families.norms import DISTANCE_ORDERS, pairwise_distance
+from tensorfuzz.ops.families.norms import DISTANCE_ORDERS, norm_at_zero, pairwise_distance
 from tensorfuzz.ops.layers import FILLED_SHAPES, FLAGS, SELDOM, optional, per_channel, require
 from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.domains import ANY, Domain
@@ -174,7 +174,16 @@ def triplet_margin_loss(
     return reduced(np.maximum(near - far + margin, 0), reduction)
 
 
-@op("triplet_margin_loss", triplet_margin_loss)
+def _gaps(a: Any) -> list[Any]:
+    pairs = [(a.x, a.positive), (a.x, a.negative)] + [(a.positive, a.negative)] * a.swap
+    return [one - other + a.eps for one, other in pairs]
+
+
+@op(
+    "triplet_margin_loss",
+    triplet_margin_loss,
+    limits=(norm_at_zero(_gaps, lambda _: -1, lambda a: a.p),),
+)
 def _triplets(draw: st.DrawFn, dtype: str) -> Args:
     shape = draw(shapes(min_dims=2, max_dims=2, min_side=1, max_side=72))
     return {name: Slot(shape, dtype) for name in ("x", "positive", "negative")} | {

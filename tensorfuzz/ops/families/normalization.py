@@ -9,7 +9,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from tensorfuzz.ops.catalogue import define, op
-from tensorfuzz.ops.families.norms import vector_norm
+from tensorfuzz.ops.families.norms import norm_at_zero, vector_norm
 from tensorfuzz.ops.layers import (
     BATCH_SIZES,
     CHANNELS,
@@ -170,7 +170,9 @@ def normalize(x: Any, p: float, axis: int, eps: float) -> Any:
     return x / np.maximum(vector_norm(x, axis, True, p), eps)
 
 
-@op("normalize", normalize)
+@op(
+    "normalize", normalize, limits=(norm_at_zero(lambda a: [a.x], lambda a: a.axis, lambda a: a.p),)
+)
 def _normalize(draw: st.DrawFn, dtype: str) -> Args:
     shape = draw(FILLED_SHAPES)
     return {

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from tensorfuzz.model.limit import Limit, overflow, times_the_bound
+from tensorfuzz.model.case import SECOND_ORDER
+from tensorfuzz.model.limit import Limit, gradients, overflow, times_the_bound
 from tensorfuzz.ops.catalogue import op
 from tensorfuzz.ops.layers import BATCH_SHAPES, FILLED_SHAPES, FLAGS, ORDINARY, require
-from tensorfuzz.ops.spec import Args, Slot
+from tensorfuzz.ops.spec import Args, Predicate, Slot
 from tensorfuzz_strategies.domains import ANY
 from tensorfuzz_strategies.numerics import INEXACT, float_info, widen
 from tensorfuzz_strategies.shapes import axes, axis_tuples, shapes, sides
@@ -36,6 +37,21 @@ def vector_norm(x: Any, axis: Any, keepdims: bool, ord: float) -> Any:
     return result if keepdims else np.squeeze(result, axis)
 
 
+def norm_at_zero(vectors: Predicate, axis: Predicate, order: Predicate) -> Limit:
+    """For an op that takes the norms of `vectors`. Each function sees the arguments."""
+
+    def is_singular(a: Any) -> bool:
+        # Below an order of 2, one zero is enough to leave no second derivative.
+        any_zero = a.derivative in SECOND_ORDER and 1 < order(a) < 2
+        return any((np.any if any_zero else np.all)(v == 0, axis(a)).any() for v in vectors(a))
+
+    return Limit(
+        "a norm that has no derivative at 0",
+        is_singular,
+        lambda a, mismatch: gradients(a, mismatch) and overflow(a, mismatch),
+    )
+
+
 def _powers_overflow(a: Any) -> Any:
     if a.x.dtype != np.float16 or math.isinf(a.ord):
         return False
@@ -55,7 +71,7 @@ _ROOT = Limit(
 @op(
     "vector_norm",
     vector_norm,
-    limits=(_POWERS, _ROOT),
+    limits=(_POWERS, _ROOT, norm_at_zero(lambda a: [a.x], lambda a: a.axis, lambda a: a.ord)),
     dtypes=INEXACT,
     returns="real",
     # A count has no derivative.
@@ -111,7 +127,11 @@ def cosine_similarity(x: Any, y: Any, axis: int, eps: float) -> Any:
     return np.sum(x * y, axis)
 
 
-@op("cosine_similarity", cosine_similarity)
+@op(
+    "cosine_similarity",
+    cosine_similarity,
+    limits=(norm_at_zero(lambda a: [a.x, a.y], lambda a: a.axis, lambda _: 2),),
+)
 def _cosine_similarity(draw: st.DrawFn, dtype: str) -> Args:
     shape = draw(shapes(min_dims=2, min_side=1, max_elements=8200))
     pair = {name: Slot(shape, dtype) for name in "xy"}
