@@ -52,7 +52,7 @@ def _quotient_rounds_to_integer(a: Any) -> Any:
 
 def power_overflows(a: Any) -> Any:
     dtype = (a.x if is_tensor(a.x) else a.y).dtype
-    return dtype.kind in "iu" and np.abs(np.float_power(a.x, a.y)) > np.iinfo(dtype).max
+    return dtype.kind in "iu" and np.abs(np.float_power(a.x, a.y)) >= np.iinfo(dtype).max + 1.0
 
 
 INTEGER_POWER_IN_FLOATS = Undefined(

@@ -5,6 +5,7 @@ import re
 # Tracers put the stack of the traced code first. Its paths would make one cause look like many.
 _PREFACES = (
     r"\A\s*(?:[Ii]n user code|In transformed code|In simulate execution):.*\n +[\w.]*Error: ",
+    r"\A\s*Call \w+ error: .*?Origin Exception is:.*\n\s*[\w.]*Error: ",
     r"\AGraph execution error:.*\n +File [^\n]*\n",
     r"\A.*## Exception summary\s+(?:<class '[\w.]+'>: )?",
     r"\A.*?Load model from [^\n]*? failed:",
@@ -12,8 +13,13 @@ _PREFACES = (
 _PREFACE = re.compile("|".join(_PREFACES), re.DOTALL)
 # OneFlow follows its message with the stack of its own C++ code.
 _STACK = re.compile(r'\n\s*File "[^"]+\.(?:cpp|h)", line \d+.*', re.DOTALL)
+# Where a package is installed differs between machines, and a corpus is shared.
+_INSTALLATION = re.compile(r"/[^\s\"']*/(?:site|dist)-packages/")
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 
 
 def cause(message: str) -> str:
-    return _STACK.sub("", _PREFACE.sub("", _COLOURS.sub("", message))).strip() or message
+    plain = _INSTALLATION.sub("", _COLOURS.sub("", message))
+    while preface := _PREFACE.match(plain):
+        plain = plain[preface.end() :]
+    return _STACK.sub("", plain).strip() or message

@@ -4,6 +4,11 @@ from tensorfuzz.backends.promotion import DtypeRules, promotion_by_kind
 # OneFlow promotes to whichever dtype comes later here, even where that loses values.
 _ORDER = ("bool", "uint8", "int8", "int32", "int64", "float16", "float32", "float64", "bfloat16")
 _NO_KERNEL = r"Cannot find the kernel matching|The gradient function for op \w+ is not found"
+_EAGER_ONLY = (
+    r"A lazy tensor can not be applied to|only valid in eager mode|Only eager scalar tensor"
+    # A graph has no values to read, and no views.
+    r"|is not allowed to be called in nn.Graph|must enable view"
+)
 
 
 def _promote(a: str, b: str) -> str:
@@ -24,14 +29,14 @@ BACKEND = Backend(
             "reverse",
             inside="by_training",
             fragile=True,
-            lacks="A lazy tensor can not be applied to",
+            lacks=_EAGER_ONLY,
         ),
         "global": graph_mode(
             "on_one_rank",
             "reverse",
             constant="as_global_constant",
             choices={"sbp": ("split",)},
-            lacks=r"(?i)local tensor|global tensor",
+            lacks=r"(?i)local tensor|global tensor|must enable view",
             cost=1,
         ),
     },

@@ -109,7 +109,9 @@ def trace_and_load(graph: Callable, examples: list, free: list[bool], folder: Pa
     for warning in caught:
         # The tracer's way to say that the graph holds only for the values that it saw.
         # PyTorch's own functions raise it from their checks of sizes, and it ignores those too.
+        # Its initialisers are plain loops over those sizes, like a user's.
         is_own = warning.filename.startswith(torch.__path__[0])
+        is_own = is_own and warning.filename != torch.nn.init.__file__
         if "might cause the trace to be incorrect" in str(warning.message) and not is_own:
             raise NotImplementedError(str(warning.message))
     torch.jit.save(traced, folder / "model.pt")
