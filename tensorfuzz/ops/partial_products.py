@@ -16,6 +16,14 @@ from tensorfuzz_strategies.numerics import INEXACT, Array, dtype_name, float_inf
 Factors = Callable[[Any], tuple[Array, Axis, str | None]]
 
 
+def multiplied(multiply: Callable[[Any], Any], x: Array) -> Any:
+    """`multiply(x)`, where finite factors and a 0 give 0 even if the others overflow first."""
+    result = multiply(x)
+    if x.dtype.kind not in "fc" or not np.isnan(result).any():
+        return result
+    return np.where(multiply(np.where(np.isfinite(x), x != 0, np.nan)) == 0, 0, result)
+
+
 def _can_leave_range(upward: bool, x: Array, axis: Axis, dtype: str | None) -> bool:
     dtype = dtype if dtype and x.dtype.kind in "biu" else dtype_name(x.dtype)
     if dtype not in INEXACT:

@@ -260,6 +260,8 @@ def test_the_shrinker_cannot_reach_a_call_without_one_meaning(name, args):
             {"x": [[1], [2]], "indices": [[0]], "values": [[3, 9]], "axis": 1},
             [[4], [2]],
         ),
+        ("prod", {"x": [1e200, 1e200, 0], "axis": 0, "keepdims": False, "dtype": None}, 0),
+        ("prod", {"x": [INF, 1, 0], "axis": 0, "keepdims": False, "dtype": None}, NAN),
         ("pad", {"x": [1, 2, 3], "pad_width": ((1, -2),), "mode": "constant", "value": 9}, [9, 1]),
         ("getitem", {"x": [[1, 2, 3]], "key": (None, "...", (None, None, -2))}, [[[3, 1]]]),
         ("setitem", {"x": [[1, 2, 3]], "key": (0, (1, None, None)), "values": 9}, [[1, 9, 9]]),

@@ -20,7 +20,7 @@ from tensorfuzz.ops.drawing import (
     pick,
     reduced_count,
 )
-from tensorfuzz.ops.partial_products import partial_products
+from tensorfuzz.ops.partial_products import multiplied, partial_products
 from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.domains import Domain
 from tensorfuzz_strategies.numerics import ALL, BOOL, FLOATING, INEXACT, INTEGER, REAL, Array, widen
@@ -84,8 +84,12 @@ def _nansum(x: Any, axis: Axis, keepdims: bool) -> Any:
     return np.sum(np.where(np.isnan(x), 0, x), axis, keepdims=keepdims)
 
 
+def _prod(x: Any, axis: Axis, keepdims: bool) -> Any:
+    return multiplied(lambda factors: np.prod(factors, axis, keepdims=keepdims), x)
+
+
 def _nanprod(x: Any, axis: Axis, keepdims: bool) -> Any:
-    return np.prod(np.where(np.isnan(x), 1, x), axis, keepdims=keepdims)
+    return _prod(np.where(np.isnan(x), 1, x), axis, keepdims)
 
 
 def _mean(x: Any, axis: Axis, keepdims: bool) -> Any:
@@ -128,7 +132,7 @@ def _logsumexp(x: Any, axis: Axis, keepdims: bool) -> Any:
 
 _RANGE = partial_products(lambda a: (a.x, a.axis, a.dtype))
 _total("sum", np.sum, ALL)
-_total("prod", np.prod, ALL, limits=_RANGE)
+_total("prod", _prod, ALL, limits=_RANGE)
 _total("nansum", _nansum, FLOATING)
 _total("nanprod", _nanprod, FLOATING, limits=_RANGE)
 reduction("mean", _mean, dtypes=INEXACT)

@@ -19,7 +19,7 @@ from tensorfuzz.ops.drawing import (
     rarely,
     shape_and_axis,
 )
-from tensorfuzz.ops.partial_products import partial_products
+from tensorfuzz.ops.partial_products import multiplied, partial_products
 from tensorfuzz.ops.spec import Args, Arguments, Slot
 from tensorfuzz_strategies.numerics import NUMERIC, REAL
 
@@ -33,14 +33,16 @@ def _along_an_axis(draw: st.DrawFn, dtype: str, least: int = 0) -> Args:
     return {"x": Slot(shape, dtype), "axis": axis}
 
 
-def _running_total(name: str, combine: np.ufunc, **traits: Any) -> None:
+def _running_total(
+    name: str, scan: Callable[[Any, int], Any], identity: int, **traits: Any
+) -> None:
     def arguments(draw: st.DrawFn, dtype: str) -> Args:
         args = _along_an_axis(draw, dtype)
         return args | {"dtype": draw_accumulator(draw, dtype), "include_initial": rarely(draw)}
 
     def reference(x: Any, axis: int, dtype: str | None, include_initial: bool) -> Any:
-        totals = combine.accumulate(accumulated(x, dtype), axis)
-        return np.insert(totals, 0, combine.identity, axis) if include_initial else totals
+        totals = scan(accumulated(x, dtype), axis)
+        return np.insert(totals, 0, identity, axis) if include_initial else totals
 
     _scan(
         name,
@@ -53,10 +55,11 @@ def _running_total(name: str, combine: np.ufunc, **traits: Any) -> None:
     )
 
 
-_running_total("cumulative_sum", np.add)
+_running_total("cumulative_sum", np.add.accumulate, 0)
 _running_total(
     "cumulative_prod",
-    np.multiply,
+    lambda x, axis: multiplied(lambda factors: np.multiply.accumulate(factors, axis), x),
+    1,
     limits=partial_products(lambda a: (a.x, a.axis, a.dtype)),
 )
 _scan(
