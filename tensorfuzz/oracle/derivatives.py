@@ -72,6 +72,9 @@ def judge_derivatives(
     # Tangents keep zeros and ties, so they can run along a kink, as of a norm at 0, and miss it.
     if not surface.elementwise and judge.is_rough():
         return _VAGUE
+    # Tied elements are blamed together only on a jump of the slope, where each may take any side.
+    if len(verdict.evidence.indices) > 1:
+        return _VAGUE
     # A difference of differences is fragile, so a second inner step must find the same.
     again = judge.reverse(Tangent(surface, tangents, 19))
     if isinstance(again, Mismatch) and again.evidence is not None:

@@ -190,3 +190,19 @@ def test_no_op_is_blamed_for_what_an_earlier_one_left_behind(job):
     done = search(victim, 3, ("float32",))
     assert done.findings == []
     assert done.tally.inconclusive
+
+
+def test_the_pivots_of_a_determinant_may_outgrow_its_largest_entries(judged):
+    signs = np.kron(*[np.kron([[1, 1], [1, -1]], [[1, 1], [1, -1]])] * 2)
+    x = np.pad(signs * 70.0, (0, 1))
+    assert judged("det", {"x": tensor(x)}, "x[:16, :16].det() * 0") == "imprecise value"
+    assert judged("det", {"x": tensor(x / 4)}, "x[0, 0] * torch.nan") == "wrong value"
+
+
+def test_ties_on_a_jump_of_the_second_derivative_may_each_take_either_side(job):
+    subject = job.subject("huber_loss", Target("torch"))
+    x, target = tensor([1] * 5, "float64"), tensor([3, 1.5, 2, 0, 0], "float64")
+    args = {"x": x, "target": target, "delta": 1.0, "reduction": "sum"}
+    case = Case("huber_loss", args, derivative="second", wrt=("x",))
+    case = replace(case, upstream=(tensor(1, "float64"),), tangents={"x": x})
+    assert grade(subject.run([subject.revise(case)])[0]) == "inconclusive"

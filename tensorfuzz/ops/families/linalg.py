@@ -91,7 +91,8 @@ _linalg(
     _det,
     _square(ORDINARY),
     invalid=_not_square(),
-    limits=partial_products(lambda a: (np.abs(a.x).max(-1, initial=0), -1, None)),
+    # A product of pivots is a minor, which the lengths of its rows bound (Hadamard).
+    limits=partial_products(lambda a: (np.hypot.reduce(np.abs(a.x), -1), -1, None)),
 )
 _linalg(
     "slogdet",
