@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from typing import Any
 
+import numpy as np
+
 from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.finding import Mismatch, Passed, Verdict
 from tensorfuzz_strategies.numerics import widen
@@ -33,4 +35,4 @@ def has_vanished(single: Mismatch, double: Verdict) -> bool:
 
 def _error(mismatch: Mismatch) -> float:
     evidence: Any = mismatch.evidence
-    return abs(evidence.got - evidence.expected) if evidence.indices else math.inf
+    return float(np.abs(evidence.got - evidence.expected)) if evidence.indices else math.inf

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import math
+import cmath
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -37,7 +37,7 @@ def off_by(amount: float) -> Explains:
 
     def explains(_: Any, mismatch: Mismatch) -> bool:
         evidence: Any = mismatch.evidence
-        error = abs(evidence.got - evidence.expected)
+        error = np.abs(evidence.got - evidence.expected)
         return bool(error <= evidence.bound + amount)
 
     return explains
@@ -46,7 +46,7 @@ def off_by(amount: float) -> Explains:
 def overflow(_: Any, mismatch: Mismatch) -> bool:
     """A result that is infinite or NaN, and no other."""
     evidence: Any = mismatch.evidence
-    return not math.isfinite(abs(evidence.got))
+    return not cmath.isfinite(evidence.got)
 
 
 def gradients(_: Any, mismatch: Mismatch) -> bool:

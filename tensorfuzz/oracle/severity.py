@@ -99,7 +99,7 @@ def _result_overflows(expectation: Expectation, mismatch: Mismatch) -> bool:
     if mismatch.kind != "value" or np.isfinite(evidence.got) or np.isnan(evidence.expected):
         return False
     if np.isfinite(evidence.expected):
-        return bool(abs(evidence.expected) > float_info(expectation.narrowest or "float64").max)
+        return bool(np.abs(evidence.expected) > float_info(expectation.narrowest or "float64").max)
     with np.errstate(over="raise"):
         return all(np.isnan(output).all() for output in expectation.evaluate({}))
 

@@ -206,3 +206,8 @@ def test_ties_on_a_jump_of_the_second_derivative_may_each_take_either_side(job):
     case = Case("huber_loss", args, derivative="second", wrt=("x",))
     case = replace(case, upstream=(tensor(1, "float64"),), tangents={"x": x})
     assert grade(subject.run([subject.revise(case)])[0]) == "inconclusive"
+
+
+def test_a_complex_result_may_have_finite_parts_and_too_large_a_modulus(judged):
+    x = {"x": tensor([710 + 0.785j], "complex128")}
+    assert judged("exp", x, "x.real.exp() * (x.imag * 1j).exp()") == "imprecise value"

@@ -46,8 +46,8 @@ def _is_defined(a: Any) -> Any:
 
 def _is_one_step(dtype: str, evidence: Any) -> bool:
     info = float_info(dtype)
-    step = max(info.eps * abs(evidence.expected), info.smallest)
-    return bool(abs(evidence.got - evidence.expected) <= step)
+    step = max(info.eps * np.abs(evidence.expected), info.smallest)
+    return bool(np.abs(evidence.got - evidence.expected) <= step)
 
 
 def _rounds_twice(a: Any) -> Any:
