@@ -37,7 +37,9 @@ def main(folder):
         if not create(folder):
             print("OneFlow is left out: it needs python3.10, pyenv's 3.10, micromamba or uv.")
             return 1 if os.environ.get("CI") else 0
-        subprocess.run([python, "-m", "pip", "install", "-q", *PACKAGES], check=True)
+        subprocess.run(
+            [python, "-m", "pip", "install", "-q", "--no-compile", *PACKAGES], check=True
+        )
         subprocess.run([python, "-c", "import oneflow"], check=True)
     print(f"For OneFlow, pass --python oneflow={os.path.relpath(python)}")
     return 0
