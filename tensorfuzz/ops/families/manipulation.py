@@ -250,6 +250,8 @@ def _padded(x: Any, pad_width: Any, mode: str, value: Any) -> Any:
     if len(pad_width) != x.ndim:
         raise ValueError("Each dim needs a pair of widths")
     if mode == "constant":
+        if value is None:
+            raise ValueError("Constant padding needs a value")
         # A negative width crops.
         ends = [
             (max(-before, 0), side + min(after, 0))

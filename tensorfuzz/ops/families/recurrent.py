@@ -189,6 +189,8 @@ def _recurrent(kind: str, reference: Callable[..., tuple], invalid: dict[str, An
         reference,
         partial(_arguments, kind),
         invalid=invalid,
+        # Dropout between the layers makes the result random.
+        defined=lambda a: not (a.training and a.dropout and a.num_layers > 1),
         cost=3,
         switches={"num_layers": 1, "proj_size": 0, "dropout": 0.0},
         simpler=partial(_smaller_layers, kind),
