@@ -211,3 +211,20 @@ def test_ties_on_a_jump_of_the_second_derivative_may_each_take_either_side(job):
 def test_a_complex_result_may_have_finite_parts_and_too_large_a_modulus(judged):
     x = {"x": tensor([710 + 0.785j], "complex128")}
     assert judged("exp", x, "x.real.exp() * (x.imag * 1j).exp()") == "imprecise value"
+
+
+@pytest.mark.parametrize(
+    ("op", "options"),
+    [
+        ("batch_norm", {"mean": None, "variance": None}),
+        ("layer_norm", {"dims": 1}),
+        ("group_norm", {"groups": 1}),
+        ("instance_norm", {}),
+    ],
+)
+def test_a_mean_may_be_off_by_its_rounding_where_the_variance_is_right(judged, op, options):
+    x = tensor(3.3e6 + np.random.default_rng(0).normal(size=(1, 1, 720)))
+    args = {"x": x, "weight": None, "bias": None, "eps": 1e-5} | options
+    shifted = "(x - x.double().mean().float() - {}) / x.double().std(correction=0).float()"
+    assert judged(op, args, shifted.format(16)) == "imprecise value"
+    assert judged(op, args, shifted.format(160)) == "wrong value"

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
 
+from tensorfuzz.model.finding import Mismatch
+from tensorfuzz.model.limit import Limit
 from tensorfuzz.ops.catalogue import define, op
 from tensorfuzz.ops.families.norms import norm_at_zero, vector_norm
 from tensorfuzz.ops.layers import (
@@ -21,7 +24,7 @@ from tensorfuzz.ops.layers import (
 )
 from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.domains import Domain
-from tensorfuzz_strategies.numerics import Shape
+from tensorfuzz_strategies.numerics import HALF, Shape, float_info, widen
 from tensorfuzz_strategies.shapes import axes, shapes
 
 _EPSILONS = st.sampled_from([1e-5, 1e-5, 2.0**-10, 2.0**-20, 0.5])
@@ -42,6 +45,45 @@ def _root_mean_square(x: Any, axes: tuple[int, ...], eps: float) -> Any:
 def standardize(x: Any, axes: tuple[int, ...], eps: float) -> Any:
     centred = x - _mean(x, axes)
     return centred / _root_mean_square(centred, axes, eps)
+
+
+def _rounded_mean(
+    grouped: Callable[[Any], tuple], when: Callable[[Any], Any] = lambda _: True
+) -> Limit:
+    """`grouped` gives x, the axes that a mean is taken over, and the weights shaped for a.x.
+
+    In the reference, an error in the mean inflates the variance too, which hides its size. A
+    kernel with a better variance shows all of it.
+    """
+
+    def explains(a: Any, mismatch: Mismatch) -> bool:
+        evidence: Any = mismatch.evidence
+        if mismatch.kind != "value" or evidence.position != 0:
+            return False
+        values, axes, weight = grouped(a)
+        x, dtype = widen(values), values.dtype.name
+        summing = float_info("float32" if dtype in HALF else dtype).eps / 4
+        drift = summing * math.prod(x.shape[axis] for axis in axes) * np.abs(_mean(x, axes))
+        shift = drift / _root_mean_square(x - _mean(x, axes), axes, a.eps)
+        shift = _affine(np.broadcast_to(shift, x.shape).reshape(a.x.shape), weight, None)
+        error = abs(evidence.got - evidence.expected)
+        return bool(error <= evidence.bound + abs(shift.flat[evidence.indices[0]]))
+
+    return Limit("rounding in a mean that dwarfs the deviation", when, explains)
+
+
+def _channel_weights(a: Any) -> Any:
+    return None if a.weight is None else per_channel(widen(a.weight), a.x)
+
+
+def rounded_batch_mean(when: Callable[[Any], Any]) -> Limit:
+    return _rounded_mean(lambda a: (a.x, (0, *range(2, a.x.ndim)), _channel_weights(a)), when)
+
+
+def _rounded_group_mean(groups: Callable[[Any], int]) -> Limit:
+    return _rounded_mean(
+        lambda a: (a.x.reshape(len(a.x), groups(a), -1), (2,), _channel_weights(a))
+    )
 
 
 def _affine(x: Any, weight: Any, bias: Any) -> Any:
@@ -73,7 +115,7 @@ def _parameters(draw: st.DrawFn, dtype: str, shape: Shape, *names: str) -> Args:
     return {name: optional(draw, Slot(shape, dtype)) for name in names}
 
 
-def _over_last_dims(name: str, reference: Any, *parameters: str) -> None:
+def _over_last_dims(name: str, reference: Any, *parameters: str, **traits: Any) -> None:
     def arguments(draw: st.DrawFn, dtype: str) -> Args:
         shape = draw(FILLED_SHAPES)
         dims = draw(st.integers(1, len(shape)))
@@ -91,10 +133,12 @@ def _over_last_dims(name: str, reference: Any, *parameters: str) -> None:
         arguments,
         terms=lambda a: math.prod(a.x.shape[-a.dims :]),
         invalid={"weights of another shape": misfit},
+        **traits,
     )
 
 
-_over_last_dims("layer_norm", layer_norm, "weight", "bias")
+_ROUNDED_LAYER_MEAN = _rounded_mean(lambda a: (a.x, tuple(range(-a.dims, 0)), a.weight))
+_over_last_dims("layer_norm", layer_norm, "weight", "bias", limits=(_ROUNDED_LAYER_MEAN,))
 _over_last_dims("rms_norm", rms_norm, "weight")
 
 
@@ -126,6 +170,7 @@ def _uneven_groups(draw: st.DrawFn, dtype: str) -> Args:
     group_norm,
     terms=lambda a: math.prod(a.x.shape[1:]) // a.groups,
     invalid={"channels that do not divide into the groups": _uneven_groups},
+    limits=(_rounded_group_mean(lambda a: a.groups),),
 )
 def _group_norm(draw: st.DrawFn, dtype: str) -> Args:
     groups, each = (draw(st.sampled_from([1, 2, 3, 4])) for _ in range(2))
@@ -137,7 +182,12 @@ def instance_norm(x: Any, weight: Any, bias: Any, eps: float) -> Any:
     return group_norm(x, weight, bias, x.shape[1], eps)
 
 
-@op("instance_norm", instance_norm, terms=lambda a: math.prod(a.x.shape[2:]))
+@op(
+    "instance_norm",
+    instance_norm,
+    terms=lambda a: math.prod(a.x.shape[2:]),
+    limits=(_rounded_group_mean(lambda a: a.x.shape[1]),),
+)
 def _instance_norm(draw: st.DrawFn, dtype: str) -> Args:
     return _features(draw, dtype, (draw(BATCH_SIZES), draw(CHANNELS), *_several_values(draw)))
 
@@ -156,6 +206,7 @@ def batch_norm(x: Any, weight: Any, bias: Any, mean: Any, variance: Any, eps: fl
     batch_norm,
     no_gradient=("mean", "variance"),
     terms=lambda a: a.x.size // a.x.shape[1],
+    limits=(rounded_batch_mean(lambda a: a.mean is None),),
 )
 def _batch_norm(draw: st.DrawFn, dtype: str) -> Args:
     channels, space = draw(CHANNELS), draw(_SPACES) if draw(FLAGS) else ()

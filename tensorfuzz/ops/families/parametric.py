@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tensorfuzz.ops.catalogue import derive, op, spec_of
 from tensorfuzz.ops.families import attention, convolution, products  # noqa: F401
-from tensorfuzz.ops.families.normalization import batch_norm
+from tensorfuzz.ops.families.normalization import batch_norm, rounded_batch_mean
 from tensorfuzz.ops.layers import CHANNELS, FLAGS, require
 from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.domains import Domain
@@ -87,6 +87,7 @@ def _with_constant_statistics(at: Any, **args: Any) -> tuple:
     branch=_with_constant_statistics,
     no_gradient=("mean", "variance"),
     terms=lambda a: a.x.size // a.x.shape[1],
+    limits=(rounded_batch_mean(lambda a: a.training),),
     # The statistics are updated in place, which a graph only does to variables of its own.
     eager_only=True,
     cost=2,
