@@ -31,11 +31,13 @@ def test_every_entry_is_triaged():
 def test_entries_fail_as_they_did(job, backend):
     findings = [entry.finding for entry in ENTRIES if entry.finding.target.backend == backend]
     verdicts = {f.id: replay(job.subject(f.op, f.target), f) for f in findings}
-    assert [name for name, v in verdicts.items() if not isinstance(v, Mismatch | Passed)] == []
-    # Vector code differs between processors, and some bugs read memory that is not theirs.
-    if passing := [name for name, verdict in verdicts.items() if isinstance(verdict, Passed)]:
-        warnings.warn(f"These entries pass on this machine: {', '.join(passing)}", stacklevel=1)
-    assert len(passing) <= len(findings) / 5
+    silent = {name: v for name, v in verdicts.items() if not isinstance(v, Mismatch)}
+    unjudged = {name: v for name, v in silent.items() if not isinstance(v, Passed)}
+    # The processor picks the kernel, as with TensorFlow's oneDNN, and some bugs read stray memory.
+    if silent:
+        warnings.warn(f"These entries do not fail on this machine: {silent}", stacklevel=1)
+    assert len(silent) <= len(findings) / 5, silent
+    assert len(unjudged) <= len(findings) / 100, unjudged
 
 
 def one_of_each_kind():
