@@ -125,7 +125,7 @@ SMOOTH = [
     ),
     row("gammainc", lambda a, x: mp.gammainc(a, 0, x, True), FEW_POSITIVE, FEW_POSITIVE),
     row("gammaincc", lambda a, x: mp.gammainc(a, x, mp.inf, True), FEW_POSITIVE, FEW_POSITIVE),
-    row("zeta", mp.zeta, [1.003, 2.0, 7.5], FEW_POSITIVE),
+    row("zeta", mp.zeta, [1 + 2**-52, 1.003, 2.0, 7.5], [2e-17, *FEW_POSITIVE]),
     row("logit", lambda x, eps: mp.log(x / (1 - x)), UNIT, eps=None),
     row("logit", lambda x, eps: mp.sign(x - 0.5) * mp.log(3), [-1.0, 0.1, 0.9, 2.0], eps=0.25),
     row("sinc", mp.sincpi, [*LINE, 0.0, 3.0, 1e12 + 0.25]),

@@ -71,8 +71,11 @@ unary(
 
 
 def _zeta(x: Any, y: Any) -> Any:
+    first = np.power(y, -x)
+    # SciPy stops at a term that the first one swamps, though for x near 1 the rest still adds up.
+    total = np.where(y < 1, first + special.zeta(x, y + 1), special.zeta(x, y))
     # SciPy gives NaN for a huge exponent, where the first term is the whole sum.
-    return np.where(x > 1e9, np.power(y, -x), special.zeta(x, y))
+    return np.where(x > 1e9, first, total)
 
 
 binary("zeta", _zeta, domains=(Domain(min=1, exclude_min=True), POSITIVE), with_scalars=False)
