@@ -1,5 +1,6 @@
 """The curated corpus: every entry still shows its bug."""
 
+import os
 import subprocess
 import sys
 import warnings
@@ -14,6 +15,8 @@ from tests.support import PYTHONS, ROOT, on
 
 ENTRIES, UNREADABLE = Corpus(ROOT / "corpus").load()
 BACKENDS = sorted({entry.finding.target.backend for entry in ENTRIES})
+# glibc then fills new memory with 3.4e38, so a kernel that leaves it unwritten fails every time.
+FILLED_HEAP = {"MALLOC_PERTURB_": "128", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
 
 
 def each(entries):
@@ -55,6 +58,12 @@ def test_a_repro_script_needs_no_tensorfuzz(finding, tmp_path):
     assert "from tensorfuzz" not in script
     (tmp_path / "repro.py").write_text(script)
     python = PYTHONS.get(finding.target.backend, sys.executable)
-    result = subprocess.run([python, "repro.py"], cwd=tmp_path, capture_output=True, text=True)
+    result = subprocess.run(
+        [python, "repro.py"],
+        cwd=tmp_path,
+        env=os.environ | FILLED_HEAP,
+        capture_output=True,
+        text=True,
+    )
     assert result.returncode == 1
     assert finding.kind == "error" or "Traceback" not in result.stderr
