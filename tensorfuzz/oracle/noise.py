@@ -88,3 +88,9 @@ def jittered(values: Array, rng: np.random.Generator, amount: float, normwise: b
     if normwise:
         return np.asarray(values + step * np.abs(values[np.isfinite(values)]).max(initial=0))
     return np.asarray(values * (1 + step))
+
+
+def smaller_part_moved(values: Array, amount: float) -> Array:
+    """Complex `values`, with only the smaller part of each moved, by `amount` times itself."""
+    real, imag = values.real, values.imag
+    return np.asarray(values + amount * np.where(np.abs(real) < np.abs(imag), real, 1j * imag))

@@ -9,6 +9,7 @@ import numpy as np
 from tensorfuzz.model.finding import Evidence, Inconclusive, Mismatch, Passed, Verdict, rank
 from tensorfuzz.model.outcome import Result
 from tensorfuzz.oracle.expectation import Expectation
+from tensorfuzz.oracle.noise import smaller_part_moved
 from tensorfuzz.oracle.precision import Precision, distance, finite_size
 from tensorfuzz.oracle.wording import element_name, versus
 from tensorfuzz_strategies.numerics import COMPLEX, INEXACT, Array, as_real, cast, float_info, widen
@@ -168,11 +169,23 @@ class _Comparison:
         spread = distance(sample, self.expected, np.inf)
         if self.expectation.is_one_call:
             # The input is exact, so a step across the edge of the domain excuses nothing.
-            return np.where(np.isfinite(spread), spread, 0)
+            finite = np.isfinite(spread)
+            return spread if finite.all() else np.where(finite, spread, self._by_parts(precision))
         if index % 4 == 2 and index > 4 and self.spec.observe is None:
             spread = np.maximum(spread, self.expectation.own_error(index, precision, self.position))
         # Rounding may step out of the domain, but that cannot excuse a finite wrong value.
         return np.where(np.isnan(sample) & np.isfinite(self.got + self.expected), 0, spread)
+
+    def _by_parts(self, precision: Precision) -> Array:
+        """Jitter spills a huge part of a complex input into the other, and cosh then overflows."""
+        point = {
+            path: smaller_part_moved(values, precision.jitter)
+            for path, values in self.expectation.point.items()
+            if values.dtype.kind == "c"
+        }
+        if not point:
+            return np.zeros(())
+        return finite_size(self.expectation.evaluate(point)[self.position] - self.expected)
 
     def _failure(
         self, failed: Array, error: Array, bound: Array, floor: Any, precision: Precision

@@ -123,3 +123,9 @@ def test_where_rounding_outgrows_the_result_only_a_nan_is_surely_wrong(got, expe
 def test_two_close_numbers_are_shown_apart():
     got, expected = versus(0.002013764956471, 0.002013764956533, 0).split(", expected ")
     assert got != expected.rstrip(".")
+
+
+@pytest.mark.parametrize(("error", "expected"), [(6e-14, "pass"), (1e-10, "wrong value")])
+def test_a_huge_part_does_not_hide_the_conditioning_of_the_other(error, expected):
+    z = np.array([600 + 3e50j])
+    assert grade(verdict(np.cosh, z, np.cosh(z) * (1 + error), elementwise=True)) == expected
