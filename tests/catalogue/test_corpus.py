@@ -1,12 +1,13 @@
 """The curated corpus: every entry still shows its bug."""
 
-import os
 import subprocess
 import sys
 import warnings
+from contextlib import closing
 
 import pytest
 
+from tensorfuzz.campaign.job import Job
 from tensorfuzz.campaign.reproducing import script_for
 from tensorfuzz.corpus.store import Corpus
 from tensorfuzz.engine.replay import replay
@@ -15,8 +16,22 @@ from tests.support import PYTHONS, ROOT, on
 
 ENTRIES, UNREADABLE = Corpus(ROOT / "corpus").load()
 BACKENDS = sorted({entry.finding.target.backend for entry in ENTRIES})
-# glibc then fills new memory with 3.4e38, so a kernel that leaves it unwritten fails every time.
-FILLED_HEAP = {"MALLOC_PERTURB_": "128", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
+
+
+@pytest.fixture(autouse=True)
+def same_on_every_machine(monkeypatch):
+    # glibc then fills new memory with 3.4e38, so a kernel that leaves it unwritten always fails.
+    monkeypatch.setenv("MALLOC_PERTURB_", "128")
+    monkeypatch.setenv("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0")
+    # TensorFlow otherwise lets the processor decide, and some entries are in oneDNN's kernels.
+    monkeypatch.setenv("TF_ENABLE_ONEDNN_OPTS", "1")
+
+
+@pytest.fixture
+def job():
+    """The shared workers may have started without those variables."""
+    with closing(Job(PYTHONS)) as own:
+        yield own
 
 
 def each(entries):
@@ -34,13 +49,11 @@ def test_every_entry_is_triaged():
 def test_entries_fail_as_they_did(job, backend):
     findings = [entry.finding for entry in ENTRIES if entry.finding.target.backend == backend]
     verdicts = {f.id: replay(job.subject(f.op, f.target), f) for f in findings}
-    silent = {name: v for name, v in verdicts.items() if not isinstance(v, Mismatch)}
-    unjudged = {name: v for name, v in silent.items() if not isinstance(v, Passed)}
-    # The processor picks the kernel, as with TensorFlow's oneDNN, and some bugs read stray memory.
-    if silent:
-        warnings.warn(f"These entries do not fail on this machine: {silent}", stacklevel=1)
-    assert len(silent) <= len(findings) / 5, silent
-    assert len(unjudged) <= len(findings) / 100, unjudged
+    assert {name: v for name, v in verdicts.items() if not isinstance(v, Mismatch | Passed)} == {}
+    # Vector code differs between processors, and some bugs read memory that is not theirs.
+    if passing := [name for name, verdict in verdicts.items() if isinstance(verdict, Passed)]:
+        warnings.warn(f"These entries pass on this machine: {', '.join(passing)}", stacklevel=1)
+    assert len(passing) <= len(findings) / 5
 
 
 def one_of_each_kind():
@@ -58,12 +71,6 @@ def test_a_repro_script_needs_no_tensorfuzz(finding, tmp_path):
     assert "from tensorfuzz" not in script
     (tmp_path / "repro.py").write_text(script)
     python = PYTHONS.get(finding.target.backend, sys.executable)
-    result = subprocess.run(
-        [python, "repro.py"],
-        cwd=tmp_path,
-        env=os.environ | FILLED_HEAP,
-        capture_output=True,
-        text=True,
-    )
+    result = subprocess.run([python, "repro.py"], cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 1
     assert finding.kind == "error" or "Traceback" not in result.stderr
