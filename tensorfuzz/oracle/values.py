@@ -71,6 +71,7 @@ class _Comparison:
         self.expectation, self.spec = expectation, expectation.spec
         self.position, self.name, self.got = position, name, got
         self.expected = expectation.observed[position]
+        self._by_parts: Array | None = None
 
     def exactly(self, dtype: str, accumulate: str | None) -> Verdict:
         expected = widen(cast(self.expected, dtype))
@@ -170,13 +171,17 @@ class _Comparison:
         if self.expectation.is_one_call:
             # The input is exact, so a step across the edge of the domain excuses nothing.
             finite = np.isfinite(spread)
-            return spread if finite.all() else np.where(finite, spread, self._by_parts(precision))
+            if finite.all():
+                return spread
+            if self._by_parts is None:
+                self._by_parts = self._spread_by_parts(precision)
+            return np.where(finite, spread, self._by_parts)
         if index % 4 == 2 and index > 4 and self.spec.observe is None:
             spread = np.maximum(spread, self.expectation.own_error(index, precision, self.position))
         # Rounding may step out of the domain, but that cannot excuse a finite wrong value.
         return np.where(np.isnan(sample) & np.isfinite(self.got + self.expected), 0, spread)
 
-    def _by_parts(self, precision: Precision) -> Array:
+    def _spread_by_parts(self, precision: Precision) -> Array:
         """Jitter spills a huge part of a complex input into the other, and cosh then overflows."""
         point = {
             path: smaller_part_moved(values, precision.jitter)

@@ -71,9 +71,9 @@ unary(
 
 
 def _zeta(x: Any, y: Any) -> Any:
-    first = np.power(y, -x)
+    first, small = np.power(y, -x), y < 1
     # SciPy stops at a term that the first one swamps, though for x near 1 the rest still adds up.
-    total = np.where(y < 1, first + special.zeta(x, y + 1), special.zeta(x, y))
+    total = np.where(small, first, 0) + special.zeta(x, y + small)
     # SciPy gives NaN for a huge exponent, where the first term is the whole sum.
     return np.where(x > 1e9, first, total)
 
