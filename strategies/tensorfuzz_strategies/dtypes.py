@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -20,11 +21,40 @@ _GROUPS = {
     "floating": numerics.FLOATING,
     "complex": numerics.COMPLEX,
 }
+_PREFIXES = {"f": "float", "fp": "float", "bf": "bfloat", "i": "int", "u": "uint", "c": "complex"}
+_TORCH_NAMES = {"float": "float32", "int": "int32"}
+_OTHER_NAMES = {
+    "single": "float32",
+    "double": "float64",
+    "short": "int16",
+    "long": "int64",
+    "cfloat": "complex64",
+    "csingle": "complex64",
+    "cdouble": "complex128",
+    "bool_": "bool",
+}
+
+
+def _spelled_out(kind: Any) -> str:
+    name = numerics.dtype_name(kind.strip() if isinstance(kind, str) else kind)
+    module = kind.lower().rpartition(".")[0] if isinstance(kind, str) else ""
+    if module and name == "half":
+        return "float16"
+    if name in _TORCH_NAMES and module.strip() in ("torch", "oneflow", "flow"):
+        return _TORCH_NAMES[name]
+    if name in _TORCH_NAMES:
+        raise InvalidArgument(
+            f"The dtype {name!r} has 32 bits in PyTorch and 64 in NumPy. "
+            f"Write {name}32, {name}64, or {'floating' if name == 'float' else 'integer'} for all."
+        )
+    if short := re.fullmatch(r"(fp?|bf|i|u|c)(\d\d+|8)", name):
+        name = _PREFIXES[short[1]] + short[2]
+    return _OTHER_NAMES.get(name, name)
 
 
 def dtype_names(kinds: Iterable[Any]) -> tuple[str, ...]:
-    """Expand dtypes and names of groups into names of dtypes, without repeats."""
-    names = check_names("dtype", map(numerics.dtype_name, kinds), [*numerics.ALL, *_GROUPS])
+    """Expand dtypes, their short names and names of groups into names, without repeats."""
+    names = check_names("dtype", map(_spelled_out, kinds), [*numerics.ALL, *_GROUPS])
     return tuple(dict.fromkeys(one for name in names for one in _GROUPS.get(name, [name])))
 
 

@@ -85,7 +85,9 @@ class Signature:
     """A parsed signature, with the rules for its named dims."""
 
     def __init__(self, text: str, dims: Mapping[str, DimRule] | None = None) -> None:
-        halves = re.sub(r"\s", "", text).split("->")
+        # A space between two dims stands for a comma, as in einops.
+        commas = re.sub(r"(?<=[\w.)])\s+(?=[\w.(])", ",", text)
+        halves = re.sub(r"\s", "", commas).split("->")
         if len(halves) != 2 or not all(map(_GROUPS.fullmatch, halves)):
             raise InvalidArgument(f"{text!r} is not a signature like '(...,d),(d)->(...,d)'")
         self.text = text

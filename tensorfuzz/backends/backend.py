@@ -48,6 +48,8 @@ class Mode:
     lacks: str | None = None
     # The same, for internal errors that happen to be raised as NotImplementedError.
     breaks: str | None = None
+    # The same, for how it says that an op cannot leave its batch size free.
+    fixed_batch: str | None = None
     # Modules that it needs besides the framework.
     requires: tuple[str, ...] = ()
     # How many structures share one graph. Above 1, only reverse mode can be in `derivatives`.
@@ -90,6 +92,8 @@ class Backend:
     # A process may fork after the import, which makes a restart cost milliseconds.
     forks: bool = False
     environment: Mapping[str, str] = field(default_factory=dict)
+    # Variables that say where it writes temporary files. Workers point them at their own folder.
+    scratch: tuple[str, ...] = ("TMPDIR",)
     # The first version with the conventions that the bindings expect.
     oldest: tuple[int, ...] = ()
 
@@ -105,6 +109,12 @@ class Backend:
                 raise ValueError(f"{self.name} binds {sorted(twice)} twice")
             found |= table
         return found
+
+    def too_old(self, version: str) -> str | None:
+        """Why the catalogue cannot run on this version, if it cannot."""
+        if tuple(map(int, re.findall(r"\d+", version))) >= self.oldest:
+            return None
+        return f"the catalogue needs {self.name} {'.'.join(map(str, self.oldest))} or later"
 
     def supported(self, version: str) -> Mapping[str, str]:
         """The dtypes that each op is on record as taking, eagerly on a CPU, in this version."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
@@ -34,6 +34,20 @@ class DtypeRules:
     index: str = "int64"
     default_float: str = "float32"
     default_int: str = "int64"
+
+    def with_defaults(self, defaults: Mapping[str, str]) -> DtypeRules:
+        """The rules of an Array API namespace that reports these fields for itself."""
+        if not defaults:
+            return self
+        real, whole = defaults["default_float"], defaults["default_int"]
+
+        def to_total(dtype: str) -> str:
+            usual = "u" * dtype.startswith("u") + whole
+            return max(usual, dtype, key=lambda name: np.dtype(name).itemsize)
+
+        return DtypeRules(
+            self.promote, lambda dtype: real, to_total, defaults["index"], real, whole
+        )
 
     def result(self, rule: str, dtypes: Sequence[str]) -> str:
         """Apply one of the rules that a spec's `returns` names to the dtypes of its operands."""

@@ -6,6 +6,7 @@ or would run it eagerly, raises NotImplementedError.
 """
 
 import itertools
+import os
 import tempfile
 import types
 from collections.abc import Callable
@@ -50,14 +51,7 @@ def staged(
             return op(*given)
 
         examples = [resize[p](inputs[p]) if p in resize else inputs[p] for p in fed]
-        try:
-            return mode(graph, examples, [p in resize for p in fed], **options)
-        except GraphRejected:
-            raise
-        except Exception as error:
-            if resize:
-                raise NotImplementedError(f"it needs a fixed batch size: {error}") from error
-            raise
+        return mode(graph, examples, [p in resize for p in fed], **options)
 
     def run(*inputs: Any) -> Any:
         fed = [position for position in range(len(inputs)) if position not in hold]
@@ -75,7 +69,8 @@ def exported(export: Callable, keep: str | None = None, validate: Any = None) ->
     """
 
     def mode(graph: Callable, examples: list, free: list[bool], **options: Any) -> Callable:
-        with tempfile.TemporaryDirectory(prefix="tensorfuzz-") as scratch:
+        home = os.environ.get("TENSORFUZZ_SCRATCH")
+        with tempfile.TemporaryDirectory(prefix="tensorfuzz-", dir=home) as scratch:
             folder = Path(keep or scratch)
             folder.mkdir(parents=True, exist_ok=True)
             run, converted = export(graph, examples, free, folder, **options)

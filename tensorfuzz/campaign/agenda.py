@@ -31,6 +31,8 @@ _LEAST_WEIGHT = 1 / 8
 _FINDING_NOVELTY = 20
 # Faults after which an op is given up on a target.
 STRIKES = 3
+# Graphs after which an op is given up, if the mode has refused them all.
+_REFUSED_GRAPHS = 40
 
 
 @dataclass(eq=False)
@@ -46,6 +48,12 @@ class Pair:
     seen: int = 0
     interest: float = 1.0
     strikes: int = 0
+    # Graphs built while every case has been unsupported. None once one was not.
+    refused_graphs: int | None = 0
+
+    @property
+    def is_refused(self) -> bool:
+        return (self.refused_graphs or 0) >= _REFUSED_GRAPHS
 
     @property
     def weight(self) -> float:
@@ -90,7 +98,7 @@ class Agenda:
     def _is_done(self, pair: Pair) -> bool:
         examples = self._options.examples
         spent = examples is not None and pair.draws >= examples
-        return spent or not pair.dtypes or pair.strikes >= STRIKES
+        return spent or not pair.dtypes or pair.strikes >= STRIKES or pair.is_refused
 
     def _enqueue(self, pair: Pair) -> None:
         # Ties, as in the first round, fall in an order that differs by seed and by target.
@@ -178,6 +186,10 @@ class Agenda:
             new = novelty(pair.seen, result.behaviours) + _FINDING_NOVELTY * len(result.findings)
             pair.interest = (pair.interest + min(1.0, new / max(tally.draws, 1))) / 2
             pair.seen |= result.behaviours
+            if tally.cases or tally.inconclusive:
+                pair.refused_graphs = None
+            elif pair.refused_graphs is not None:
+                pair.refused_graphs += tally.graphs
             pair.dtypes = tuple(d for d in pair.dtypes if d not in result.refused_dtypes)
         if self._options.examples is None:
             return

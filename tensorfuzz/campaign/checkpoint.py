@@ -20,8 +20,9 @@ import psutil
 from tensorfuzz.campaign.agenda import Pair
 from tensorfuzz.campaign.options import Options
 from tensorfuzz.corpus.files import read_limited, write_atomically
+from tensorfuzz.corpus.store import Corpus
 from tensorfuzz.model.errors import UsageError
-from tensorfuzz.model.run import Run
+from tensorfuzz.model.run import Failed, Run
 from tensorfuzz.model.tally import Tally
 
 _FOLDER = ".runs"
@@ -29,6 +30,7 @@ _MAX_BYTES = 64 * 2**20
 _SECONDS_APART = 1.0
 # Checkpoints of runs that nobody resumed.
 _KEPT = 8
+_Id = Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9_-]+\Z")]
 
 
 class Request(msgspec.Struct):
@@ -60,6 +62,8 @@ class _State(msgspec.Struct):
     elapsed: float
     faults: list[str]
     pairs: dict[str, _Progress]
+    # The ids of the findings so far that are not known, and whether each fails the run.
+    found: dict[_Id, bool] = {}
 
 
 def _owner(pid: int | None = None) -> tuple[str, int, float]:
@@ -106,9 +110,11 @@ class Checkpoint:
         self._run, self._pairs = run, {f"{pair.op} {pair.target}": pair for pair in pairs}
         self._request = Request(*(getattr(options, name) for name in Request.__struct_fields__))
         self._path = options.resume or options.corpus / _FOLDER / f"{uuid.uuid4().hex[:12]}.run"
-        self._due, self._failed = 0.0, False
+        self._due, self._failed, self._failures = 0.0, False, 0
         if options.resume is not None:
-            self._restore(_read(options.resume))
+            state = _read(options.resume)
+            self._restore(state)
+            self._carry_over(state.found, Corpus(options.corpus))
         for old in _newest_first(options.corpus)[_KEPT:]:
             with contextlib.suppress(OSError, UsageError):
                 if old != self._path and not _is_running(_read(old)):
@@ -130,8 +136,22 @@ class Checkpoint:
                 if type(count) is type(vars(tally).get(key)):
                     setattr(tally, key, count)
 
+    def _carry_over(self, found: Mapping[str, bool], corpus: Corpus) -> None:
+        """What the run has found stands, however little time is left, until a replay passes."""
+        entries = {entry.finding.id: entry for entry in corpus.load()[0]} if found else {}
+        for name, fails in found.items():
+            if entry := entries.get(name):
+                self._run.failed[name] = Failed(entry.finding, "generated", entry.path)
+            elif fails:
+                self._run.faults.append(
+                    f"{name} failed this run before it stopped, and is not in {corpus.folder}."
+                )
+
     def save_if_due(self) -> None:
-        if (began := time.monotonic()) >= self._due:
+        run = self._run
+        failures = sum(failed.finding.fails(run.fail_on) for failed in run.failed.values())
+        if (began := time.monotonic()) >= self._due or failures > self._failures:
+            self._failures = failures
             self.save()
             # Checkpoints take at most a hundredth of the time, however many pairs there are.
             self._due = began + max(_SECONDS_APART, 100 * (time.monotonic() - began))
@@ -149,7 +169,9 @@ class Checkpoint:
         }
         # The other faults are about the set-up, which a resumed run looks at afresh.
         faults = [fault for fault in run.faults if fault.startswith("Fault in ")]
-        state = _State(1, _owner(), self._request, run.seconds, faults, pairs)
+        findings = (failed.finding for failed in reversed(run.findings))
+        found = {f.id: f.fails(run.fail_on) for f in findings if f.status != "known"}
+        state = _State(1, _owner(), self._request, run.seconds, faults, pairs, found)
         try:
             if self._path.parent.is_symlink():
                 raise OSError(0, "Its folder is a link")

@@ -11,7 +11,9 @@ from dataclasses import dataclass, field, replace
 from tensorfuzz.campaign.job import Job
 from tensorfuzz.corpus.entry import dump_entry
 from tensorfuzz.corpus.store import Corpus, Entry, Unreadable, mark
+from tensorfuzz.engine.admission import Unfit
 from tensorfuzz.engine.plans import Choices, Plan, draw_plans, plans
+from tensorfuzz.engine.repeating import repeats
 from tensorfuzz.engine.replay import replay
 from tensorfuzz.engine.search import Search
 from tensorfuzz.engine.shrink import Budget, Shrinker
@@ -19,7 +21,7 @@ from tensorfuzz.engine.subject import Subject
 from tensorfuzz.engine.triggers import Mask
 from tensorfuzz.model.case import Case, substitute
 from tensorfuzz.model.errors import UsageError
-from tensorfuzz.model.finding import Finding, Mismatch
+from tensorfuzz.model.finding import Finding, Mismatch, failure_like
 from tensorfuzz.model.target import Target
 from tensorfuzz.ops.spec import Slot
 
@@ -90,15 +92,22 @@ def shrink_further(finding: Finding, job: Job, seconds: float) -> Finding | None
     subject = job.subject(finding.op, finding.target)
     if len(finding.calls) > 1:
         raise UsageError("it has several calls, and only a single one shrinks further")
-    verdict, trial = replay(subject, finding), subject.prepare(finding.case)
-    if not isinstance(verdict, Mismatch) or verdict.kind != finding.kind or trial is None:
+    if finding.mismatch.frequency is not None:
+        raise UsageError("it does not fail every time, so no smaller call can be ruled out")
+    try:
+        whole = replay(subject, finding)
+    except Unfit as error:
+        raise UsageError(f"its call does not fit {finding.op}: {error}") from None
+    verdict = failure_like(whole, finding.mismatch)
+    if verdict is None or (trial := subject.prepare(finding.case)) is None:
         raise UsageError("it does not fail here as it did")
     budget = Budget(float("inf"), time.monotonic() + seconds)
     shrinker = Shrinker(subject, _plan_for(subject, finding.case), trial, verdict, budget)
+    shrinker.beside = [f.kind for f in whole.failures] if isinstance(whole, Mismatch) else []
     shrinker.shrink_tensors(subject.spec.dtypes)
     search = Search(subject, subject.choices(subject.spec.dtypes))
-    if shrinker.mismatch.severity != verdict.severity or not search.repeats(
-        shrinker.trial, verdict
+    if shrinker.mismatch.severity != verdict.severity or not repeats(
+        subject, shrinker.trial, verdict
     ):
         return None
     smaller = search.finding_of(shrinker, subject.spec.dtypes)

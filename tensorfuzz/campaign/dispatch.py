@@ -22,9 +22,11 @@ from tensorfuzz.campaign.pool import LocalPool, Pool
 from tensorfuzz.campaign.serving import Broke, Setup
 from tensorfuzz.campaign.tasks import Batch, Replay, Start, Survey, Task
 from tensorfuzz.corpus.store import Entry, Unreadable
+from tensorfuzz.engine.repeating import INHERITED
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.finding import rank
 from tensorfuzz.model.target import Target
+from tensorfuzz.workers.process import require_posix
 
 _TICK_SECONDS = 0.2
 # How long tasks that are under way may go on: once time is up, and after an interrupt.
@@ -39,6 +41,7 @@ class Dispatcher:
         self._options, self._ledger, self._run = options, ledger, ledger.run
         self._stop = stop or threading.Event()
         if options.scheduler is None:
+            require_posix()
             self._pool: Pool = LocalPool(
                 options.jobs, Setup(options.pythons, options.modes, options.load)
             )
@@ -124,7 +127,7 @@ class Dispatcher:
         for entry in sorted(entries, key=self._urgency):
             self._replays[self._hosts[entry.finding.target]].append(entry)
         began, self._budget = time.monotonic() - run.seconds, seconds - run.seconds
-        last_call = seconds + self._grace()
+        last_call = max(seconds, run.seconds) + self._grace()
         while run.seconds < last_call:
             if self._stop.is_set() and not run.interrupted:
                 run.interrupted = self.halted = True
@@ -172,8 +175,10 @@ class Dispatcher:
 
     def _drop_late_replays(self, left: float) -> None:
         """Entries that cannot fail the run get half of its time at most."""
-        for queue in self._replays.values() if left < self._budget / 2 else ():
-            while queue and (left <= 0 or not queue[-1].finding.fails(self._run.fail_on)):
+        # A resumed run may have no time left, and must still give the verdict of its first part.
+        over = left <= 0 and self._options.resume is None
+        for queue in self._replays.values() if left <= 0 or left < self._budget / 2 else ():
+            while queue and (over or not queue[-1].finding.fails(self._run.fail_on)):
                 skip(queue.pop(), "no time was left to replay it", self._ledger)
 
     def _offers(self, left: float) -> dict[Target, tuple[Demand, Target]]:
@@ -190,15 +195,18 @@ class Dispatcher:
             if queue:
                 harmless, severity = self._urgency(queue[0])
                 clock = 10 * harmless + severity - 20
-                offers[host] = Demand(clock, min(left, len(queue) * _REPLAY_SECONDS)), host
+                offers[host] = Demand(clock, min(max(left, 0), len(queue) * _REPLAY_SECONDS)), host
         return offers
+
+    def _note(self, note: str) -> None:
+        if note not in self._run.notes:
+            self._run.notes.append(note)
 
     def _take_in(self, job: str, result: Any) -> None:
         if (task := self._running.pop(job, None)) is None:
             return
         if isinstance(result, Broke) and result.lost:
-            if (note := f"{result.message}; its work was handed out again.") not in self._run.notes:
-                self._run.notes.append(note)
+            self._note(f"{result.message}; its work was handed out again.")
             if isinstance(task, Entry):
                 self._replays[self._hosts[task.finding.target]].appendleft(task)
             elif self._agenda is not None:
@@ -221,7 +229,11 @@ class Dispatcher:
             run.versions.setdefault(batch.target, result.version)
             for found in result.findings:
                 self._ledger.generated(found.finding, found.features, found.detail)
+            if INHERITED.reason in result.tally.inconclusive:
+                self._note(f"{batch.op} on {batch.target} was not blamed: {INHERITED.reason}.")
         self._agenda.finished(batch, None if broke else result)
+        if self._agenda.pairs[key].is_refused:
+            self._note(f"Gave up on {batch.op} on {batch.target}: every graph was refused.")
         if (fault := result.message if broke else result.fault) is not None:
             strikes, where = self._agenda.pairs[key].strikes, f"{batch.op} on {batch.target}"
             if strikes == 1:

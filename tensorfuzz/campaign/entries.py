@@ -8,6 +8,7 @@ from tensorfuzz.backends.index import backend_names
 from tensorfuzz.backends.registry import get_backend, missing_message
 from tensorfuzz.campaign.ledger import Ledger
 from tensorfuzz.campaign.tasks import Replayed
+from tensorfuzz.corpus.provenance import vetted_command
 from tensorfuzz.corpus.store import Entry, Unreadable
 from tensorfuzz.model.finding import Finding, Inconclusive, Passed, Unsupported
 from tensorfuzz.model.run import Skipped
@@ -15,10 +16,11 @@ from tensorfuzz.model.tally import Tally
 from tensorfuzz.ops.catalogue import catalogue
 
 
-def reason_to_skip(finding: Finding, installed: Collection[str]) -> str | None:
-    name = finding.target.backend
-    if finding.command:
-        return f"it belongs to a check; run {finding.command}"
+def reason_to_skip(entry: Entry, installed: Collection[str]) -> str | None:
+    name = entry.finding.target.backend
+    if entry.finding.command:
+        command = vetted_command(entry.finding, entry.path.parent)
+        return f"it belongs to a check; run {command or 'that check again'}"
     if name in installed:
         return None
     if name not in backend_names():
@@ -37,7 +39,7 @@ def fault_of(finding: Finding) -> str | None:
 
 def admit(entry: Entry, installed: Collection[str], ledger: Ledger) -> bool:
     """Whether the entry can be replayed. If not, the run's record says why."""
-    if (reason := reason_to_skip(entry.finding, installed)) is not None:
+    if (reason := reason_to_skip(entry, installed)) is not None:
         ledger.run.skipped.append(Skipped(entry.finding.id, reason))
     elif (reason := fault_of(entry.finding)) is not None:
         ledger.run.faults.append(str(Unreadable(entry.path, reason)))
@@ -45,7 +47,8 @@ def admit(entry: Entry, installed: Collection[str], ledger: Ledger) -> bool:
 
 
 def skip(entry: Entry, reason: str, ledger: Ledger) -> None:
-    ledger.run.skipped.append(Skipped(entry.finding.id, reason))
+    could_fail = entry.finding.fails(ledger.run.fail_on)
+    ledger.run.skipped.append(Skipped(entry.finding.id, reason, could_fail))
     ledger.not_judged(entry)
 
 
@@ -56,10 +59,14 @@ def file_replay(entry: Entry, result: Replayed, ledger: Ledger) -> None:
         run.faults.append(str(Unreadable(entry.path, str(result.fault))))
         return
     tally = run.tallies.setdefault((finding.op, finding.target), Tally())
-    tally.count(verdict, finding.case.dtype, finding.case.derivative is not None)
+    tally.count(verdict, finding.case)
     if (found := result.found) is not None:
         ledger.still_fails(entry, found.finding, found.features, found.detail)
-    elif isinstance(verdict, Passed):
-        ledger.now_passes(entry, result.version)
     elif isinstance(verdict, Inconclusive | Unsupported):
         skip(entry, verdict.reason, ledger)
+    elif isinstance(verdict, Passed):
+        ledger.now_passes(entry, result.version)
+    else:
+        run.notes.append(f"{finding.id} no longer fails as it did, but in another way.")
+    for other in result.beside:
+        ledger.seen_beside(other.finding, other.features, other.detail)

@@ -8,6 +8,7 @@ from collections.abc import Collection, Sequence
 from contextlib import closing
 from dataclasses import replace
 
+from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.campaign.agenda import Agenda, Pair
 from tensorfuzz.campaign.checkpoint import Checkpoint
 from tensorfuzz.campaign.dispatch import Dispatcher
@@ -18,13 +19,14 @@ from tensorfuzz.campaign.selection import select_pairs
 from tensorfuzz.campaign.serving import load_everything
 from tensorfuzz.corpus.store import Entry
 from tensorfuzz.engine.plans import Choices, draw_plans, plans
+from tensorfuzz.engine.subject import bound_spec
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.run import Run, Skipped
 from tensorfuzz.model.tally import Tally
 from tensorfuzz.model.target import ANY_DEVICE, EAGER
 from tensorfuzz.ops import registered
 from tensorfuzz.ops.catalogue import catalogue
-from tensorfuzz_strategies.numerics import numpy_dtype
+from tensorfuzz_strategies.numerics import INEXACT, numpy_dtype
 
 # A further job for one op and target has to have this long to pay for its start.
 _SECONDS_PER_JOB = 10
@@ -51,8 +53,13 @@ def fuzz(options: Options, listener: Listener, stop: threading.Event | None = No
         run.faults += dict.fromkeys(failures.values())
         pairs = [pair for pair in pairs if pair.target not in failures]
         entries = [entry for entry in entries if entry.finding.target not in failures]
+        for op in dict.fromkeys(pair.op for pair in pairs):
+            run.notes += [f"{op}: {caveat}" for caveat in catalogue()[op].caveats()]
         run.tallies |= {(pair.op, pair.target): Tally() for pair in pairs}
-        run.waiting |= run.tallies.keys()
+        run.planned = {(pair.op, pair.target): _has_derivatives(pair) for pair in pairs}
+        run.dtypes = options.chosen_dtypes() if options.dtypes else ()
+        pairs = _recent_enough(pairs, run)
+        run.waiting |= {(pair.op, pair.target) for pair in pairs}
         checkpoint = Checkpoint(options, run, pairs)
         agenda = Agenda(pairs, options, ledger, len(dispatcher.jobs()) or 1)
         seconds = options.seconds if options.examples is None else math.inf
@@ -73,6 +80,28 @@ def warm_up(dtypes: Sequence[str]) -> None:
     draw_plans(plans(catalogue()["add"], Choices(["float32"])), 0, 3)
 
 
+def _has_derivatives(pair: Pair) -> bool:
+    backend = get_backend(pair.target.backend)
+    spec = bound_spec(catalogue()[pair.op], backend.ops[pair.op])
+    offered = set(spec.derivatives) & set(backend.modes[pair.target.mode].derivatives)
+    return spec.differentiable and bool(offered) and any(d in INEXACT for d in pair.dtypes)
+
+
+def _recent_enough(pairs: Sequence[Pair], run: Run) -> list[Pair]:
+    """Without the built-in ops of too old a framework. Raises UsageError if none is left."""
+    causes = {
+        target: f"{target.backend} {version} is too old: {cause}."
+        for target, version in run.versions.items()
+        if (cause := get_backend(target.backend).too_old(version))
+    }
+    kept = [p for p in pairs if p.target not in causes or not catalogue()[p.op].catalogue]
+    if len(kept) < len(pairs):
+        if not kept:
+            raise UsageError(f"{next(iter(causes.values()))} Upgrade it, or install a framework.")
+        run.notes += dict.fromkeys(causes.values())
+    return kept
+
+
 def _useful_jobs(options: Options, pairs: Sequence[Pair]) -> int:
     if options.examples is not None:
         return len({(pair.op, pair.target.backend) for pair in pairs})
@@ -89,7 +118,8 @@ def _entries_to_replay(
     targets, dtypes, chosen = {target for _, target in wanted}, options.chosen_dtypes(), []
     for entry in entries:
         finding = entry.finding
-        if not options.selects_op(finding.op) or finding.case.dtype not in dtypes:
+        other_dtype = options.dtypes and finding.case.dtype not in dtypes
+        if other_dtype or not options.selects_op(finding.op):
             continue
         places = {finding.target, replace(finding.target, device=ANY_DEVICE)}
         if (options.targets and not places & targets) or not admit(entry, installed, ledger):

@@ -5,16 +5,14 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-import select
 import signal
 import socket
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 from collections.abc import Collection
-from pathlib import Path
+from multiprocessing.connection import wait
 from typing import Any
 
 import psutil
@@ -23,6 +21,7 @@ from tensorfuzz.campaign.serving import Broke, Setup, serve_in_fork
 from tensorfuzz.campaign.tasks import Task
 from tensorfuzz.model.target import Target
 from tensorfuzz.workers import wire
+from tensorfuzz.workers.scratch import Scratch
 
 _MEGABYTE = 2**20
 # What the engine itself may use for one task. Its workers have limits of their own.
@@ -49,21 +48,21 @@ class JobProcess:
         self._closed = False
 
     def _start(self) -> psutil.Process:
+        # Its workers are killed with it, and cannot clean up, so their folders lie in this one.
+        scratch = Scratch()
         self._held = held = contextlib.ExitStack()
+        held.callback(scratch.remove)
         self._channel, theirs = socket.socketpair()
         held.enter_context(self._channel)
         lifeline, our_end = os.pipe()
         held.callback(os.close, our_end)
-        scratch = None
-        if self._setup.files:
-            scratch = Path(held.enter_context(tempfile.TemporaryDirectory()))
         try:
             self._process = self._launch([theirs.fileno(), lifeline])
         finally:
             theirs.close()
             os.close(lifeline)
         self._baseline = 0
-        wire.send(self._channel, (self._setup, scratch))
+        wire.send(self._channel, (self._setup, scratch.path))
         return self._process
 
     def _launch(self, ends: list[int]) -> psutil.Process:
@@ -97,7 +96,7 @@ class JobProcess:
     def poll(self, timeout: float = 0.0) -> Any:
         """The result of the task that was sent, or `Broke`; None while it is still running."""
         try:
-            if not select.select([self._channel], [], [], timeout)[0]:
+            if not wait([self._channel], timeout):
                 return self._runaway()
             result = wire.receive(self._channel)
         except (EOFError, OSError, ValueError, psutil.Error):

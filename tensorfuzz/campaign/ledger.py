@@ -11,7 +11,7 @@ from tensorfuzz.campaign.options import Options
 from tensorfuzz.corpus.store import Corpus, Entry, read_entry, upstream_corpus, variants
 from tensorfuzz.engine.triggers import ANY_OP, Mask
 from tensorfuzz.model.errors import UsageError
-from tensorfuzz.model.finding import Finding
+from tensorfuzz.model.finding import Finding, id_stem
 from tensorfuzz.model.run import Detail, Failed, NowPasses, Run
 from tensorfuzz.model.target import EAGER, Target
 
@@ -48,9 +48,19 @@ class Ledger:
                 return replace(finding, status="known", reason=reason, link=known.link)
         return finding
 
+    def _enter(self, failed: Failed, features: set[str]) -> Failed:
+        """Put a failure in the run's record, where no other file's failure takes its place."""
+        failed = replace(failed, finding=self._labelled(failed.finding, features))
+        key = failed.finding.id
+        if (other := self.run.failed.get(key)) and other.path not in (None, failed.path):
+            self.run.notes.append(f"{other.path} and {failed.path} both have the id {key}.")
+            key = f"{key} in {failed.path}"
+        self.run.failed[key] = failed
+        return failed
+
     def _report(self, failed: Failed, features: set[str]) -> None:
-        finding = self._labelled(failed.finding, features)
-        self.run.failed[finding.id] = failed = replace(failed, finding=finding)
+        failed = self._enter(failed, features)
+        finding = failed.finding
         shared = self._shares_masks or failed.origin == "replayed"
         key = _scope(finding) if shared else (finding.op, finding.target)
         self._masks[key].append(Mask.of(finding))
@@ -63,6 +73,23 @@ class Ledger:
 
     def now_passes(self, entry: Entry, version: str) -> None:
         self.run.passed[entry.finding.id] = NowPasses(entry.finding, version)
+        # A resumed run has carried it over as a failure.
+        if (failed := self.run.failed.get(entry.finding.id)) and failed.path == entry.path:
+            del self.run.failed[entry.finding.id]
+
+    def seen_beside(self, finding: Finding, features: set[str], detail: Detail | None) -> None:
+        """For a further failure on an entry's input. It is not saved, and it masks nothing."""
+        entries = self.corpus.load(f"{id_stem(finding.op)}-*")[0]
+        known = (
+            Mask.of(other)
+            for other in (entry.finding for entry in entries)
+            if (other.op, other.target, other.status) == (finding.op, finding.target, "known")
+        )
+        excused = any(mask.covers(finding.mismatch, features) for mask in known)
+        if not excused and finding.id not in self.run.failed:
+            self.listener(
+                self.run, self._enter(Failed(finding, "replayed", None, detail), features)
+            )
 
     def not_judged(self, entry: Entry) -> None:
         """It masks nothing, but a failure like it is filed under it and not saved again."""

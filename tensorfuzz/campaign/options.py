@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import cache
 from pathlib import Path
 
+from hypothesis.errors import InvalidArgument
+
+from tensorfuzz.backends.aliases import ops_named
 from tensorfuzz.backends.index import backend_names
 from tensorfuzz.backends.registry import expand_target, get_backend, is_available, missing_message
 from tensorfuzz.corpus.store import DEFAULT_CORPUS
@@ -15,6 +19,7 @@ from tensorfuzz.model.settings import ModeSettings
 from tensorfuzz.model.target import Target
 from tensorfuzz.ops.catalogue import catalogue
 from tensorfuzz.ops.spec import OpSpec
+from tensorfuzz_strategies.dtypes import dtype_names
 from tensorfuzz_strategies.numerics import ALL
 from tensorfuzz_strategies.spelling import unknown_name
 
@@ -68,20 +73,36 @@ class Options:
         return targets
 
     def selects_op(self, name: str) -> bool:
-        return not self.ops or any(fnmatchcase(name, pattern) for pattern in self.ops)
+        return not self.ops or is_selected(name, self.ops)
 
     def chosen_ops(self) -> list[OpSpec]:
         specs = catalogue()
         for pattern in self.ops:
-            if not any(fnmatchcase(name, pattern) for name in specs):
+            if not ops_named(pattern, specs):
                 raise UsageError(unknown_name("op", pattern, specs))
         return [spec for name, spec in specs.items() if self.selects_op(name)]
 
     def chosen_dtypes(self) -> tuple[str, ...]:
-        for dtype in self.dtypes:
-            if dtype not in ALL:
-                raise UsageError(unknown_name("dtype", dtype, ALL))
-        return self.dtypes or ALL
+        return named_dtypes(self.dtypes) or ALL
+
+
+def is_selected(op: str, patterns: Sequence[str]) -> bool:
+    """`op` need not be in the catalogue: an entry may be that of a check."""
+    known = len(catalogue())
+    return any(fnmatchcase(op, text) or op in _ops_named(text, known) for text in patterns)
+
+
+@cache
+def _ops_named(pattern: str, known: int) -> frozenset[str]:
+    """`known` is the catalogue's size, which grows as users' ops are loaded."""
+    return frozenset(ops_named(pattern, catalogue()))
+
+
+def named_dtypes(names: Sequence[str]) -> tuple[str, ...]:
+    try:
+        return dtype_names(names) if names else ()
+    except InvalidArgument as error:
+        raise UsageError(str(error)) from None
 
 
 def installed_backends(pythons: Mapping[str, str]) -> list[str]:

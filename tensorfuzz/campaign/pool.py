@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import select
 import sys
 from collections import deque
 from collections.abc import Collection
+from multiprocessing.connection import wait
 from typing import Any, Protocol
 
 from tensorfuzz.campaign.job_process import JobProcess
@@ -46,7 +46,7 @@ class LocalPool:
 
     def collect(self, timeout: float) -> tuple[str, Any] | None:
         if not self._done:
-            select.select(self._busy.values(), [], [], timeout)
+            wait([process.fileno() for process in self._busy.values()], timeout)
             for job, process in list(self._busy.items()):
                 if (result := process.poll()) is not None:
                     del self._busy[job]

@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from pathlib import Path
 
+from tensorfuzz.backends.backend import Backend
 from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.backends.source import USER_FUNCTION, op_source, user_binding
+from tensorfuzz.corpus.provenance import vetted_function
+from tensorfuzz.engine import admission
 from tensorfuzz.engine.subject import Subject, Trial
 from tensorfuzz.model.case import Case
-from tensorfuzz.model.errors import OracleError, UsageError
+from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.finding import Finding
+from tensorfuzz.model.settings import ModeSettings
 from tensorfuzz.ops.catalogue import catalogue
 from tensorfuzz.report.repro import repro_script
 
 _NO_FUNCTION = f"""\
-# The function was a lambda or a closure, which a script cannot import. Put it here.
+# The function was a lambda or a closure, or no check here is seen to use it. Put it here.
 {USER_FUNCTION} = None
 if {USER_FUNCTION} is None:
     print("Edit this script: set {USER_FUNCTION} to the function that was checked.")
@@ -24,26 +29,46 @@ if {USER_FUNCTION} is None:
 """
 
 
-def _call_of_check(finding: Finding, case: Case) -> str:
+def _call_of_check(case: Case, function: str) -> str:
     attributes = [name for name in case.args if name not in case.tensors]
-    binding = user_binding(list(case.tensors), attributes, finding.function)
+    binding = user_binding(list(case.tensors), attributes, function)
     return op_source(case, replace(binding, prelude=binding.prelude or _NO_FUNCTION), True)
 
 
-def script_for(finding: Finding) -> str:
-    backend = get_backend(finding.target.backend)
-    if finding.target.mode not in backend.modes:
-        raise UsageError(f"{finding.id} is for {finding.target}, and there is no such mode.")
-    if finding.command:
-        return repro_script(finding, backend, [_call_of_check(finding, c) for c in finding.calls])
+def _script_of_check(finding: Finding, backend: Backend, corpus: Path | None) -> str:
+    for case in finding.calls:
+        if cause := admission.stray_parts(case) or admission.stray_user_call(case):
+            raise admission.Unfit(cause)
+    function = vetted_function(finding, corpus)
+    return repro_script(finding, backend, [_call_of_check(c, function) for c in finding.calls])
+
+
+def _script_of_op(finding: Finding, backend: Backend) -> str:
     if finding.op not in catalogue() or finding.op not in backend.ops:
         raise UsageError(f"{finding.id} is for {finding.op!r}, which is no op of {backend.name}.")
     spec, binding = catalogue()[finding.op], backend.ops[finding.op]
     subject = Subject(spec, binding, backend, finding.target, None)  # type: ignore[arg-type]
+    admission.check_calls(subject, finding)
+    if cause := admission.unoffered(subject, finding):
+        raise admission.Unfit(cause)
+    trials = [admission.prepared(subject, case) or Trial(case, None) for case in finding.calls]
+    admission.check_evidence(finding, trials[-1])
+    return repro_script(finding, backend, list(map(subject.source, trials)), subject.spec.observe)
+
+
+def script_for(
+    finding: Finding, modes: ModeSettings | None = None, corpus: Path | None = None
+) -> str:
+    """`modes` holds the user's own options, and `corpus` is the folder that the entry came from."""
+    backend, mode = get_backend(finding.target.backend), finding.target.mode
+    if mode not in backend.modes:
+        raise UsageError(f"{finding.id} is for {finding.target}, and there is no such mode.")
+    options = modes.options.get(mode, {}) if modes else {}
+    if cause := admission.unavailable(finding, backend.modes[mode], options):
+        raise UsageError(f"There is no script for {finding.id}: {cause}.")
     try:
-        sources = [
-            subject.source(subject.prepare(case) or Trial(case, None)) for case in finding.calls
-        ]
-    except (OracleError, TypeError, ValueError, LookupError, AttributeError) as error:
+        if finding.command:
+            return _script_of_check(finding, backend, corpus)
+        return _script_of_op(finding, backend)
+    except admission.Unfit as error:
         raise UsageError(f"The call in {finding.id} does not fit {finding.op}: {error}") from None
-    return repro_script(finding, backend, sources, subject.spec.observe)

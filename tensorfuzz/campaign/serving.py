@@ -5,9 +5,11 @@ from __future__ import annotations
 import contextlib
 import gc
 import os
+import shutil
 import signal
 import socket
 import sys
+import tempfile
 import threading
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -53,10 +55,10 @@ def load_everything() -> None:
             _ = get_backend(name).ops
 
 
-def _prepare(setup: Setup, scratch: Path | None) -> Job:
+def _prepare(setup: Setup, scratch: Path) -> Job:
     names = []
     for number, name in enumerate(setup.load):
-        if scratch and name in setup.files and not Path(name).is_file():
+        if name in setup.files and not Path(name).is_file():
             copy = scratch / str(number) / Path(name).name
             copy.parent.mkdir(exist_ok=True)
             copy.write_bytes(setup.files[name])
@@ -67,9 +69,10 @@ def _prepare(setup: Setup, scratch: Path | None) -> Job:
     return Job(setup.pythons, setup.modes)
 
 
-def _end_with_parent(lifeline: int) -> None:
+def _end_with_parent(lifeline: int, scratch: Path) -> NoReturn:
     """Nobody writes to this pipe, so the read returns when the parent ends, even by kill -9."""
     os.read(lifeline, 1)
+    shutil.rmtree(scratch, ignore_errors=True)
     os._exit(0)
 
 
@@ -93,10 +96,10 @@ def serve_in_fork(descriptor: int, lifeline: int) -> NoReturn:
 
 def serve(descriptor: int, lifeline: int) -> NoReturn:
     channel = socket.socket(fileno=descriptor)
-    threading.Thread(target=_end_with_parent, args=[lifeline], daemon=True).start()
+    setup, scratch = wire.receive(channel)
+    threading.Thread(target=_end_with_parent, args=[lifeline, scratch], daemon=True).start()
+    tempfile.tempdir, job = str(scratch), None
     with contextlib.suppress(EOFError, ConnectionError):
-        setup, scratch = wire.receive(channel)
-        job = None
         while True:
             task, hosts = wire.receive(channel)
             try:
@@ -106,4 +109,4 @@ def serve(descriptor: int, lifeline: int) -> NoReturn:
             except Exception as error:
                 reply = Broke(explain(error), set_up=isinstance(error, UsageError))
             wire.send(channel, reply)
-    os._exit(0)
+    _end_with_parent(lifeline, scratch)

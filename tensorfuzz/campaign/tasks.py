@@ -14,10 +14,11 @@ from tensorfuzz.campaign.job import Job, host_of
 from tensorfuzz.campaign.options import installed_backends
 from tensorfuzz.campaign.reproducing import script_for
 from tensorfuzz.campaign.turn import Turn
+from tensorfuzz.engine.admission import Unfit
 from tensorfuzz.engine.plans import stable_seed
-from tensorfuzz.engine.replay import as_replayed, replay
+from tensorfuzz.engine.replay import as_replayed, replay, seen_beside, split_failures
 from tensorfuzz.engine.search import Search
-from tensorfuzz.engine.subject import Subject
+from tensorfuzz.engine.staircase import refuse_rounding_reference
 from tensorfuzz.engine.triggers import Mask, features
 from tensorfuzz.model.errors import OracleError, UsageError
 from tensorfuzz.model.finding import Finding, Mismatch, Unsupported, Verdict
@@ -53,7 +54,7 @@ def _found(job: Job, finding: Finding, details: bool) -> Found:
     subject, detail = job.subject(finding.op, finding.target), None
     if details:
         try:
-            detail = Detail(script_for(finding), error_curves(subject, finding))
+            detail = Detail(script_for(finding, job.settings), error_curves(subject, finding))
         except Exception as error:
             # The finding itself matters more than its illustration.
             detail = Detail(f"# There is no script: {' '.join(explain(error).split())}")
@@ -148,6 +149,8 @@ class Batch:
         enough = (lambda: False) if self.seconds is None else Turn(search, self.seconds).is_over
         try:
             seed = stable_seed(self.seed, self.op, str(self.target), self.number)
+            if not subject.spec.catalogue:
+                refuse_rounding_reference(subject)
             search.run(seed, self.draws, self.simplest, enough)
         except Exception as error:
             fault = explain(error)
@@ -165,6 +168,8 @@ class Replayed:
     found: Found | None = None
     # Why the entry cannot be used, if it has no verdict.
     fault: str | None = None
+    # The failures of its input that the entry does not stand for.
+    beside: tuple[Found, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -181,27 +186,18 @@ class Replay:
         except UsageError as absent:
             return Replayed(version, Unsupported(str(absent)))
         try:
-            verdict = _foreign(subject, finding) or replay(subject, finding)
+            verdict = replay(subject, finding)
         except UsageError:
             raise
         except Exception as error:
-            return Replayed(version, fault=f"its call does not fit {finding.op}: {error}")
+            cause = error if isinstance(error, Unfit) else explain(error)
+            return Replayed(version, fault=f"its call does not fit {finding.op}: {cause}")
         if not isinstance(verdict, Mismatch):
             return Replayed(version, verdict)
-        return Replayed(
-            version, verdict, _found(job, as_replayed(finding, verdict, version), self.details)
-        )
-
-
-def _foreign(subject: Subject, finding: Finding) -> Unsupported | None:
-    """An entry does not get to name a device that the framework did not report."""
-    present = {"cpu", subject.target.device, *subject.runner.devices}
-    for case in finding.calls:
-        if case.device not in present:
-            return Unsupported(f"{subject.backend.name} has no device {case.device!r}")
-        if case.invalid is not None and case.invalid not in subject.spec.invalid:
-            return Unsupported(f"{finding.op} does not have to refuse {case.invalid}")
-    return None
+        own, others = split_failures(finding, verdict, excused=finding.status == "known")
+        found = _found(job, as_replayed(finding, own, version), self.details) if own else None
+        beside = (_found(job, seen_beside(subject, finding, one), self.details) for one in others)
+        return Replayed(version, verdict, found, beside=tuple(beside))
 
 
 Task = Survey | Start | Batch | Replay

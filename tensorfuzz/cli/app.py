@@ -77,11 +77,13 @@ def repro(
     entry: Annotated[str, typer.Argument(metavar="ID")],
     corpus: flags.CorpusFolder = None,
     load: flags.Load = None,
+    mode_option: flags.ModeOptions = None,
 ) -> None:
     """Print a script that shows a finding with only the framework and NumPy."""
     from tensorfuzz.cli import running
 
-    sys.stdout.write(running.repro(entry, {"corpus": corpus, "load": load}))
+    given = {"corpus": corpus, "load": load, "mode_option": mode_option}
+    print(running.repro(entry, given), end="", flush=True)
 
 
 @app.command()
@@ -111,8 +113,10 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="tensorfuzz")
-    except UsageError as error:
+    except (UsageError, OSError) as error:
+        from tensorfuzz.cli.output import dispensable_output
         from tensorfuzz.report.phrases import plain
 
-        print(f"tensorfuzz: {plain(error)}", file=sys.stderr)
+        with dispensable_output():
+            print(f"tensorfuzz: {plain(error)}", file=sys.stderr)
         sys.exit(2)

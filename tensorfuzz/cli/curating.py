@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from tensorfuzz.campaign.config import merged_values
 from tensorfuzz.campaign.curating import merge, shrink_further
 from tensorfuzz.campaign.entries import fault_of, reason_to_skip
 from tensorfuzz.campaign.job import Job
-from tensorfuzz.campaign.options import installed_backends
+from tensorfuzz.campaign.options import installed_backends, is_selected, named_dtypes
 from tensorfuzz.campaign.tasks import explain
 from tensorfuzz.cli.config import build_options
 from tensorfuzz.cli.files import write_json
@@ -68,6 +67,7 @@ def list_entries(
     choices: Mapping[str, Sequence[str] | None],
     json: Path | None,
 ) -> int:
+    choices = {**choices, "dtype": named_dtypes(choices.get("dtype") or ())}
     for what, names in choices.items():
         if unknown := [name for name in names or () if name not in _CHOICES[what]]:
             raise UsageError(unknown_name(what, unknown[0], _CHOICES[what]))
@@ -76,7 +76,7 @@ def list_entries(
     def matches(finding: Finding, facts: Mapping[str, Any]) -> bool:
         return (
             all(facts[what] in names for what, names in choices.items() if names)
-            and (not ops or any(fnmatchcase(finding.op, pattern) for pattern in ops))
+            and (not ops or is_selected(finding.op, ops))
             and (not places or any(place(finding.target) for place in places))
         )
 
@@ -149,7 +149,7 @@ def shrink(names: Sequence[str], flags: Mapping[str, Any]) -> int:
         for entry in entries:
             finding = entry.finding
             try:
-                if cause := reason_to_skip(finding, installed) or fault_of(finding):
+                if cause := reason_to_skip(entry, installed) or fault_of(finding):
                     raise UsageError(cause)
                 _keep_smaller(corpus, entry, shrink_further(finding, job, options.seconds))
             except Exception as error:

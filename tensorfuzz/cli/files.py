@@ -7,6 +7,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from tensorfuzz.corpus.files import write_atomically
 from tensorfuzz.model.errors import UsageError
 
 
@@ -21,10 +22,22 @@ def check_writable(path: Path) -> None:
         raise UsageError(f"Cannot write {path}: {existing} is in the way, or is read-only.")
 
 
+def _can_be_replaced(path: Path) -> bool:
+    """False for a link such as /dev/stdout, a pipe, a mounted file or a read-only folder."""
+    if not os.path.lexists(path):
+        return True
+    plain = path.is_file() and not path.is_symlink()
+    return plain and os.access(path.parent, os.W_OK) and not os.path.ismount(path)
+
+
 def write_text(path: Path, text: str) -> None:
+    """A plain file is written whole or not at all."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8")
+        if _can_be_replaced(path):
+            write_atomically(path, text.encode())
+        else:
+            path.write_bytes(text.encode())
     except OSError as error:
         raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
 

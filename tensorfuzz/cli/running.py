@@ -18,6 +18,7 @@ from tensorfuzz.campaign.replaying import replay_corpus
 from tensorfuzz.campaign.reproducing import script_for
 from tensorfuzz.cli.config import build_options
 from tensorfuzz.cli.files import check_writable, write_text
+from tensorfuzz.cli.output import dispensable_output
 from tensorfuzz.corpus.store import Corpus, Unreadable
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.run import Run
@@ -63,7 +64,7 @@ def _reported(
     paths = {name: Path(values[name]) for name in _REPORTS if name in values}
     for path in paths.values():
         check_writable(path)
-    with _stop_on_signals() as stop, reporter:
+    with dispensable_output(), _stop_on_signals() as stop, reporter:
         result = work(reporter, stop)
         for name, path in paths.items():
             try:
@@ -96,4 +97,4 @@ def repro(name: str, flags: Mapping[str, Any]) -> str:
     entry = Corpus(options.corpus).find(name)
     if isinstance(entry, Unreadable):
         raise UsageError(str(entry))
-    return script_for(entry.finding)
+    return script_for(entry.finding, options.modes, entry.path.parent)

@@ -11,7 +11,7 @@ import msgspec
 
 from tensorfuzz.corpus.tensors import decode, encode
 from tensorfuzz.model.case import DERIVATIVES, FORMS, FUNCTION, Case, Tensor
-from tensorfuzz.model.finding import Evidence, Finding, Mismatch
+from tensorfuzz.model.finding import Evidence, Finding, Frequency, Mismatch
 from tensorfuzz.model.target import Target
 
 FORMAT = 1
@@ -20,6 +20,7 @@ MAX_CALLS = 1024
 MAX_DEPTH = 32
 _Name = Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*\Z")]
 _Index = Annotated[int, msgspec.Meta(ge=0)]
+_Count = Annotated[int, msgspec.Meta(ge=1, le=10**6)]
 _STRING = re.compile(r'"[^"\\]*+(?:\\.?[^"\\]*+)*+"?', re.DOTALL)
 _BRACKET = re.compile(r"[][{}]")
 
@@ -61,6 +62,7 @@ class _Entry(msgspec.Struct, omit_defaults=True, kw_only=True):
     link: str = ""
     summary: str
     symptom: str = ""
+    frequency: tuple[_Count, _Count] | None = None
     trigger: tuple[str, ...]
     notes: tuple[str, ...] = ()
     command: str = ""
@@ -106,6 +108,7 @@ def dump_entry(finding: Finding) -> tuple[bytes, dict[str, bytes]]:
         "link": finding.link,
         "summary": mismatch.summary,
         "symptom": mismatch.symptom,
+        **({"frequency": tuple(mismatch.frequency)} if mismatch.frequency else {}),
         "trigger": finding.trigger,
         "notes": finding.notes,
         "command": finding.command,
@@ -174,12 +177,20 @@ def load_entry(text: bytes, read: Callable[[str, int], bytes]) -> Finding:
         numbers = [decode(value, read) for value in (seen.got, seen.expected, seen.bound)]
         if any(isinstance(value, Tensor | list | tuple) for value in numbers):
             raise ValueError("its evidence holds something other than numbers and text")
+        if seen.source == "output" and not seen.indices:
+            raise ValueError("its evidence names no element of the output")
         evidence = Evidence(seen.source, seen.position, seen.indices, *numbers)
+    frequency = entry.frequency and Frequency(*entry.frequency)
     return Finding(
         op=entry.op,
         target=Target.parse(entry.target),
         mismatch=Mismatch(
-            entry.kind, entry.severity, entry.summary, evidence, symptom=entry.symptom
+            entry.kind,
+            entry.severity,
+            entry.summary,
+            evidence,
+            symptom=entry.symptom,
+            frequency=frequency,
         ),
         calls=tuple(_case(entry.op, call, read) for call in entry.calls),
         trigger=entry.trigger,

@@ -226,6 +226,21 @@ def without_edges(case: Case) -> Cases:
                         yield case.with_tensors({path: Tensor(plain, tensor.layout)})
 
 
+def with_ordinary_values(case: Case) -> Cases:
+    """The case with all its edge values replaced at once: by 1, and then by 0.5."""
+    for stand_in in (1.0, 0.5):
+        plain = {}
+        for path, tensor in case.tensors.items():
+            if tensor.dtype in INEXACT and "complex" not in tensor.dtype:
+                values = widen(tensor.values)
+                edges = np.any(list(edge_masks(values, tensor.dtype).values()), axis=0)
+                if edges.any():
+                    ordinary = cast(np.where(edges, stand_in, values), tensor.dtype)
+                    plain[path] = Tensor(ordinary, tensor.layout)
+        if plain:
+            yield case.with_tensors(plain)
+
+
 def _rounded(values: Array, digits: int) -> Array:
     if values.dtype.kind == "c":
         return _rounded(values.real, digits) + 1j * _rounded(values.imag, digits)

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import hashlib
+import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
+from queue import SimpleQueue
 
 import hypothesis
 from hypothesis import strategies as st
@@ -43,6 +46,8 @@ class Choices:
     derivatives: Sequence[str | None] = (None,)
     invalid: Sequence[str] = ()
     devices: Sequence[str] = ("cpu",)
+    # In place of the spec's own, to steer a search towards certain arguments.
+    arguments: Arguments | None = None
 
 
 def stable_seed(*parts: object) -> int:
@@ -58,7 +63,9 @@ def plans(spec: OpSpec, choices: Choices) -> st.SearchStrategy[Plan]:
     def plan(draw: st.DrawFn) -> Plan:
         dtype = draw(dtypes)
         refused = draw(invalid) if choices.invalid else None
-        arguments: Arguments = spec.arguments if refused is None else spec.invalid[refused]
+        arguments = (
+            (choices.arguments or spec.arguments) if refused is None else spec.invalid[refused]
+        )
         args = arguments(draw, dtype)
         form = draw(forms) if len(choices.forms) > 1 and refused is None else FUNCTION
         derivative = None
@@ -80,6 +87,10 @@ def visit_plans(
     shrink: bool = False,
 ) -> None:
     """Have Hypothesis call `visit`. The same seed and count give the same plans."""
+    if hypothesis.currently_in_test_context():
+        return _outside_the_test(
+            lambda relay: visit_plans(strategy, seed, count, relay, shrink), visit
+        )
     phases = [hypothesis.Phase.generate, *[hypothesis.Phase.shrink] * shrink]
 
     @hypothesis.seed(seed)
@@ -98,6 +109,39 @@ def visit_plans(
         visit(plan)
 
     test()
+
+
+def _outside_the_test(
+    search: Callable[[Callable[[Plan], None]], None], visit: Callable[[Plan], None]
+) -> None:
+    """Hypothesis forbids a search within a test of its own, which it tracks by thread.
+
+    Only the search moves to another thread. Visits stay here, with the framework's settings.
+    """
+    requests: SimpleQueue[tuple[Plan, Future[None]] | None] = SimpleQueue()
+    ended: Future[None] = Future()
+
+    def relay(plan: Plan) -> None:
+        requests.put((plan, visited := Future[None]()))
+        visited.result()
+
+    def run() -> None:
+        _fulfil(ended, partial(search, relay))
+        requests.put(None)
+
+    threading.Thread(target=run, daemon=True).start()
+    for plan, visited in iter(requests.get, None):
+        _fulfil(visited, partial(visit, plan))
+    ended.result()
+
+
+def _fulfil(future: Future[None], work: Callable[[], None]) -> None:
+    try:
+        work()
+    except BaseException as error:
+        future.set_exception(error)
+    else:
+        future.set_result(None)
 
 
 def draw_plans(strategy: st.SearchStrategy[Plan], seed: int, count: int) -> list[Plan]:

@@ -2,45 +2,105 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import replace
 
-from tensorfuzz.backends.backend import Mode
-from tensorfuzz.engine.subject import Subject
-from tensorfuzz.model.finding import Finding, Inconclusive, Mismatch, Unsupported, Verdict
-from tensorfuzz.workers.graphs import GraphRunner
+from tensorfuzz.engine import admission
+from tensorfuzz.engine.repeating import count_failures
+from tensorfuzz.engine.subject import Subject, Trial
+from tensorfuzz.engine.triggers import trigger_of
+from tensorfuzz.model.finding import (
+    Finding,
+    Inconclusive,
+    Mismatch,
+    Passed,
+    Unsupported,
+    Verdict,
+    rank,
+    same_kind,
+)
+
+# A rare failure is tried for so many times the calls that it took, and at most so many CPU seconds.
+_PERSISTENCE, _SECONDS = 10, 10.0
 
 
-def _missing_flag(runner: GraphRunner, mode: Mode, finding: Finding) -> str | None:
-    """An entry is data: it does not choose what a compiler is told, or what is imported."""
-    if finding.mismatch.symptom.startswith("GraphRejected") and runner.validator is None:
-        return "the validator that rejected its graph"
-    for name, value in (item for case in finding.calls for item in case.options.items()):
-        given = json.loads(json.dumps(runner.options.get(name)))
-        if value != given and value not in mode.choices.get(name, ()):
-            return f"--mode-option {finding.target.mode}.{name}={value!r}"
-    return None
+def _obstacle(subject: Subject, finding: Finding) -> str | None:
+    """An entry is data: it does not choose a device, what a compiler is told, or an import."""
+    graphs = subject.graphs
+    if graphs and finding.mismatch.symptom.startswith("GraphRejected") and not graphs.validator:
+        return "it needs the validator that rejected its graph"
+    for case in finding.calls:
+        if case.device not in {"cpu", subject.target.device, *subject.runner.devices}:
+            return f"{subject.backend.name} has no device {case.device!r}"
+    lacking = admission.unavailable(finding, subject.mode, graphs.options if graphs else {})
+    return lacking or admission.unoffered(subject, finding)
 
 
 def replay(subject: Subject, finding: Finding) -> Verdict:
-    """The verdict on the finding's last call, after its earlier ones."""
-    if any(case.form not in subject.binding.forms for case in finding.calls):
-        return Unsupported(f"no {finding.case.form} form")
-    if subject.graphs and (flag := _missing_flag(subject.graphs, subject.mode, finding)):
-        return Unsupported(f"it needs {flag}")
-    trials = [subject.prepare(case) for case in finding.calls]
-    if None in trials:
+    """The verdict on the finding's last call, after its earlier ones. Raises Unfit."""
+    admission.check_calls(subject, finding)
+    if obstacle := _obstacle(subject, finding):
+        return Unsupported(obstacle)
+    trials = [trial for case in finding.calls if (trial := admission.prepared(subject, case))]
+    if len(trials) < len(finding.calls):
         return Inconclusive("the op has no defined result for this input")
     if len(trials) > 1:
         subject.runner.restart()
-    verdict = subject.run([trial for trial in trials if trial is not None])[-1]
+    verdict = subject.run(trials)[-1]
+    if isinstance(verdict, Passed) and finding.mismatch.frequency:
+        verdict = _persisted(subject, trials[-1], finding.mismatch)
     if finding.severity == "crash":
         # A process that has survived it may have a corrupt heap.
         subject.runner.restart()
     return verdict
 
 
+def _persisted(subject: Subject, trial: Trial, rare: Mismatch) -> Verdict:
+    """One call that passes says little about a failure that was rare to begin with."""
+    failed, calls = rare.frequency or (1, 1)
+    enough = _PERSISTENCE * calls // failed
+    failures, made = count_failures(subject, trial, rare, enough, _SECONDS, 1)
+    if failures:
+        return failures[0]
+    if failed > 1 and made >= enough:
+        return Passed()
+    return Inconclusive("it is too rare a failure for a replay to rule it out")
+
+
+def split_failures(
+    finding: Finding, verdict: Mismatch, excused: bool
+) -> tuple[Mismatch | None, list[Mismatch]]:
+    """The failure that the entry stands for, if it is among them, and the others.
+
+    An entry that is `excused` stands for no failure of another kind or of a higher severity.
+    """
+    saved, failures = finding.mismatch, verdict.failures
+    candidates = [
+        failure
+        for failure in failures
+        if not excused
+        or (same_kind(failure.kind, saved.kind) and rank(failure.severity) <= rank(saved.severity))
+    ]
+    own = min(
+        candidates, key=lambda f: (f.kind != saved.kind, f.symptom != saved.symptom), default=None
+    )
+    return own, [failure for failure in failures if failure is not own]
+
+
 def as_replayed(finding: Finding, mismatch: Mismatch, version: str) -> Finding:
     """The entry, with its identity, and with what it does today."""
     versions = finding.versions | {finding.target.backend: version}
+    mismatch = replace(mismatch, frequency=finding.mismatch.frequency)
     return replace(finding, mismatch=mismatch, versions=versions, saved_id=finding.id)
+
+
+def seen_beside(subject: Subject, finding: Finding, mismatch: Mismatch) -> Finding:
+    """A new finding for a failure that an entry's input shows and the entry does not stand for."""
+    return Finding(
+        op=finding.op,
+        target=finding.target,
+        mismatch=mismatch,
+        calls=finding.calls,
+        trigger=trigger_of(subject, finding.case, mismatch),
+        versions=finding.versions | {finding.target.backend: subject.runner.version},
+        notes=(f"Seen on the input of {finding.id}, which stands for another failure.",),
+    )

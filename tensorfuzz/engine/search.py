@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import math
 import time
@@ -14,15 +15,26 @@ import numpy as np
 
 from tensorfuzz.engine.graph_filling import unstaged
 from tensorfuzz.engine.plans import Choices, Plan, draw_plans, plans, stable_seed
+from tensorfuzz.engine.repeating import Inquiry, is_steady, repeats, with_frequency
 from tensorfuzz.engine.shrink import Budget, Origin, Shrinker
 from tensorfuzz.engine.state import with_earlier_calls
 from tensorfuzz.engine.subject import Subject, Trial
 from tensorfuzz.engine.triggers import Mask, is_masked, trigger_of
-from tensorfuzz.model.finding import Finding, Inconclusive, Mismatch, Passed, Verdict, rank
+from tensorfuzz.model.finding import (
+    Finding,
+    Frequency,
+    Inconclusive,
+    Mismatch,
+    Passed,
+    Verdict,
+    combined,
+    rank,
+)
 from tensorfuzz.model.tally import Tally
 from tensorfuzz.oracle.values import NON_FINITE
+from tensorfuzz.workers.forking import UnsafeFork
 
-# Steps and seconds that shrinking may take, by severity.
+# Steps and CPU seconds that shrinking may take, by severity.
 SHRINK_LIMITS = {
     "crash": (500, 6.0),
     "wrong": (700, 6.0),
@@ -37,7 +49,9 @@ _TOO_LATE = Inconclusive("time ran out, and a like failure is on file")
 _UNFINISHED = "Shrinking stopped at its limit, so less may be needed."
 _SLOW = Inconclusive("a large call was slow, but it ended")
 _LARGE = 1024
-_UNREPEATABLE = Inconclusive("a failure did not happen again")
+_IN_COMPANY = "It first shared a graph with other cases, and may need them."
+# On a busy machine, shrinking may take so many times its CPU time, and so many seconds too long.
+_SLOWDOWN, _OVERRUN_SECONDS = 4, 8.0
 
 
 @dataclass
@@ -63,14 +77,26 @@ class Search:
     # The part of `tally.seconds` that went into failures, and not into searching.
     seconds_shrinking: float = 0.0
 
+    def __post_init__(self) -> None:
+        self._inquiry = Inquiry(self.subject)
+
     def run(
-        self, seed: int, draws: int, first: bool = True, enough: Callable[[], bool] = lambda: False
+        self,
+        seed: int,
+        draws: int,
+        first: bool = True,
+        enough: Callable[[], bool] = lambda: False,
+        narrowed: Choices | None = None,
     ) -> None:
-        """Only the `first` batch keeps the simplest plan, which Hypothesis starts each with."""
+        """Only the `first` batch keeps the simplest plan, which Hypothesis starts each with.
+
+        `narrowed` choices are drawn from, while failures are still tried in all the search's own.
+        """
         started = time.monotonic()
         # Where an op may get only one graph, the simplest would be a waste of it.
         first = first and not (self.subject.graphs and self.deadline)
-        drawn, built = itertools.islice(self._plans(seed, first), draws), self.subject.graphs_built
+        drawn = itertools.islice(self._plans(seed, first, narrowed or self.choices), draws)
+        built = self.subject.graphs_built
         while bundle := list(itertools.islice(drawn, self.subject.mode.bundle)):
             self._run_plans(bundle)
             if enough():
@@ -78,8 +104,8 @@ class Search:
         self.tally.graphs += self.subject.graphs_built - built
         self.tally.seconds += time.monotonic() - started
 
-    def _plans(self, seed: int, first: bool) -> Iterator[tuple[Plan, Origin]]:
-        strategy = plans(self.subject.spec, self.choices)
+    def _plans(self, seed: int, first: bool, choices: Choices) -> Iterator[tuple[Plan, Origin]]:
+        strategy = plans(self.subject.spec, choices)
         for number in itertools.count():
             run_seed = stable_seed(seed, number)
             drawn = draw_plans(strategy, run_seed, _EXAMPLES_PER_RUN)
@@ -93,17 +119,14 @@ class Search:
         for plan, origin in bundle:
             trials += [(plan, origin, *fill) for fill in self._fills(plan, origin)]
         self.tally.draws += len(bundle)
-        for (plan, origin, number, trial), verdict in zip(
-            trials, self._run([t[3] for t in trials])
-        ):
+        self._inquiry = Inquiry(subject)
+        verdicts = self._run([trial for *_, trial in trials])
+        for (plan, origin, number, trial), verdict in zip(trials, verdicts):
             if isinstance(verdict, Mismatch):
-                if self.decided() or is_masked(self.masks, subject, trial.case, verdict):
-                    self.tally.masked += 1
-                else:
-                    began = time.monotonic()
-                    verdict = self._investigate(plan, trial, verdict, replace(origin, fill=number))
-                    self.seconds_shrinking += time.monotonic() - began
-            self.tally.count(verdict, trial.case.dtype, trial.case.derivative is not None)
+                filled = replace(origin, fill=number)
+                each = [self._settle(plan, trial, one, filled) for one in verdict.each_first()]
+                verdict = combined(each, verdict.unjudged)
+            self.tally.count(verdict, trial.case)
             self.watch(trial, verdict)
 
     def _fills(self, plan: Plan, origin: Origin) -> Iterator[tuple[int, Trial]]:
@@ -120,31 +143,57 @@ class Search:
         reported = {(m.kind, m.symptom) for m in self.masks if m.severity == "imprecise"}
         return self.subject.run(trials, reported=reported)
 
-    def _investigate(self, plan: Plan, trial: Trial, mismatch: Mismatch, origin: Origin) -> Verdict:
-        if self.subject.eager and (shared := self.subject.shared_with_eager(trial, mismatch)):
-            eager = replace(self, subject=self.subject.eager, masks=self.eager_masks)
+    def _settle(self, plan: Plan, trial: Trial, failed: Mismatch, origin: Origin) -> Verdict:
+        """The last word on the first failure in `failed`, which becomes a finding if it is new."""
+        if self.decided() or is_masked(self.masks, self.subject, trial.case, failed):
+            self.tally.masked += 1
+            return failed.failures[0]
+        began = time.monotonic()
+        verdict = self._investigate(plan, trial, failed, origin)
+        self.seconds_shrinking += time.monotonic() - began
+        return verdict
+
+    def _investigate(self, plan: Plan, trial: Trial, failed: Mismatch, origin: Origin) -> Verdict:
+        subject, mismatch = self.subject, failed.failures[0]
+        if subject.eager and (shared := subject.shared_with_eager(trial, mismatch)):
+            eager = replace(self, subject=subject.eager, masks=self.eager_masks)
             trial = replace(trial, case=unstaged(trial.case))
             if not is_masked(eager.masks, eager.subject, trial.case, shared):
+                shared = replace(shared, others=failed.others)
                 return eager._investigate(plan, trial, shared, origin)
             self.tally.masked += 1
             return shared
         if self._is_too_late_for(mismatch):
             return _TOO_LATE
-        history = self.subject.history
+        history = subject.history
         before = history.before(trial.case) if history is not None else []
-        if mismatch.severity == "imprecise" or self.repeats(trial, mismatch):
-            finding = self.shrunk(plan, trial, mismatch, origin)
+        if mismatch.severity == "imprecise" or self._inquiry.repeats(trial, mismatch):
+            finding = self.shrunk(plan, trial, failed, origin)
             if self._is_only_slow(finding):
                 return _SLOW
-        elif history is None or mismatch.kind == "hang":
-            return _UNREPEATABLE
+        elif isinstance(rare := self._how_rare(trial, mismatch), Mismatch):
+            finding = self.finding((trial,), rare, (_IN_COMPANY,) * (subject.mode.bundle > 1))
         else:
-            finding = self.finding((trial,), mismatch, ("It does not fail every time.",))
+            return rare
         if history is not None and finding.severity != "imprecise":
-            fresh = self.pristine() if self.pristine else self.subject
-            finding = with_earlier_calls(fresh, finding, trial.case, before) if fresh else finding
+            fresh = self.pristine() if self.pristine else subject
+            # What a fork cannot run says nothing about earlier calls.
+            with contextlib.suppress(UnsafeFork):
+                finding = (
+                    with_earlier_calls(fresh, finding, trial.case, before) if fresh else finding
+                )
         self.record(finding)
         return mismatch
+
+    def _how_rare(self, trial: Trial, mismatch: Mismatch) -> Mismatch | Inconclusive:
+        """For a failure that has not repeated: the same with its frequency, or why it is none."""
+        subject = self.subject
+        if subject.history is not None and mismatch.kind != "hang":
+            return with_frequency(subject, trial, mismatch)
+        unmeasured = replace(mismatch, frequency=Frequency(1, 3))
+        if is_masked(self.masks, subject, trial.case, unmeasured):
+            return unmeasured
+        return self._inquiry.explain(trial, mismatch)
 
     def _is_only_slow(self, finding: Finding) -> bool:
         """A hang that needs a large input may be a quadratic loop over subnormals, and end."""
@@ -161,24 +210,14 @@ class Search:
         alike = (mask for mask in self.masks if mask.symptom == mismatch.symptom)
         return any(Mask(mask.kind, mask.severity, ()).covers(mismatch, set()) for mask in alike)
 
-    def repeats(self, trial: Trial, mismatch: Mismatch) -> bool:
-        """After a crash the worker is a fresh one, so the case alone must bring it down."""
-        if self._may_be_inherited(trial, mismatch):
-            self.subject.runner.restart()
-        patience = 2 * self.subject.mode.patience
-        verdicts = (self.subject.run([trial], patience)[0] for _ in range(2))
-        return any(isinstance(v, Mismatch) and v.kind == mismatch.kind for v in verdicts)
-
-    def _may_be_inherited(self, trial: Trial, mismatch: Mismatch) -> bool:
-        """Whether to rule out what other ops left in the worker, which would blame them all."""
-        subject = self.subject
-        cheap = subject.backend.forks and subject.graphs is None and subject.spec.catalogue
-        # TensorFlow and OneFlow cache scalars by ==, so an earlier -0.0 can stand in for a 0.
-        has_zero = 0 in subject.scalar_operands(trial.case).values()
-        return has_zero or (cheap and mismatch.severity == "wrong")
-
-    def shrunk(self, plan: Plan, trial: Trial, mismatch: Mismatch, origin: Origin) -> Finding:
-        shrinker = Shrinker(self.subject, plan, trial, mismatch, self._budget(mismatch))
+    def shrunk(self, plan: Plan, trial: Trial, failed: Mismatch, origin: Origin) -> Finding:
+        """The finding for the first failure in `failed`."""
+        mismatch = failed.failures[0]
+        shrinker = Shrinker(self.subject, plan, trial, mismatch, Budget(math.inf))
+        shrinker.beside = [other.kind for other in failed.others]
+        if mismatch.severity == "edge":
+            shrinker.try_ordinary_values()
+        shrinker.budget = self._budget(severest := shrinker.mismatch)
         dtypes = set(self.choices.dtypes) - self.subject.support.refused_dtypes
         # Slicing alone takes an elementwise case to its failing element.
         sliceable = self.subject.spec.elementwise and trial.case.invalid is None
@@ -189,18 +228,23 @@ class Search:
             if not sliceable and (mismatch.severity != "crash" or self.subject.backend.forks):
                 shrinker.shrink_structure(origin)
         shrinker.shrink_tensors(dtypes)
-        if shrinker.mismatch.severity != mismatch.severity:
+        if shrinker.mismatch.severity != severest.severity:
             shrinker.budget = self._budget(shrinker.mismatch)
             shrinker.shrink_tensors(dtypes)
         doubtful = mismatch.kind in ("crash", "hang") or self.subject.mode.bundle > 1
-        if doubtful and not self.repeats(shrinker.trial, mismatch):
+        if doubtful and not repeats(self.subject, shrinker.trial, mismatch):
             shrinker.trial, shrinker.mismatch = trial, mismatch
+        if mismatch.severity != "imprecise" and not is_steady(
+            self.subject, shrinker.trial, mismatch
+        ):
+            shrinker.mismatch = with_frequency(self.subject, shrinker.trial, shrinker.mismatch)
         return self.finding_of(shrinker, dtypes)
 
     def finding_of(self, shrinker: Shrinker, dtypes: Collection[str]) -> Finding:
         """`dtypes` are those in which to try the shrunk case too."""
         trials, mismatch = (shrinker.trial,), shrinker.mismatch
-        if mismatch.severity == "imprecise":
+        intermittent = mismatch.frequency is not None and self.subject.spec.catalogue
+        if mismatch.severity == "imprecise" or intermittent:
             return self.finding(trials, mismatch, ())
         if shrinker.budget.spent:
             return self.finding(trials, mismatch, (_UNFINISHED,))
@@ -212,15 +256,18 @@ class Search:
         # A NaN or an infinity deserves a plain example, whatever explains it.
         lost = mismatch.severity == "imprecise" and mismatch.symptom.endswith(NON_FINITE)
         steps, seconds = SHRINK_LIMITS["edge" if lost else mismatch.severity]
+        subject, now = self.subject, time.monotonic()
+        if self.deadline is None and subject.spec.catalogue:
+            return Budget(steps)
         if self.deadline is None:
             # A user's kernel may be slow enough for its steps to take minutes.
-            return Budget(steps, None if self.subject.spec.catalogue else time.monotonic() + 60)
+            return Budget(steps, now + 120, subject.cpu_time() + 60, subject.cpu_time)
         if rank(mismatch.severity) < rank("wrong"):
             seconds = min(seconds, self.haste)
-        seconds *= 4 if self.subject.mode.compiles else 1
-        now = time.monotonic()
         # A finding made at the very end is still worth a moment.
-        return Budget(steps, min(now + seconds, max(self.deadline, now + 1.0)))
+        seconds = min(seconds * (4 if subject.mode.compiles else 1), max(self.deadline - now, 1.0))
+        latest = min(now + _SLOWDOWN * seconds, max(self.deadline + _OVERRUN_SECONDS, now + 1.0))
+        return Budget(steps, latest, subject.cpu_time() + seconds, subject.cpu_time)
 
     def finding(
         self,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import math
 import time
 import warnings
 from collections.abc import Callable, Collection, Iterable
@@ -20,7 +21,7 @@ from tensorfuzz.engine.subject import Subject, Trial
 from tensorfuzz.engine.triggers import contrasts
 from tensorfuzz.model.case import Case
 from tensorfuzz.model.errors import OracleError
-from tensorfuzz.model.finding import Mismatch, Passed, Verdict, rank
+from tensorfuzz.model.finding import Mismatch, Passed, Verdict, failure_like, rank
 from tensorfuzz_strategies.domains import contains
 from tensorfuzz_strategies.numerics import (
     INEXACT,
@@ -46,14 +47,23 @@ class Budget:
     steps: float
     # On the monotonic clock. None where a run must not depend on the machine's speed.
     deadline: float | None = None
+    # On `cpu_time`, which a busy machine does not advance. This is the limit that is meant to bind.
+    cpu_deadline: float = math.inf
+    cpu_time: Callable[[], float] = time.process_time
 
     @property
     def spent(self) -> bool:
-        return self.steps <= 0 or (self.deadline is not None and time.monotonic() > self.deadline)
+        late = self.deadline is not None and time.monotonic() > self.deadline
+        return self.steps <= 0 or late or self.cpu_time() > self.cpu_deadline
 
     def share(self, part: float) -> Budget:
-        now = time.monotonic()
-        return Budget(self.steps * part, self.deadline and now + (self.deadline - now) * part)
+        now, used = time.monotonic(), self.cpu_time()
+        return Budget(
+            self.steps * part,
+            self.deadline and now + (self.deadline - now) * part,
+            used + (self.cpu_deadline - used) * part,
+            self.cpu_time,
+        )
 
 
 @dataclass(frozen=True)
@@ -95,6 +105,8 @@ class Shrinker:
         """Without the `plan`, whose slots say which values are valid, values stay as they are."""
         self.subject, self.plan, self.budget = subject, plan, budget
         self.trial, self.mismatch = trial, mismatch
+        # The kinds of the other failures that the case began with.
+        self.beside: Collection[str] = ()
         self._patience = subject.mode.patience / 4 if mismatch.kind == "hang" else None
 
     @property
@@ -115,8 +127,8 @@ class Shrinker:
     def _still_fails(
         self, trial: Trial | None, any_severity: bool = False, verdict: Verdict | None = None
     ) -> Mismatch | None:
-        verdict, best = verdict or (self._verdict(trial) if trial else None), self.mismatch
-        if not isinstance(verdict, Mismatch) or verdict.kind != best.kind:
+        whole, best = verdict or (self._verdict(trial) if trial else None), self.mismatch
+        if (verdict := failure_like(whole, best)) is None or self._has_new_cause(whole):
             return None
         if trial and self.subject.shared_with_eager(trial, verdict):
             return None
@@ -126,11 +138,25 @@ class Shrinker:
         plain = verdict.excess >= min(best.excess, _PLAINLY_LARGE)
         return verdict if plain and gain >= 0 and verdict.symptom == best.symptom else None
 
+    def _has_new_cause(self, verdict: Verdict | None) -> bool:
+        """True if a wrong value or gradient may now merely follow from a new, other failure."""
+        if not isinstance(verdict, Mismatch) or self.mismatch.kind not in ("value", "gradient"):
+            return False
+        kinds = {failure.kind for failure in verdict.failures if failure.severity != "imprecise"}
+        return bool(kinds - {self.mismatch.kind, "gradient", *self.beside})
+
     def _adopt(self, trial: Trial | None, any_severity: bool = False) -> bool:
         mismatch = self._still_fails(trial, any_severity)
         if trial is not None and mismatch is not None:
             self.trial, self.mismatch = trial, mismatch
         return mismatch is not None
+
+    def try_ordinary_values(self) -> None:
+        """Whether edge values are needed decides the severity, so no budget limits this."""
+        with np.errstate(all="ignore"):
+            for case in moves.with_ordinary_values(self.case):
+                if self._adopt(self._revised(case), any_severity=True):
+                    break
 
     def amplify(self, origin: Origin) -> None:
         """The first failure is often a marginal one, so look for a plainer one in its structure."""
@@ -332,5 +358,7 @@ class Shrinker:
         with np.errstate(all="ignore"):
             trials = [self._revised(case) for case in self._retyped(others)]
         verdicts = [(t.case.dtype, self._verdict(t)) for t in trials if t and not self.budget.spent]
-        failures = ((d, v) for d, v in verdicts if isinstance(v, Mismatch))
-        return [d for d, v in failures if _CAUSE(v) == _CAUSE(self.mismatch)]
+        failures = ((dtype, failure_like(verdict, self.mismatch)) for dtype, verdict in verdicts)
+        return [
+            d for d, failure in failures if failure and _CAUSE(failure) == _CAUSE(self.mismatch)
+        ]

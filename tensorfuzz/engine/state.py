@@ -10,22 +10,20 @@ import numpy as np
 from tensorfuzz.engine.subject import Subject
 from tensorfuzz.engine.triggers import symptom_tag
 from tensorfuzz.model.case import Case, Tensor
-from tensorfuzz.model.finding import Finding, Mismatch
+from tensorfuzz.model.finding import Finding, Mismatch, failure_like
 from tensorfuzz_strategies.numerics import INEXACT, cast, widen
 
 _NEEDS_STATE = "The last call passes when it is made first, so results depend on earlier calls."
 _NOT_ALONE = "It did not fail in a fresh process: it is random, or needs state from elsewhere."
 
 
-def _fails(subject: Subject, calls: Sequence[Case], kind: str) -> Mismatch | None:
+def _fails(subject: Subject, calls: Sequence[Case], wanted: Mismatch) -> Mismatch | None:
     trials = [subject.prepare(case) for case in calls]
     if None in trials:
         return None
     subject.runner.restart()
     verdicts = subject.run([trial for trial in trials if trial is not None])
-    last = verdicts[-1]
-    complete = len(verdicts) == len(calls)
-    return last if complete and isinstance(last, Mismatch) and last.kind == kind else None
+    return failure_like(verdicts[-1], wanted) if len(verdicts) == len(calls) else None
 
 
 def _sibling(case: Case) -> Case:
@@ -55,7 +53,7 @@ def with_earlier_calls(
 ) -> Finding:
     """`original` is the failing case before shrinking, and `before` what ran ahead of it."""
     for calls in _sequences(finding.case, original, before):
-        if (mismatch := _fails(subject, calls, finding.kind)) is not None:
+        if (mismatch := _fails(subject, calls, finding.mismatch)) is not None:
             break
     else:
         return replace(finding, notes=(*finding.notes, _NOT_ALONE))
@@ -63,7 +61,7 @@ def with_earlier_calls(
     while size:
         for start in reversed(range(0, len(calls) - 1, size)):
             fewer = calls[:start] + calls[min(start + size, len(calls) - 1) :]
-            if len(fewer) > 1 and (still := _fails(subject, fewer, finding.kind)) is not None:
+            if len(fewer) > 1 and (still := _fails(subject, fewer, finding.mismatch)) is not None:
                 calls, mismatch = fewer, still
         size //= 2
     if calls == [finding.case]:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import re
+import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
 from tensorfuzz.backends import binding as notes
 from tensorfuzz.backends.backend import Backend
 from tensorfuzz.backends.source import op_source
+from tensorfuzz.engine import refusals
 from tensorfuzz.engine.doubling import ROUNDED_BACKWARD, has_vanished, in_double
 from tensorfuzz.engine.filling import Filler, refit
 from tensorfuzz.engine.graph_filling import GraphFiller, unstaged
@@ -20,7 +22,16 @@ from tensorfuzz.engine.plans import Choices, Plan, simplest_plan
 from tensorfuzz.engine.support import Support
 from tensorfuzz.model.case import DERIVATIVES, FUNCTION, Case
 from tensorfuzz.model.errors import OracleError, UsageError
-from tensorfuzz.model.finding import Inconclusive, Mismatch, Passed, Unsupported, Verdict, rank
+from tensorfuzz.model.finding import (
+    Inconclusive,
+    Mismatch,
+    Passed,
+    Unsupported,
+    Verdict,
+    combined,
+    failure_like,
+    rank,
+)
 from tensorfuzz.model.limit import Limit
 from tensorfuzz.model.outcome import Died, Outcome, Raised
 from tensorfuzz.model.target import ANY_DEVICE, EAGER, Target
@@ -39,6 +50,7 @@ _WEIGHTS |= {"int32": 2, "int64": 2, None: 4, "reverse": 4}
 _USER_WEIGHTS: dict[str | None, int] = {kind: 7 if kind == "reverse" else 3 for kind in DERIVATIVES}
 _USER_FILLS = 5
 _QUICK_ELEMENTS = 8192
+_NO_RESULT = frozenset({"value", "gradient"})
 
 
 @dataclass(frozen=True)
@@ -83,8 +95,18 @@ class Subject:
         if self.graphs is not None:
             eager = replace(target, mode=EAGER)
             self.eager = Subject(spec, binding, backend, eager, self.graphs.eager)
-        self.contract = Contract(self.spec, backend.dtypes, backend.flushes_subnormals)
         self.support = Support(self)
+
+    @cached_property
+    def contract(self) -> Contract:
+        # A subject that only writes source has no runner.
+        reported = self.runner.default_dtypes if self.runner else {}
+        rules = self.backend.dtypes.with_defaults(reported)
+        return Contract(self.spec, rules, self.backend.flushes_subnormals)
+
+    def cpu_time(self) -> float:
+        """A clock that counts the CPU seconds of this process and of its worker."""
+        return time.process_time() + self.runner.cpu_seconds
 
     def choices(self, dtypes: Collection[str]) -> Choices:
         spec, forms = self.spec, list(self.binding.forms)
@@ -150,10 +172,8 @@ class Subject:
 
     def shared_with_eager(self, trial: Trial, mismatch: Mismatch) -> Mismatch | None:
         """Eager's own failure on this case, if the mode has merely inherited that."""
-        eager = self.eager_verdict(trial)
-        if not isinstance(eager, Mismatch) or rank(eager.severity) < rank(mismatch.severity):
-            return None
-        return eager if eager.kind == mismatch.kind else None
+        eager = failure_like(self.eager_verdict(trial), mismatch)
+        return eager if eager and rank(eager.severity) >= rank(mismatch.severity) else None
 
     def fill(self, filler: Filler, number: int) -> Trial | None:
         """None where the fill has no defined result."""
@@ -218,49 +238,62 @@ class Subject:
         assert outcome is not None
         if isinstance(outcome, Died):
             symptom = f"invalid: {case.invalid}" if case.invalid else ""
-            return Mismatch(
-                outcome.kind, "crash", f"The process {outcome.message}.", symptom=symptom
-            )
+            summary = f"The process {outcome.message}."
+            return Mismatch(outcome.kind, "crash", summary, symptom=symptom, unjudged=_NO_RESULT)
         if isinstance(outcome, Raised):
-            return self._verdict_on_exception(case, outcome)
+            return self._refusal(case, outcome) or self._error(case, outcome)
         if trial.expectation is None:
             summary = f"It accepted {case.invalid}, which it should refuse."
             return Mismatch("error", "wrong", summary, symptom=f"invalid: {case.invalid}")
         verdict = judge(trial.expectation, case, outcome, reported)
         if not isinstance(verdict, Mismatch):
             return verdict
-        if (double := self._verdict_in_double(case, verdict)) is not None:
-            if has_vanished(verdict, double):
-                return explained(verdict, ROUNDED_BACKWARD)
-            if isinstance(double, Mismatch) and double.kind == "value":
+        each = (self._confirmed(trial.expectation, case, one) for one in verdict.failures)
+        return combined(each, verdict.unjudged)
+
+    def _confirmed(self, expectation: Expectation, case: Case, failure: Mismatch) -> Verdict:
+        """The failure, unless rounding or a wrapped scalar can explain it."""
+        if (double := self._verdict_in_double(case, failure)) is not None:
+            double = failure_like(double, failure) or double
+            if has_vanished(failure, double):
+                return explained(failure, ROUNDED_BACKWARD)
+            if isinstance(double, Mismatch) and any(f.kind == "value" for f in double.failures):
                 return Inconclusive("a derivative may only be rounded, and float64 cannot tell")
-        if trial.expectation.wraps_at(verdict) and self.has_scalar_out_of_range(case):
+        if expectation.wraps_at(failure) and self.has_scalar_out_of_range(case):
             # Wrapping the scalar first is then as good as wrapping the result.
             return Inconclusive("neither a Python scalar nor the result fits the dtype")
-        return verdict
+        return failure
 
     def _verdict_in_double(self, case: Case, mismatch: Mismatch) -> Verdict | None:
         double = in_double(case, mismatch) if self.spec.catalogue else None
         trial = None if double is None else self.revise(double)
         return None if trial is None else self.run([trial])[0]
 
-    def _verdict_on_exception(self, case: Case, raised: Raised) -> Verdict:
-        if raised.declined and self.graphs is not None:
-            refusal = self.support.refusal(case) if self.spec.catalogue else None
+    def _refusal(self, case: Case, raised: Raised) -> Passed | Unsupported | None:
+        """The verdict on an exception that is a recognised refusal; None for any other."""
+        if not self.spec.catalogue:
+            return Unsupported(gist(raised)) if raised.declined else None
+        if (refusal := self.support.refusal(case)) is not None or raised.declined:
             return Unsupported(refusal or gist(raised))
-        if self.spec.catalogue:
-            if (refusal := self.support.refusal(case)) is not None or raised.declined:
-                return Unsupported(refusal or gist(raised))
-            if case.invalid is not None or self.has_scalar_out_of_range(case):
-                return Passed()
-            # One path of an op may need a kernel that the simplest case does without.
-            declines = self.graphs is None and self.mode.declines(raised.exception, raised.message)
-            if declines and case.dtype not in self.support.broken_dtypes:
-                return Unsupported(gist(raised))
-        message = " ".join(raised.message.split())
-        summary = f"It raised {raised.exception}: {message[:400]}"
+        if case.invalid is not None and refusals.rejects_call(raised):
+            return Passed()
+        if self.has_scalar_out_of_range(case) and refusals.rejects_scalar(raised):
+            return Passed()
+        # One path of an op may need a kernel that the simplest case does without.
+        declines = self.graphs is None and self.mode.declines(raised.exception, raised.message)
+        if declines and case.dtype not in self.support.broken_dtypes:
+            return Unsupported(gist(raised))
+        return None
+
+    def _error(self, case: Case, raised: Raised) -> Mismatch:
+        message = " ".join(raised.message.split())[:400]
+        summary = {
+            "inputs": f"Making its inputs raised {raised.exception}: {message}",
+            "call": f"It raised {raised.exception}: {message}",
+            "result": f"{message}, not a tensor of {self.backend.name}.",
+        }[raised.stage]
         severity = "edge" if edge_inputs(case) else "wrong"
-        return Mismatch("error", severity, summary, symptom=gist(raised))
+        return Mismatch("error", severity, summary, symptom=gist(raised), unjudged=_NO_RESULT)
 
     def scalar_operands(self, case: Case) -> dict[str, bool | int | float]:
         """Python scalars in places where the simplest case has a tensor."""

@@ -1,8 +1,7 @@
-"""What a target lacks for an op. An exception counts as that only if the simplest case gets one."""
+"""What a target lacks for an op: whatever it refuses even in the op's simplest case."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -13,6 +12,7 @@ import numpy as np
 from tensorfuzz.backends.binding import Lacks
 from tensorfuzz.engine.filling import Filler
 from tensorfuzz.engine.plans import Plan
+from tensorfuzz.engine.refusals import lacks_support
 from tensorfuzz.model.case import Case, substitute
 from tensorfuzz.model.finding import Unsupported
 from tensorfuzz.model.outcome import Raised
@@ -51,13 +51,9 @@ class Support:
 
     @cached_property
     def _too_old(self) -> Unsupported | None:
-        backend = self._subject.backend
-        if not (backend.oldest and self._subject.spec.catalogue):
-            return None
-        if tuple(map(int, re.findall(r"\d+", self._subject.runner.version))) >= backend.oldest:
-            return None
-        oldest = ".".join(map(str, backend.oldest))
-        return Unsupported(f"the catalogue needs {backend.name} {oldest} or later")
+        subject = self._subject
+        cause = subject.spec.catalogue and subject.backend.too_old(subject.runner.version)
+        return Unsupported(cause) if cause else None
 
     def known_gap(self, case: Case) -> Unsupported | None:
         """Why there is no need to run this case."""
@@ -123,4 +119,6 @@ class Support:
         trials = (subject.fill(filler, number) for number in range(8))
         trial = next((t for t in trials if t and t.case.derivative == plan.derivative), None)
         eager = subject.eager or subject
-        return trial is not None and isinstance(eager.execute([trial])[0], Raised)
+        if trial is None or not isinstance(outcome := eager.execute([trial])[0], Raised):
+            return False
+        return lacks_support(outcome) or eager.mode.declines(outcome.exception, outcome.message)

@@ -10,7 +10,7 @@ import numpy as np
 from tensorfuzz.engine.control import raises_without_the_op
 from tensorfuzz.engine.subject import Subject
 from tensorfuzz.model.case import FUNCTION, Case
-from tensorfuzz.model.finding import Finding, Mismatch, rank
+from tensorfuzz.model.finding import Finding, Mismatch, rank, same_kind
 from tensorfuzz.oracle.severity import edge_inputs
 from tensorfuzz.oracle.values import NON_FINITE
 from tensorfuzz_strategies import numerics
@@ -38,6 +38,8 @@ _SYMPTOM = "symptom: "
 _OUT_OF_RANGE = "scalar out of range"
 # It holds for every case. In a trigger it says that the mode fails so without the op too.
 ANY_OP = "any op"
+# It holds for a failure that has been seen not to repeat.
+INTERMITTENT = "intermittent"
 
 
 @dataclass(frozen=True)
@@ -62,8 +64,7 @@ class Mask:
         return self.is_like(mismatch) and no_higher and features.issuperset(self.trigger)
 
     def is_like(self, mismatch: Mismatch) -> bool:
-        """A corrupt heap kills one process and deadlocks the next."""
-        return mismatch.kind == self.kind or {mismatch.kind, self.kind} == {"crash", "hang"}
+        return same_kind(mismatch.kind, self.kind)
 
 
 def symptom_tag(mismatch: Mismatch) -> str:
@@ -163,6 +164,8 @@ def features(subject: Subject, case: Case, mismatch: Mismatch) -> set[str]:
     tags |= {tag for tag, _ in contrasts(subject, case)}
     if case.derivative == "reverse_over_forward":
         tags |= {"forward derivative", "second derivative"}
+    if mismatch.frequency is not None:
+        tags.add(INTERMITTENT)
     return tags | groups | {case.dtype, ANY_OP} | _call(case, mismatch)
 
 
@@ -183,6 +186,9 @@ def trigger_of(
         # The symptom is the cause here, whichever values happen to show it.
         lost = mismatch.symptom.endswith(NON_FINITE)
         return tuple(sorted(tags)) if lost else (symptom_tag(mismatch),)
+    if mismatch.frequency is not None and subject.spec.catalogue:
+        # Shrinking cannot tell what such a failure needs.
+        return (INTERMITTENT, symptom_tag(mismatch))
     with np.errstate(all="ignore"):
         edges = _edges(case) - ({"has tiny"} if "subnormal" in edge_inputs(case) else set())
         tags |= _structure(subject, case) | edges

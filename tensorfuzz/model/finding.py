@@ -5,7 +5,9 @@ from __future__ import annotations
 import hashlib
 import math
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from tensorfuzz.model.case import Case
 from tensorfuzz.model.target import Target
@@ -13,6 +15,8 @@ from tensorfuzz.model.target import Target
 KINDS = ("value", "gradient", "shape", "dtype", "mutation", "error", "crash", "hang")
 SEVERITIES = ("imprecise", "edge", "wrong", "crash")
 STATUSES = ("new", "known", "fixed")
+# The symptom of a mutation between or beside the elements of a view.
+STRAY_WRITE = "a write outside the view"
 
 
 def rank(severity: str) -> int:
@@ -53,6 +57,13 @@ class Evidence:
     bound: float = 0.0
 
 
+class Frequency(NamedTuple):
+    """How often one call failed, of all the times that it was made."""
+
+    failed: int
+    calls: int
+
+
 @dataclass(frozen=True)
 class Mismatch:
     kind: str
@@ -63,9 +74,51 @@ class Mismatch:
     excess: float = math.inf
     # Tells causes apart where the input cannot: an exception's type, a NaN, a known limit.
     symptom: str = ""
+    # For a failure that does not happen every time.
+    frequency: Frequency | None = None
+    # The further checks that the same case failed. In a verdict, none is more severe.
+    others: tuple[Mismatch, ...] = field(default=(), compare=False)
+    # "value" and "gradient", where the case's own could not be judged.
+    unjudged: frozenset[str] = field(default=frozenset(), compare=False)
+
+    @property
+    def failures(self) -> tuple[Mismatch, ...]:
+        """This failure and the others, each by itself."""
+        return (replace(self, others=()), *self.others) if self.others else (self,)
+
+    def each_first(self) -> list[Mismatch]:
+        """Each failure in turn, with the rest as its `others`."""
+        failures = self.failures
+        return [
+            replace(one, others=failures[:place] + failures[place + 1 :])
+            for place, one in enumerate(failures)
+        ]
 
 
 Verdict = Passed | Inconclusive | Unsupported | Mismatch
+
+
+def same_kind(one: str, other: str) -> bool:
+    """A crash and a hang count as one kind, since heap corruption causes either."""
+    return one == other or {one, other} == {"crash", "hang"}
+
+
+def failure_like(verdict: Verdict | None, wanted: Mismatch) -> Mismatch | None:
+    """The verdict's failure of the wanted kind; of several, one with the wanted symptom."""
+    failures = verdict.failures if isinstance(verdict, Mismatch) else ()
+    alike = [failure for failure in failures if failure.kind == wanted.kind]
+    return min(alike, key=lambda failure: failure.symptom != wanted.symptom, default=None)
+
+
+def combined(verdicts: Iterable[Verdict], unjudged: Iterable[str] = ()) -> Verdict:
+    """One verdict for the checks of one case: all its failures, or else the first doubt."""
+    verdicts = list(verdicts)
+    failures = [one for v in verdicts if isinstance(v, Mismatch) for one in v.failures]
+    if failures:
+        first, *others = sorted(failures, key=lambda failure: -rank(failure.severity))
+        return replace(first, others=tuple(others), unjudged=frozenset(unjudged))
+    passed = Passed(max((v.closeness for v in verdicts if isinstance(v, Passed)), default=0.0))
+    return next((verdict for verdict in verdicts if not isinstance(verdict, Passed)), passed)
 
 
 @dataclass(frozen=True)

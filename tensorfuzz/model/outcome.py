@@ -22,20 +22,26 @@ class Returned:
     mutated: tuple[int, ...] = ()
     # The position and the device of each output that is not where the call was made.
     misplaced: tuple[tuple[int, str], ...] = ()
+    # Those of `mutated` that are views, and whose storage changed outside the view.
+    strayed: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
 class Raised:
     exception: str
     message: str
-    # The target could not even hold the inputs, or says that it lacks the op.
+    # The target has no tensors of an input's dtype, or says that it lacks the op.
     declined: bool = False
+    # Where it came from: "inputs" (placing them), "call", or "result" (which was no tensor).
+    stage: str = "call"
 
 
 @dataclass(frozen=True)
 class Died:
     kind: str  # "crash" or "hang"
     message: str
+    # It hung without using the CPU, as in a deadlock.
+    idle: bool = False
 
 
 Outcome = Returned | Raised | Died

@@ -50,6 +50,8 @@ class NowPasses:
 class Skipped:
     what: str
     reason: str
+    # It would fail the run, were it to fail as it did when it was saved.
+    could_fail: bool = False
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,10 @@ class Run:
     notes: list[str] = field(default_factory=list)
     # The ops and targets that were to be fuzzed and have not had a turn.
     waiting: set[tuple[str, Target]] = field(default_factory=set)
+    # Every op and target that was to be fuzzed, and whether it has derivatives to check.
+    planned: dict[tuple[str, Target], bool] = field(default_factory=dict)
+    # The dtypes that were asked for by name.
+    dtypes: tuple[str, ...] = ()
     upgrades: list[Upgrade] = field(default_factory=list)
     interrupted: bool = False
 

@@ -5,7 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass, field
 
-from tensorfuzz.model.finding import Inconclusive, Unsupported, Verdict
+from tensorfuzz.model.case import Case
+from tensorfuzz.model.finding import Inconclusive, Mismatch, Unsupported, Verdict
+
+
+def has_judged_derivative(verdict: Verdict, case: Case) -> bool:
+    """For a verdict that is a pass or a mismatch."""
+    skipped = isinstance(verdict, Mismatch) and "gradient" in verdict.unjudged
+    return case.derivative is not None and not skipped
 
 
 @dataclass
@@ -25,15 +32,15 @@ class Tally:
     inconclusive: Counter[str] = field(default_factory=Counter)
     unsupported: Counter[str] = field(default_factory=Counter)
 
-    def count(self, verdict: Verdict, dtype: str, derivative: bool) -> None:
+    def count(self, verdict: Verdict, case: Case) -> None:
         if isinstance(verdict, Inconclusive):
             self.inconclusive[verdict.reason] += 1
         elif isinstance(verdict, Unsupported):
             self.unsupported[verdict.reason] += 1
         else:
             self.cases += 1
-            self.derivatives += derivative
-            self.by_dtype[dtype] += 1
+            self.derivatives += has_judged_derivative(verdict, case)
+            self.by_dtype[case.dtype] += 1
 
     def add(self, other: Tally) -> None:
         for name, value in vars(other).items():

@@ -95,6 +95,10 @@ class OpSpec:
     accumulate: str = "float32"
     # Raises OracleError if the reference's outputs for a case are not what its author declared.
     verify: Callable[[Case, tuple[Array, ...]], None] | None = None
+    # Why the op cannot have drawn these saved arguments, if so. Built-in ops have `ops.sorts`.
+    stray: Callable[[Args], str | None] | None = None
+    # Sentences on what its author asked for that is never drawn.
+    caveats: Callable[[], Iterable[str]] = tuple
     # The kinds of derivative to ask for, and whether inputs may be strided views.
     derivatives: tuple[str, ...] = DERIVATIVES
     strided: bool = True

@@ -10,13 +10,20 @@ import numpy as np
 
 from tensorfuzz.model.case import Case, substitute
 from tensorfuzz.model.errors import OracleError
-from tensorfuzz.model.finding import Evidence, Mismatch, Passed, Verdict, rank
+from tensorfuzz.model.finding import Inconclusive, Mismatch, Passed, Verdict, combined, rank
 from tensorfuzz.model.outcome import Returned
 from tensorfuzz.oracle.derivatives import judge_derivatives
 from tensorfuzz.oracle.expectation import Expectation
 from tensorfuzz.oracle.severity import HALF_INTERMEDIATES, grade, may_round_in_half
-from tensorfuzz.oracle.values import judge_values, worst
-from tensorfuzz_strategies.numerics import FLOATING, INTEGER, cast, float_info, real_dtype
+from tensorfuzz.oracle.structure import (
+    comparable,
+    misplaced_outputs,
+    misshapen_outputs,
+    mutations,
+    stand_in,
+)
+from tensorfuzz.oracle.values import judge_values
+from tensorfuzz_strategies.numerics import FLOATING, cast, float_info, real_dtype
 
 # The kinds and symptoms of imprecise findings.
 Reported = Collection[tuple[str, str]]
@@ -25,29 +32,86 @@ Reported = Collection[tuple[str, str]]
 def judge(
     expectation: Expectation, case: Case, outcome: Returned, reported: Reported = ()
 ) -> Verdict:
-    """`case` has the arguments that `expectation` was made for, and may add a derivative.
+    """Every check of a case. A mismatch holds all that failed.
 
+    `case` has the arguments that `expectation` was made for, and may add a derivative.
     No time is spent on establishing again the imprecisions that have been `reported`.
     """
-    for position, device in outcome.misplaced:
-        evidence = Evidence("device", position, (), device, case.device.removesuffix(":0"))
-        summary = f"Output {position} is on {device}, expected on {case.device}."
-        return Mismatch("dtype", "wrong", summary, evidence, symptom="wrong device")
-    if (mismatch := _structure(expectation, outcome)) is not None:
+    verdicts: list[Verdict] = [*misplaced_outputs(case, outcome)]
+    for mismatch in misshapen_outputs(expectation, outcome):
         # Values can decide a shape, as in `nonzero`.
         sized = mismatch.kind == "shape" and expectation.spec.catalogue
-        return grade(expectation, case, mismatch, Passed) if sized else mismatch
-    if (mismatch := _mutation(case, outcome)) is not None:
-        return mismatch
+        verdicts.append(grade(expectation, case, mismatch, Passed) if sized else mismatch)
+    unjudged: set[str] = set()
+    if verdicts:
+        unjudged, outcome = comparable(expectation, outcome)
+    verdicts += mutations(case, outcome)
     with np.errstate(all="ignore"):
-        verdict = _graded(expectation, case, outcome, "value", reported)
-        failed = isinstance(verdict, Mismatch) and verdict.severity != "imprecise"
-        if case.derivative is None or failed:
-            return verdict
-        derivative = _graded(expectation, case, outcome, "gradient", reported)
-    if isinstance(derivative, Mismatch) and not isinstance(verdict, Mismatch):
-        derivative = replace(derivative, summary=f"{derivative.summary} The output is right.")
-    return worst([verdict, derivative])
+        if "value" not in unjudged:
+            verdicts += _each_output(expectation, case, outcome, reported)
+        if case.derivative is not None and "gradient" not in unjudged:
+            is_right = not any(isinstance(v, Mismatch) and v.kind != "mutation" for v in verdicts)
+            for verdict in _each_derivative(expectation, case, outcome, reported):
+                if isinstance(verdict, Mismatch) and is_right:
+                    verdict = replace(verdict, summary=f"{verdict.summary} The output is right.")
+                elif isinstance(verdict, Inconclusive):
+                    unjudged.add("gradient")
+                verdicts.append(verdict)
+    return combined(_told_apart(verdicts), unjudged)
+
+
+def _each_output(
+    expectation: Expectation, case: Case, outcome: Returned, reported: Reported
+) -> Iterator[Verdict]:
+    """The verdict on the outputs. For a user's function, then each further output that fails."""
+    yield (verdict := _graded(expectation, case, outcome, "value", reported))
+    outputs, left = list(outcome.outputs), set(range(len(outcome.outputs)))
+    while len(left) > 1 and (position := _blamed(expectation, verdict)) in left:
+        left.remove(position)
+        outputs[position] = stand_in(expectation, position)
+        verdict = _graded(expectation, case, Returned(tuple(outputs)), "value", reported)
+        if _blamed(expectation, verdict) in left:
+            yield verdict
+
+
+def _each_derivative(
+    expectation: Expectation, case: Case, outcome: Returned, reported: Reported
+) -> Iterator[Verdict]:
+    """The verdict on the derivative. For a user's function, then each further wrong gradient."""
+    yield (verdict := _graded(expectation, case, outcome, "gradient", reported))
+    results = dict(zip(case.wrt, outcome.derivatives)) if case.derivative == "reverse" else {}
+    while len(results) > 1 and (position := _blamed(expectation, verdict)) >= 0:
+        del results[case.wrt[position]]
+        rest = replace(outcome, derivatives=tuple(results.values()))
+        verdict = _graded(
+            expectation, replace(case, wrt=tuple(results)), rest, "gradient", reported
+        )
+        if isinstance(verdict, Mismatch) and verdict.evidence is not None:
+            position = case.wrt.index(list(results)[verdict.evidence.position])
+            verdict = replace(verdict, evidence=replace(verdict.evidence, position=position))
+            yield verdict
+
+
+def _blamed(expectation: Expectation, verdict: Verdict) -> int:
+    """The position of the result that failed, if the others are to be judged without it; else -1.
+
+    A built-in op is one kernel, so all its wrong outputs, or gradients, are one failure.
+    """
+    if expectation.spec.catalogue or not isinstance(verdict, Mismatch) or not verdict.evidence:
+        return -1
+    return verdict.evidence.position
+
+
+def _told_apart(verdicts: list[Verdict]) -> Iterator[Verdict]:
+    """A second failure of one kind gets a symptom of its own, so that one waiver covers one."""
+    seen = set()
+    for verdict in verdicts:
+        if isinstance(verdict, Mismatch) and verdict.evidence and verdict.severity != "imprecise":
+            if (key := (verdict.kind, verdict.symptom)) in seen:
+                where = f"{verdict.evidence.source} {verdict.evidence.position}"
+                verdict = replace(verdict, symptom=f"also in {where}")
+            seen.add(key)
+        yield verdict
 
 
 def _graded(
@@ -107,41 +171,3 @@ def _other_readings(expectation: Expectation) -> Iterator[Expectation]:
             reading = Expectation(expectation.contract, case, substitute(args, change))
             if [a.shape for a in reading.outputs] == [a.shape for a in expectation.outputs]:
                 yield reading
-
-
-def _structure(expectation: Expectation, outcome: Returned) -> Mismatch | None:
-    count, wanted = len(outcome.outputs), len(expectation.outputs)
-    if count != wanted:
-        evidence = Evidence("count", got=count, expected=wanted)
-        return Mismatch(
-            "shape", "wrong", f"There are {count} outputs, expected {wanted}.", evidence
-        )
-    for position, (result, expected, dtype) in enumerate(
-        zip(outcome.outputs, expectation.outputs, expectation.dtypes)
-    ):
-        name = f"Output {position}" if count > 1 else "The output"
-        if result.values.shape != expected.shape:
-            got, right = str(list(result.values.shape)), str(list(expected.shape))
-            evidence = Evidence("shape", position, (), got, right)
-            return Mismatch(
-                "shape", "wrong", f"{name} has shape {got}, expected {right}.", evidence
-            )
-        if result.dtype != dtype and not (dtype == "integer" and result.dtype in INTEGER):
-            evidence = Evidence("dtype", position, (), result.dtype, dtype)
-            return Mismatch(
-                "dtype", "wrong", f"{name} is {result.dtype}, expected {dtype}.", evidence
-            )
-    return None
-
-
-def _mutation(case: Case, outcome: Returned) -> Mismatch | None:
-    names: list[str | None] = [f"its input {path}" for path in case.tensors]
-    if case.form == "inplace":
-        names[0] = None
-    names += [None] * (case.out is not None) + ["the upstream gradient"] * len(case.upstream)
-    names += ["a tangent"] * len(case.tangents)
-    for position in outcome.mutated:
-        if names[position] is not None:
-            summary = f"The call changed {names[position]}."
-            return Mismatch("mutation", "wrong", summary, Evidence("input", position))
-    return None

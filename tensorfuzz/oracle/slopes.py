@@ -48,7 +48,7 @@ class Reading:
     floor: Any
     # Nothing is known here, or the bound is too wide to mean anything.
     vague: Array
-    kink: Any = False
+    kink: Any = np.False_
     rung: Rung = (False, 0)
 
     @property

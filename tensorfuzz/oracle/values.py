@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tensorfuzz.model.finding import Evidence, Inconclusive, Mismatch, Passed, Verdict, rank
+from tensorfuzz.model.finding import Evidence, Inconclusive, Mismatch, Passed, Verdict, combined
 from tensorfuzz.model.outcome import Result
 from tensorfuzz.oracle.expectation import Expectation
 from tensorfuzz.oracle.noise import smaller_part_moved
@@ -26,11 +26,8 @@ _ILL_CONDITIONED = Inconclusive("ill-conditioned input")
 
 def worst(verdicts: list[Verdict]) -> Verdict:
     """The most severe mismatch; else inconclusive if any is."""
-    mismatches = [verdict for verdict in verdicts if isinstance(verdict, Mismatch)]
-    if mismatches:
-        return max(mismatches, key=lambda mismatch: rank(mismatch.severity))
-    passed = Passed(max((v.closeness for v in verdicts if isinstance(v, Passed)), default=0.0))
-    return next((verdict for verdict in verdicts if isinstance(verdict, Inconclusive)), passed)
+    verdict = combined(verdicts)
+    return verdict.failures[0] if isinstance(verdict, Mismatch) else verdict
 
 
 def preferring(places: Array, preferred: Array) -> Array:

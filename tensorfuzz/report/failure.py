@@ -9,12 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
+from tensorfuzz.corpus.provenance import vetted_command
 from tensorfuzz.corpus.store import DEFAULT_CORPUS
 from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.finding import Finding
 from tensorfuzz_strategies.layouts import arrange
 from tensorfuzz_strategies.numerics import widen
 
+# In place of a command, where none is known or can be trusted.
+RUN_IT_AGAIN = "To replay it, run the check again."
 _SHOWN_ELEMENTS = 8
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _NEEDS = {
@@ -86,17 +89,24 @@ def needs(finding: Finding) -> str:
     case, phrases = finding.case, []
     for tag in finding.trigger:
         if tag.startswith("size >= "):
-            longest = max(side for tensor in case.tensors.values() for side in tensor.shape)
+            longest = max((n for tensor in case.tensors.values() for n in tensor.shape), default=0)
             whole = longest == case.elements
             phrases.append(f"a length of {longest}" if whole else f"{case.elements} elements")
         elif tag in ("half", "unsigned", "narrow integer"):
             phrases.append(case.dtype)
-        elif not tag.startswith("symptom: ") and tag not in ("floating", "integer"):
+        elif not tag.startswith("symptom: ") and tag not in ("floating", "integer", "intermittent"):
             phrases.append(_NEEDS.get(tag, tag))
     if phrases:
         return f"Needs {', '.join(phrases[:-1])}{' and ' * (len(phrases) > 1)}{phrases[-1]}."
     plain = finding.severity != "imprecise" and not case.invalid and len(finding.calls) == 1
+    plain &= finding.mismatch.frequency is None
     return "Needs no special value, size or layout." if plain else ""
+
+
+def _how_often(finding: Finding) -> str:
+    if (frequency := finding.mismatch.frequency) is None:
+        return ""
+    return f"It does not fail every time: {frequency.failed:,} of {frequency.calls:,} calls did."
 
 
 def headline(finding: Finding) -> str:
@@ -106,8 +116,8 @@ def headline(finding: Finding) -> str:
     return printable(text + status)
 
 
-def describe(finding: Finding, path: Path | None = None) -> str:
-    """`path` is where the finding is saved, if it is."""
+def describe(finding: Finding, path: Path | None = None, command: str | None = None) -> str:
+    """`path` is where the finding is saved, if it is. `command` runs the check that is speaking."""
     lines = []
     for number, case in enumerate(finding.calls, 1):
         if len(finding.calls) > 1:
@@ -116,13 +126,16 @@ def describe(finding: Finding, path: Path | None = None) -> str:
             lines += describe_call(case)
     if finding.case.wrt and finding.kind != "gradient":
         lines.append(f"{finding.case.derivative} derivative for {', '.join(finding.case.wrt)}")
-    lines += [finding.mismatch.summary, " ".join(filter(None, [needs(finding), *finding.notes]))]
+    remarks = [needs(finding), _how_often(finding), *finding.notes]
+    lines += [finding.mismatch.summary, " ".join(filter(None, remarks))]
     lines.append(" ".join(filter(None, [finding.reason, finding.link])))
     lines = [part for line in lines for part in textwrap.wrap(line, 110, subsequent_indent="  ")]
     if path is not None:
         where = (
             "" if path.parent == DEFAULT_CORPUS else f" --corpus {shlex.quote(str(path.parent))}"
         )
-        replay = finding.command or f"tensorfuzz replay {finding.id}{where}"
+        replay = f"tensorfuzz replay {finding.id}{where}"
+        if finding.command:
+            replay = command or vetted_command(finding, path.parent) or RUN_IT_AGAIN
         lines.append(f"{replay}    tensorfuzz repro {finding.id}{where}")
     return "\n  ".join([headline(finding), *map(printable, lines)])

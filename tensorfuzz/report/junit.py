@@ -34,6 +34,8 @@ def as_junit(run: Run) -> str:
     for element in (root, *root):
         for attribute, tag in _COUNTED.items():
             element.set(attribute, str(len(element.findall(f".//{tag}"))))
+    # Jenkins' schema allows this count on a suite only.
+    del root.attrib["skipped"]
     root.set("time", f"{run.seconds:.3f}")
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'

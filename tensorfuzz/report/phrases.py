@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from tensorfuzz.model.finding import SEVERITIES, Finding
 from tensorfuzz.model.run import Run, Upgrade
 from tensorfuzz.model.tally import Tally
+from tensorfuzz.report.coverage import unchecked
 from tensorfuzz.report.failure import printable
 
 # An op that is inconclusive more often than this was checked too weakly.
@@ -55,6 +56,20 @@ def seed(run: Run) -> str:
 
 
 def verdict(run: Run) -> str:
+    """The closing sentences: whether the run fails, and what it did not check."""
+    left = unchecked(run)
+    parts = {
+        f"{left.ops:,} of {counted(left.of_ops, 'op')}": left.ops,
+        f"the derivatives of {left.derivatives:,} of the {left.of_derivatives:,} judged "
+        "that have them": left.derivatives,
+        some(left.dtypes): left.dtypes,
+        f"{counted(left.entries, 'entry', 'entries')} that could fail it": left.entries,
+    }
+    listed = "; ".join(text for text, holds in parts.items() if holds and run.cases)
+    return _outcome(run) + f" Not checked: {listed}." * bool(listed)
+
+
+def _outcome(run: Run) -> str:
     if failing := len(run.failing):
         subject = counted(failing, "finding fails", "findings fail")
         return f"{subject} the run: {run.fail_on} or worse, and not known."
@@ -103,7 +118,11 @@ def gaps(run: Run) -> list[str]:
             names = f": {some(waiting)}" if len(waiting) <= _NAMES_SHOWN else "; --json names them."
             lines.append(f"No turn on {target} for {share}{names}")
         if idle := sorted(op for op, t in tallies.items() if not t.cases and op not in waiting):
-            lines.append(f"Nothing judged on {target} for: {some(idle)}")
+            reasons = sum(
+                (tallies[op].unsupported + tallies[op].inconclusive for op in idle), Counter()
+            )
+            why = "".join(f" (mostly: {reason})" for reason, _ in reasons.most_common(1))
+            lines.append(f"Nothing judged on {target} for: {some(idle)}{why}")
     return lines
 
 

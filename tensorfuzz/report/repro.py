@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import inspect
+import itertools
 import textwrap
 import zlib
 from collections.abc import Callable, Sequence
@@ -15,13 +16,19 @@ import numpy as np
 from tensorfuzz.backends.backend import Backend, Mode
 from tensorfuzz.backends.source import literal, stage_source
 from tensorfuzz.model.case import Case, Tensor
-from tensorfuzz.model.finding import Evidence, Finding
+from tensorfuzz.model.finding import STRAY_WRITE, Evidence, Finding, Mismatch
 from tensorfuzz.report.failure import describe
 from tensorfuzz.report.quoting import Quoter, module_files, names_used
 from tensorfuzz_strategies.layouts import arrange
 from tensorfuzz_strategies.numerics import Array, dtype_name, widen
 
 _LITERAL_ELEMENTS = 300
+# A rare failure is tried for so many times the calls that it took.
+_PERSISTENCE = 10
+_DEVICE_GUARD = """\
+if not {{{device!r}, {device!r} + ":0"}} & set(devices()):
+    print("This needs the device", {device!r})
+    sys.exit(2)"""
 _SHARED = (
     "tensorfuzz.backends.torch_like.runtime",
     "tensorfuzz.backends.staging",
@@ -63,7 +70,8 @@ def _array(values: Array) -> str:
     return f"np.array({literal(items)}, {dtype!r}){reshape}"
 
 
-def _tensor(tensor: Tensor | None, device: str, strided: bool) -> str:
+def _tensor(tensor: Tensor | None, device: str, strided: bool, named: bool = False) -> str:
+    """With `named`, a view leaves its `storage`, `axes` and `index` behind under those names."""
     if tensor is None:
         return "None"
     view = arrange(tensor.values, tensor.layout) if strided else None
@@ -72,28 +80,34 @@ def _tensor(tensor: Tensor | None, device: str, strided: bool) -> str:
     if view is None:
         return storage
     index = ", ".join(f"slice{span}" for span in view.slices)
-    return f"to_view({storage}, {view.axes}, ({index},), {view.shape})"
+    parts = {"storage": storage, "axes": view.axes, "index": f"({index},)"}
+    arguments = (f"{name} := " * named + str(part) for name, part in parts.items())
+    return f"to_view({', '.join(arguments)}, {view.shape})"
 
 
-def _call(case: Case, mode: Mode, strided: bool, watch: bool) -> list[str]:
-    """Statements that leave `outputs` and `derivatives`; with `watch`, `before` too."""
+def _call(case: Case, mode: Mode, strided: bool, mutation: Mismatch | None) -> list[str]:
+    """Statements that leave `outputs` and `derivatives`; for a `mutation`, `before` too."""
     groups: dict[str, Sequence[Tensor | None]] = {
         "inputs": [*case.tensors.values(), *([case.out] if case.out else [])],
         "upstream": case.upstream,
         "tangents": [case.tangents[path] for path in case.wrt if case.tangents],
     }
     used = [name for name, tensors in groups.items() if tensors or name == "inputs"]
+    stray = mutation.evidence if mutation and mutation.symptom == STRAY_WRITE else None
+    named = (stray is not None and stray.position == p for p in itertools.count())
     lines = [
         "\n".join(
             [
                 f"{name} = [",
-                *(f"    {_tensor(t, case.device, strided)}," for t in groups[name]),
+                *(f"    {_tensor(t, case.device, strided, next(named))}," for t in groups[name]),
                 "]",
             ]
         )
         for name in used
     ]
-    if watch:
+    if stray:
+        lines.append("before = to_numpy(storage).copy()")
+    elif mutation:
         lines.append(f"watched = {' + '.join(used)}")
         lines.append("before = [None if t is None else to_numpy(t).tobytes() for t in watched]")
     op = "stage(op)" if mode.function else "op"
@@ -138,9 +152,8 @@ def _numbers(case: Case, evidence: Evidence, observe: Callable[..., Any] | None)
     return [
         *lines,
         f"expected, bound = {literal(evidence.expected)}, {literal(evidence.bound)}",
-        'print("got", got, "expected", expected)',
         "both_nan = got != got and expected != expected",
-        "sys.exit(0 if got == expected or abs(got - expected) <= bound or both_nan else 1)",
+        "is_right = got == expected or abs(got - expected) <= bound or both_nan",
     ]
 
 
@@ -150,14 +163,20 @@ def _argument(value: Any) -> str:
     return _array(value) if isinstance(value, np.ndarray) else literal(value)
 
 
-def _verdict(finding: Finding, observe: Callable[..., Any] | None) -> list[str]:
+def _comparison(finding: Finding, observe: Callable[..., Any] | None) -> list[str]:
+    """Statements that leave `got`, `expected` and `is_right`; none if there is no evidence."""
     evidence = finding.mismatch.evidence
     if evidence is None:
-        return [
-            'sys.exit("The call was accepted.")' if finding.case.invalid else 'print("It works.")'
-        ]
+        return []
     if evidence.indices:
         return _numbers(finding.case, evidence, observe)
+    if finding.mismatch.symptom == STRAY_WRITE:
+        return [
+            "# Only what lies outside the view is compared.",
+            "got, expected = to_numpy(storage).copy(), before",
+            "got.transpose(axes)[index] = expected.transpose(axes)[index]",
+            "is_right = got.tobytes() == expected.tobytes()",
+        ]
     output, derivative = f"outputs[{evidence.position}]", f"derivatives[{evidence.position}]"
     watched = f"to_numpy(watched[{evidence.position}]).tobytes()"
     got = {
@@ -169,11 +188,24 @@ def _verdict(finding: Finding, observe: Callable[..., Any] | None) -> list[str]:
         "input": f'"unchanged" if {watched} == before[{evidence.position}] else "changed"',
     }[evidence.source]
     expected = "unchanged" if evidence.source == "input" else evidence.expected
-    return [
-        f"got, expected = {got}, {literal(expected)}",
-        'print("got", got, "expected", expected)',
-        "sys.exit(0 if got == expected else 1)",
-    ]
+    return [f"got, expected = {got}, {literal(expected)}", "is_right = got == expected"]
+
+
+def _exit(finding: Finding) -> list[str]:
+    if finding.mismatch.evidence is not None:
+        return ['print("got", got, "expected", expected)', "sys.exit(0 if is_right else 1)"]
+    return ['sys.exit("The call was accepted.")' if finding.case.invalid else 'print("It works.")']
+
+
+def _repeated(statements: list[str], mismatch: Mismatch, mode: Mode) -> list[str]:
+    """For a failure that is rare, a loop that ends at the first call that shows it."""
+    if mismatch.frequency is None:
+        return statements
+    attempts = _PERSISTENCE * mismatch.frequency.calls // mismatch.frequency.failed
+    # Each attempt builds its graph anew.
+    attempts = min(attempts, _PERSISTENCE) if mode.function else attempts
+    body = [*statements, *["if not is_right:\n    break"] * (mismatch.evidence is not None)]
+    return [f"for attempt in range({attempts}):", textwrap.indent("\n".join(body), "    ")]
 
 
 def repro_script(
@@ -184,18 +216,15 @@ def repro_script(
 ) -> str:
     """`sources` holds `def op` for each call."""
     quoter = Quoter(file for name in (*_SHARED, backend.runtime) for file in module_files(name))
-    dies = finding.kind in ("crash", "hang")
+    dies, mode = finding.kind in ("crash", "hang"), backend.modes[finding.target.mode]
     body = ["setup()"] * ("setup" in quoter) + ['print("ready", flush=True)'] * dies
     for case, source in zip(finding.calls, sources):
         last = case is finding.case
-        *placing, call = _call(
-            case,
-            backend.modes[finding.target.mode],
-            backend.strided,
-            last and finding.kind == "mutation",
-        )
+        mutation = finding.mismatch if last and finding.kind == "mutation" else None
+        *placing, call = _call(case, mode, backend.strided, mutation)
         if case.device != "cpu":
             body[:0] = ["add_devices()"] * ("add_devices" in quoter and "add_devices()" not in body)
+            body.append(_DEVICE_GUARD.format(device=case.device))
             if "device_scope" in quoter:
                 call = f"with device_scope({case.device!r}, inputs):\n    {call}"
         if last and finding.mismatch.evidence is None:
@@ -206,13 +235,18 @@ def repro_script(
         if last and (case.invalid or dies):
             refusal = 'except Exception as error:\n    print("Refused:", error)\n    sys.exit(0)'
             call = f"try:\n{textwrap.indent(call, '    ')}\n{refusal}"
-        body += [f"\n{source}\n", *placing, call]
-    text = "\n".join([*body, *_verdict(finding, observe)]).strip()
+        statements = [*placing, call]
+        if last:
+            statements = _repeated(
+                statements + _comparison(finding, observe), finding.mismatch, mode
+            )
+        body += [f"\n{source}\n", *statements]
+    text = "\n".join([*body, *_exit(finding)]).strip()
     imports, definitions = quoter.quote(names_used(text))
     if observe is not None and observe.__name__ in text:
         more = Quoter([Path(inspect.getfile(observe))]).quote([observe.__name__])
         imports, definitions = imports | more[0], definitions + more[1]
-    patience = int(10 * backend.modes[finding.target.mode].patience)
+    patience = int(10 * mode.patience)
     supervisor = [_SUPERVISOR.format(patience=patience)] * dies
     needed = names_used("\n".join([*supervisor, text]))
     imports |= {line for name, line in _STANDARD_IMPORTS.items() if name in needed}

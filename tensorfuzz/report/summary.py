@@ -9,6 +9,7 @@ from typing import Any
 from tensorfuzz.model.finding import Finding
 from tensorfuzz.model.run import Run
 from tensorfuzz.model.tally import Tally
+from tensorfuzz.report.coverage import unchecked
 from tensorfuzz.report.phrases import target_counts
 
 
@@ -46,6 +47,7 @@ def as_json(run: Run) -> dict[str, Any]:
         **_counts(run.total()),
         "exit_status": run.exit_status,
         "interrupted": run.interrupted,
+        "not_checked": unchecked(run)._asdict(),
         "skipped": [{"id": skipped.what, "reason": skipped.reason} for skipped in run.skipped],
         "targets": {
             str(target): {"version": run.versions.get(target), **target_counts(tallies)}

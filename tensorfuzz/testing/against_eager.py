@@ -130,3 +130,5 @@ def check_against_eager(
             finally:
                 for record in JOURNAL.records[records:]:
                     record["notes"].append(WEAKER)
+    if JOURNAL.node is None:
+        JOURNAL.record(None, [WEAKER])

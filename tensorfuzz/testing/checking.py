@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import secrets
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -17,14 +18,18 @@ from tensorfuzz.model.finding import SEVERITIES
 from tensorfuzz.model.settings import ModeSettings
 from tensorfuzz.report.failure import describe_call
 from tensorfuzz.testing.against_eager import check_against_eager
+from tensorfuzz.testing.coverage import Coverage
 from tensorfuzz.testing.description import Description, UserOp
 from tensorfuzz.testing.errors import BadReference
 from tensorfuzz.testing.identity import choose_targets, identify, locate
 from tensorfuzz.testing.journal import JOURNAL
-from tensorfuzz.testing.models import as_function
+from tensorfuzz.testing.models import as_function, has_trainable_weights
 from tensorfuzz.testing.session import Session
 from tensorfuzz.testing.venue import VALIDATOR, Venue
 from tensorfuzz_strategies.spelling import unknown_name
+
+_WEIGHTS = "Gradients were checked for the inputs alone, and not for the model's parameters."
+_PROCESS_SEED = secrets.randbits(64)
 
 
 def resolve_seed(seed: int | None, settings: hypothesis.settings, name: str) -> int:
@@ -32,6 +37,9 @@ def resolve_seed(seed: int | None, settings: hypothesis.settings, name: str) -> 
         return seed
     if JOURNAL.seed is not None or settings.derandomize:
         return stable_seed(JOURNAL.seed, name) % 10**9
+    if hypothesis.currently_in_test_context():
+        # Hypothesis runs a failing example again, and must see it fail again.
+        return stable_seed(_PROCESS_SEED, name) % 10**9
     return secrets.randbelow(10**9)
 
 
@@ -97,7 +105,10 @@ def check(
     """
     given = {key: value for key, value in locals().items() if key in _OPTIONS}
     __tracebackhide__ = True
-    fn = as_function(fn, layers)
+    if "TENSORFUZZ_WORKER" in os.environ:
+        # A worker is importing the module that holds this check, to get at the function.
+        return None
+    has_weights, fn = has_trainable_weights(fn), as_function(fn, layers)
     if reference is None:
         return check_against_eager(check, fn, signature, given)
     description = Description(
@@ -134,13 +145,17 @@ def check(
                 fail_on,
                 waive or {},
                 user_op.covers,
+                Coverage(user_op, subject, every_mode="*" in (target or "")),
                 venue.pristine,
+                venue.notes,
             )
             try:
                 failure = session.run(seed, settings.max_examples)
             except OracleError as error:
                 raise BadReference(_blame(error)) from error.__cause__
             finally:
+                if has_weights and session.search.tally.derivatives:
+                    session.notes.append(_WEIGHTS)
                 JOURNAL.record(session.search.tally, session.notes)
         if failure is not None:
             raised = failure.finding is not None and failure.finding.kind == "error"

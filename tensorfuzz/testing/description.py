@@ -6,31 +6,30 @@ import functools
 import inspect
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
 from hypothesis.errors import InvalidArgument
 
-from tensorfuzz.backends.source import literal
-from tensorfuzz.model.case import DERIVATIVES, Case
+from tensorfuzz.engine.plans import simplest_plan
+from tensorfuzz.model.case import DERIVATIVES, Case, Tensor
 from tensorfuzz.model.errors import OracleError, UsageError
 from tensorfuzz.model.user_code import as_outputs
-from tensorfuzz.ops.spec import Args, OpSpec, Slot
+from tensorfuzz.ops.spec import Args, Arguments, OpSpec, Slot
+from tensorfuzz.testing.attributes import Attribute
 from tensorfuzz.testing.parameters import check_attribute_name, parameters_of
+from tensorfuzz.testing.sizes import Sizes
 from tensorfuzz_strategies.dtypes import dtype_names
 from tensorfuzz_strategies.layouts import CONTIGUOUS
 from tensorfuzz_strategies.numerics import FLOATING, Array, dtype_name, widen
 from tensorfuzz_strategies.recipes import Recipe
-from tensorfuzz_strategies.shapes import MAX_ELEMENTS
-from tensorfuzz_strategies.signatures import BATCH, Dim, Signature
+from tensorfuzz_strategies.signatures import BATCH, Signature
 from tensorfuzz_strategies.validation import check_names
 
-# How long a dim gets unless the user sets a maximum, and how long if the reference is slow in it.
-_LONGEST, _LONGEST_IF_SLOW = 8193, 300
 # A vectorised reference takes a tenth of this time, and a loop or a square several times it.
-_PROBE_LENGTH, _SLOW_SECONDS = 1024, 1e-3
+_SLOW_SECONDS = 1e-3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,14 +76,12 @@ class UserOp:
             raise UsageError(str(error)) from None
         # The fills of a plan, and the shrinker's candidates, ask about the same shapes again.
         self._match = functools.lru_cache(maxsize=64)(self.signature.match)
-        self._attributes = {}
+        self.attributes: dict[str, Attribute] = {}
         for name, value in description.attributes.items():
             check_attribute_name(name, self.parameters)
-            if not isinstance(value, st.SearchStrategy):
-                value = st.sampled_from(value if isinstance(value, list) else [value])
-            self._attributes[name] = value
+            self.attributes[name] = Attribute(name, value)
         self._check_arity(fn)
-        self._shapes: st.SearchStrategy[Any] | None = None
+        self._sizes: Sizes | None = None
 
     def _read_traits(self) -> dict[str, Any]:
         description, returns = self._description, self._description.returns
@@ -112,7 +109,7 @@ class UserOp:
         }
 
     def _check_arity(self, fn: Callable[..., Any]) -> None:
-        tensors, attributes = [None] * len(self.parameters), dict.fromkeys(self._attributes)
+        tensors, attributes = [None] * len(self.parameters), dict.fromkeys(self.attributes)
         for role, function in (("reference", self._reference), ("function under test", fn)):
             try:
                 accepted = inspect.signature(function)
@@ -137,24 +134,56 @@ class UserOp:
             auxiliary=tuple(fixed if len(fixed) < len(self.parameters) else ()),
             no_gradient=tuple(p.name for p in self.parameters if not p.gradient),
             catalogue=False,
+            stray=self._stray,
+            caveats=lambda: self.sizes.caveats(),
             **self._traits,
         )
 
     @property
     def argument_names(self) -> tuple[list[str], list[str]]:
         """Those of the tensors, and those of the attributes."""
-        return [parameter.name for parameter in self.parameters], list(self._attributes)
+        return [parameter.name for parameter in self.parameters], list(self.attributes)
 
     @property
     def is_wide(self) -> bool:
         dtypes = [*self._traits["dtypes"], *(p.dtype or "" for p in self.parameters)]
         return any(dtype in ("float64", "int64", "uint64", "complex128") for dtype in dtypes)
 
+    @property
+    def sizes(self) -> Sizes:
+        if self._sizes is None:
+            # The first draw times the reference, since that takes attributes.
+            simplest_plan(self.spec(""), self._traits["dtypes"][0])
+        assert self._sizes is not None
+        return self._sizes
+
+    @property
+    def named_dtypes(self) -> set[str]:
+        """Those that were asked for by their own name, and not as members of a group."""
+        groups = (dtype_names([kind]) for kind in _listed(self._description.dtypes))
+        return {group[0] for group in groups if len(group) == 1}
+
+    @property
+    def names_derivatives(self) -> bool:
+        return not isinstance(self._description.gradients, bool)
+
+    def dims_of(self, case: Case) -> Mapping[str, Any]:
+        return self._match(tuple(case.tensors[p.name].shape for p in self.parameters)) or {}
+
+    def _stray(self, args: Args) -> str | None:
+        tensors, attributes = self.argument_names
+        given = [name for name, value in args.items() if isinstance(value, Tensor)]
+        if list(args) != tensors + attributes or given != tensors:
+            return f"it takes the tensors {tensors} and the attributes {attributes}"
+        try:
+            causes = [self.attributes[name].stray(args[name]) for name in attributes]
+        except TypeError:
+            return "an attribute is not plain data"
+        return next(filter(None, causes), None)
+
     def covers(self, case: Case) -> bool:
         """Whether a saved case is one that this description could have drawn."""
-        tensors, attributes = self.argument_names
-        kinds = (None, *self._traits["derivatives"])
-        if list(case.args) != tensors + attributes or case.derivative not in kinds:
+        if self._stray(case.args) or case.derivative not in (None, *self._traits["derivatives"]):
             return False
         strided = any(t.layout != CONTIGUOUS for t in (*case.tensors.values(), *case.upstream) if t)
         if not self.allows(case.view) or (strided and not self._description.layouts):
@@ -169,11 +198,21 @@ class UserOp:
         tensors = [args.pop(parameter.name).copy() for parameter in self.parameters]
         return as_outputs(self._reference(*tensors, **args))
 
-    def _arguments(self, draw: st.DrawFn, dtype: str) -> Args:
-        attributes = {name: _plain(name, draw(value)) for name, value in self._attributes.items()}
-        if self._shapes is None:
-            self._shapes = self._affordable_shapes(attributes)
-        _, batch, sizes = draw(self._shapes)
+    def _draw_attributes(self, draw: st.DrawFn) -> Args:
+        return {name: attribute.draw(draw) for name, attribute in self.attributes.items()}
+
+    def pinned(self, dims: Mapping[str, int], attributes: Args) -> Arguments:
+        """Draws arguments that have these sizes and these attributes."""
+        shapes = self.sizes.with_rules(dims)
+        return lambda draw, dtype: self._arguments(draw, dtype, shapes) | attributes
+
+    def _arguments(
+        self, draw: st.DrawFn, dtype: str, shapes: st.SearchStrategy[Any] | None = None
+    ) -> Args:
+        attributes = self._draw_attributes(draw)
+        if self._sizes is None:
+            self._sizes = Sizes(self.signature, functools.partial(self._is_slow, attributes))
+        _, batch, sizes = draw(self._sizes.shapes if shapes is None else shapes)
         slots: dict[str, Slot] = {}
         for parameter, dims in zip(self.parameters, self.signature.inputs):
             if isinstance(parameter.strategy, st.SearchStrategy):
@@ -188,24 +227,11 @@ class UserOp:
         ordered = {parameter.name: slots[parameter.name] for parameter in self.parameters}
         own = any(slot.values is not None for slot in slots.values())
         if own and self.signature.match([slot.shape for slot in ordered.values()]) is None:
-            shapes = ", ".join(f"{name} {slot.shape}" for name, slot in ordered.items())
-            raise UsageError(f"A strategy broke the signature {self.signature.text!r}: {shapes}.")
+            given = ", ".join(f"{name} {slot.shape}" for name, slot in ordered.items())
+            raise UsageError(f"A strategy broke the signature {self.signature.text!r}: {given}.")
         return ordered | attributes
 
-    def _affordable_shapes(self, attributes: Args) -> st.SearchStrategy[Any]:
-        """A signature does not show whether the work grows with the square of a dim."""
-        rules = dict(self.signature.rules)
-        for name, rule in rules.items():
-            if isinstance(rule, Dim) and rule.max is None:
-                slow = self._is_slow((), {name: rule.nearest(_PROBE_LENGTH)}, attributes)
-                longest = _LONGEST_IF_SLOW if slow else _LONGEST
-                rules[name] = replace(rule, max=max(longest, 4 * rule.smallest))
-        slow = self.signature.batched and self._is_slow((_PROBE_LENGTH,), {}, attributes)
-        largest = max([MAX_ELEMENTS, *(r.max or 0 for r in rules.values() if isinstance(r, Dim))])
-        signature = Signature(self.signature.text, rules)
-        return signature.shapes(largest, _LONGEST_IF_SLOW if slow else None)
-
-    def _is_slow(self, batch: tuple[int, ...], sizes: dict[str, int], attributes: Args) -> bool:
+    def _is_slow(self, attributes: Args, batch: tuple[int, ...], sizes: dict[str, int]) -> bool:
         sizes = self.signature.smallest | sizes
         args = dict(attributes)
         for parameter, dims in zip(self.parameters, self.signature.inputs):
@@ -245,17 +271,3 @@ class UserOp:
             if output.dtype.kind not in "biu" and output.dtype not in (np.float64, np.complex128):
                 problem = f"returned {output.dtype}; it is given float64 and must keep to that"
                 raise OracleError(problem, case)
-
-
-def _plain(name: str, value: Any) -> Any:
-    value = value.item() if isinstance(value, np.generic) else value
-    try:
-        if not isinstance(value, dict):
-            literal(value)
-            return value
-    except TypeError:
-        pass
-    raise UsageError(
-        f"The attribute {name} is {value!r}. Only None, numbers, strings and tuples of them can "
-        "be saved; bind anything else with functools.partial."
-    )

@@ -4,17 +4,24 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import shlex
 import sys
+import sysconfig
+import traceback
+import unittest
 from collections.abc import Callable
 from pathlib import Path
 from types import FrameType
 from typing import Any, NamedTuple
 
+import hypothesis
+
 from tensorfuzz.backends.index import backend_names
 from tensorfuzz.backends.registry import expand_target, get_backend, is_available, missing_message
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.target import Target
+from tensorfuzz.report.failure import RUN_IT_AGAIN
 from tensorfuzz.testing.journal import JOURNAL
 
 _PACKAGE = str(Path(__file__).parents[1]) + os.sep
@@ -40,14 +47,55 @@ def caller() -> FrameType:
 
 
 def identify(name: str | None) -> Identity:
-    if JOURNAL.node is not None:
-        JOURNAL.checks += 1
-        place = f"#{JOURNAL.checks}" if JOURNAL.checks > 1 else ""
-        return Identity(name or JOURNAL.node + place, f"pytest {shlex.quote(JOURNAL.node)}")
     frame = caller()
-    file = relative(frame.f_code.co_filename)
+    if JOURNAL.node is not None:
+        # Under @given one line runs for every example, and is the same check each time.
+        place = (
+            (frame.f_code, frame.f_lineno) if hypothesis.currently_in_test_context() else object()
+        )
+        number = JOURNAL.checks.setdefault(place, len(JOURNAL.checks) + 1)
+        suffix = f"#{number}" if number > 1 else ""
+        return Identity(name or JOURNAL.node + suffix, f"pytest {shlex.quote(JOURNAL.node)}")
+    # A notebook's cells are files in a folder that is named after the kernel's process.
+    file = re.sub(r".*ipykernel_\d+[/\\]", "", relative(frame.f_code.co_filename))
     site = f"{file}::{Path(file).stem}:{frame.f_lineno}"
-    return Identity(name or site, f"python {shlex.quote(file)}")
+    return Identity(name or site, shlex.join(_command(frame)) or RUN_IT_AGAIN)
+
+
+def _command(frame: FrameType) -> list[str]:
+    """The words of a command that reaches this frame again; none if there is no such command."""
+    frames = [outer for outer, _ in traceback.walk_stack(frame)]
+    modules = [outer.f_globals for outer in frames if outer.f_code.co_name == "<module>"]
+    if any(outer.f_globals.get("__name__", "").startswith("_pytest.") for outer in frames):
+        files = [names["__file__"] for names in modules[:1] if _is_the_users(names)]
+        node = os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" ")[0]
+        return ["pytest", node or relative(files[0])] if node or files else []
+    for outer in frames:
+        test = outer.f_locals.get("self")
+        if isinstance(test, unittest.TestCase) and type(test).__module__ != "__main__":
+            return _unittest_command(test)
+    main = vars(sys.modules["__main__"])
+    if not _is_the_users(main):
+        return []
+    spec = main.get("__spec__")
+    return ["python", *(["-m", spec.name] if spec else [relative(main["__file__"])])]
+
+
+def _is_the_users(names: dict[str, Any]) -> bool:
+    file = Path(names.get("__file__") or "")
+    installed = file.is_relative_to(sysconfig.get_path("stdlib")) or "-packages" in str(file)
+    return file.suffix == ".py" and not installed
+
+
+def _unittest_command(test: unittest.TestCase) -> list[str]:
+    module, name = type(test).__module__, test.id().partition(" ")[0]
+    file = Path(relative(getattr(sys.modules.get(module), "__file__", None) or ""))
+    if file == Path(module.replace(".", "/") + ".py"):
+        return ["python", "-m", "unittest", name]
+    if len(file.parents) <= module.count("."):
+        return []
+    root = str(file.parents[module.count(".")])
+    return ["python", "-m", "unittest", "discover", "-s", root, "-p", file.name, "-k", name]
 
 
 def locate(fn: Callable[..., Any]) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -69,3 +70,18 @@ def as_function(model: Any, layers: Sequence[str]) -> Callable[..., Any]:
         return as_outputs([result, calls])
 
     return run
+
+
+def has_trainable_weights(fn: Any) -> bool:
+    """Whether `fn` is a model with parameters to train, or a method or a partial of one."""
+    if isinstance(fn, functools.partial):
+        return any(map(has_trainable_weights, (fn.func, *fn.args, *fn.keywords.values())))
+    model = getattr(fn, "__self__", fn)
+    if _is_keras(model):
+        return bool(model.trainable_weights)
+    if not any(hasattr(model, method) for method in ("named_modules", "named_sublayers")):
+        return False
+    return any(
+        getattr(weight, "requires_grad", None) or not getattr(weight, "stop_gradient", True)
+        for weight in model.parameters()
+    )

@@ -26,7 +26,7 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, Any, None]:
     outer = vars(JOURNAL).copy()
     seed = item.config.getoption("--hypothesis-seed", None)
-    vars(JOURNAL).update(node=item.nodeid, checks=0, seed=seed, records=[])
+    vars(JOURNAL).update(node=item.nodeid, checks={}, seed=seed, records=[])
     yield
     vars(JOURNAL).update(outer)
 

@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from tensorfuzz.corpus.store import Corpus, Entry
-from tensorfuzz.engine.replay import as_replayed, replay
+from tensorfuzz.engine.admission import Unfit
+from tensorfuzz.engine.plans import stable_seed
+from tensorfuzz.engine.replay import as_replayed, replay, seen_beside, split_failures
 from tensorfuzz.engine.search import Search
+from tensorfuzz.engine.staircase import refuse_rounding_reference
 from tensorfuzz.engine.subject import Subject
 from tensorfuzz.engine.triggers import Mask
 from tensorfuzz.model.case import Case
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.finding import Finding, Mismatch, Passed, id_stem
 from tensorfuzz.report.failure import describe
-from tensorfuzz.testing.errors import Failure, NotChecked
+from tensorfuzz.testing.coverage import Ask, Coverage, too_little
+from tensorfuzz.testing.errors import Failure
 from tensorfuzz.testing.identity import Identity
 
-# A check in which less than this share of the cases could be judged has not passed.
-_LEAST_JUDGED = 1 / 3
+# The most draws that are added for one thing that was asked for and has nothing judged.
+_EXTRA_DRAWS = 8
 
 
 @dataclass
@@ -34,6 +38,7 @@ class Session:
     waivers: Mapping[str, str]
     # Whether a saved case is within what the check promises today.
     in_scope: Callable[[Case], bool]
+    coverage: Coverage
     pristine: Callable[[], Subject | None]
     # What the summary should say besides the counts.
     notes: list[str] = field(default_factory=list)
@@ -41,24 +46,59 @@ class Session:
     def __post_init__(self) -> None:
         choices = self.subject.choices(self.subject.spec.dtypes)
         self.search = Search(
-            self.subject, choices, pristine=self.pristine, decided=self._file_new_findings
+            self.subject,
+            choices,
+            pristine=self.pristine,
+            decided=self._file_new_findings,
+            watch=self.coverage.watch,
         )
+        # Failures on saved inputs, besides those that their entries stand for.
+        self._beside: list[tuple[Subject, Finding]] = []
         self._failed: list[tuple[Finding, Path | None]] = []
         self._seen: set[str] = set()
+        self._excused = False
 
     def run(self, seed: int, draws: int) -> Failure | None:
         self._replay_saved()
         if not self._failed:
-            self.search.run(seed, draws, enough=self._file_new_findings)
+            self._search(seed, draws)
         if self._failed:
-            text = "\n\n".join(describe(finding, path) for finding, path in self._failed)
+            text = "\n\n".join(
+                describe(finding, path, self.identity.command) for finding, path in self._failed
+            )
             again = "" if self._failed[0][1] and not self.search.tally.draws else f"\n  seed={seed}"
             return Failure(text + again, self._failed[0][0])
         self.notes += [
             f"The waiver for {name} was not needed." for name in self.waivers.keys() - self._seen
         ]
         tally = self.search.tally
-        return too_little(self.identity.name, tally.cases, tally.inconclusive + tally.unsupported)
+        if self._excused and tally.masked:
+            self.notes.append(
+                f"{tally.masked:,} cases failed like a finding above, and were excused."
+            )
+        gap = self.coverage.conclude(self.search.choices, self.notes)
+        unjudged = tally.inconclusive + tally.unsupported
+        required = unjudged - self.coverage.optional_cases if tally.cases else unjudged
+        return too_little(self.identity.name, tally.cases, required) or gap
+
+    def _search(self, seed: int, draws: int) -> None:
+        search = self.search
+        refuse_rounding_reference(self.subject)
+        search.run(seed, draws, enough=self._file_new_findings)
+        for ask, choices in self.coverage.missing(search.choices):
+            if self._failed:
+                break
+            enough = partial(self._is_settled, ask)
+            search.run(stable_seed(seed, ask), _EXTRA_DRAWS, False, enough, choices)
+        # These come last, since the search gives the same failure a smaller input.
+        for subject, finding in self._beside:
+            masks = search.masks if subject is self.subject else search.eager_masks
+            if not self._failed:
+                replace(search, subject=subject, masks=masks).record(finding)
+                self._file_new_findings()
+
+    def _is_settled(self, ask: Ask) -> bool:
+        return self._file_new_findings() or self.coverage.has(ask)
 
     def _replay_saved(self) -> None:
         entries, unreadable = (
@@ -80,17 +120,32 @@ class Session:
         if not all(map(self.in_scope, finding.calls)):
             self.notes.append(f"{finding.id} was skipped: it no longer fits this check.")
             return
-        verdict, version = replay(subject, finding), subject.runner.version
-        self.search.tally.count(verdict, finding.case.dtype, finding.case.derivative is not None)
+        try:
+            verdict, version = replay(subject, finding), subject.runner.version
+        except Unfit as unfit:
+            raise UsageError(
+                f"{entry.path} does not fit this check: {unfit}. Mend or remove it."
+            ) from None
+        self.search.tally.count(verdict, finding.case)
         if isinstance(verdict, Mismatch):
-            masks = self.search.masks if subject is self.subject else self.search.eager_masks
-            masks.append(Mask.of(finding))
-            self._decide(as_replayed(finding, verdict, version), entry.path)
+            self._replayed(subject, entry, verdict)
         elif not isinstance(verdict, Passed):
             self.notes.append(f"{finding.id} was skipped: {verdict.reason}.")
         elif finding.status != "fixed":
             then = finding.versions.get(subject.backend.name, "?")
             self.notes.append(f"{finding.id} now passes on {version}; it failed on {then}.")
+
+    def _replayed(self, subject: Subject, entry: Entry, verdict: Mismatch) -> None:
+        finding = entry.finding
+        excused = finding.status == "known" or finding.id in self.waivers
+        own, others = split_failures(finding, verdict, excused)
+        self._beside += [(subject, seen_beside(subject, finding, other)) for other in others]
+        if own is None:
+            self.notes.append(f"{finding.id} no longer fails as it did, but in another way.")
+            return
+        masks = self.search.masks if subject is self.subject else self.search.eager_masks
+        masks.append(Mask.of(finding))
+        self._decide(as_replayed(finding, own, subject.runner.version), entry.path)
 
     def _file_new_findings(self) -> bool:
         while self.search.findings:
@@ -112,18 +167,7 @@ class Session:
         if finding.fails(self.fail_on):
             self._failed.append((finding, path))
         elif finding.status == "known":
+            self._excused = True
             self.notes.append(f"{finding.id} still fails, and is known: {finding.reason}")
         else:
             self.notes.append(f"{finding.id} ({finding.severity}): {finding.mismatch.summary}")
-
-
-def too_little(name: str, judged: int, unjudged: Counter[str]) -> NotChecked | None:
-    total = judged + unjudged.total()
-    if judged > _LEAST_JUDGED * total:
-        return None
-    why = "; ".join(f"{reason} ({count})" for reason, count in unjudged.most_common(3))
-    return NotChecked(
-        f"Only {judged} of {total} cases of {name} could be judged, which is too few to pass: "
-        f"{why or 'none was valid'}. If the function is only defined for some inputs, say which "
-        "with inputs= or max_abs=."
-    )

@@ -27,9 +27,9 @@ from tensorfuzz.ops import registered
 from tensorfuzz.ops.catalogue import catalogue
 from tensorfuzz.report.failure import describe
 from tensorfuzz.testing.checking import resolve_seed
+from tensorfuzz.testing.coverage import too_little
 from tensorfuzz.testing.errors import Failure
 from tensorfuzz.testing.journal import JOURNAL
-from tensorfuzz.testing.session import too_little
 from tensorfuzz_strategies.spelling import unknown_name
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import os
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -19,7 +18,9 @@ from tensorfuzz.model.settings import ModeSettings
 from tensorfuzz.model.target import EAGER, Target
 from tensorfuzz.ops.spec import OpSpec
 from tensorfuzz.workers.execute import load_runtime
+from tensorfuzz.workers.forking import stop_openmp_threads
 from tensorfuzz.workers.graphs import in_mode
+from tensorfuzz.workers.isolation import Isolation
 from tensorfuzz.workers.process import WorkerProcess
 from tensorfuzz.workers.runner import LocalRunner, Runner
 from tensorfuzz.workers.snapshot import Snapshot, can_snapshot
@@ -45,7 +46,9 @@ class Venue(contextlib.ExitStack):
         # A function that tensorfuzz has wrapped may bring parts of the runtime with it.
         self._functions |= getattr(fn, "tensorfuzz_runtime", {})
         self._pickled: bytes | Exception | None = None
-        self._worker: WorkerProcess | None = None
+        self._worker: Runner | None = None
+        # What the summary should say about where the function ran.
+        self.notes: list[str] = []
         # The latest exception from the function, for its traceback.
         self.error: Exception | None = None
 
@@ -57,16 +60,21 @@ class Venue(contextlib.ExitStack):
         self.enter_context(runtime.get("borrowed", contextlib.nullcontext)(wide))
         # The function is captured before its first call, to see later whether it keeps state.
         if can_snapshot(self._backend, self._target):
-            self._worker = Snapshot(self._backend, self._target, self._functions)
-            self.callback(self._worker.close)
+            if isolate:
+                stop_openmp_threads()
+            self._worker = fork = Snapshot(self._backend, self._target, self._functions)
+            self.callback(fork.close)
+            if isolate:
+                self._worker = Isolation(fork, self._spawned, self._local, self.notes)
         else:
             self._pickled = _pickle(self._functions)
-        if isolate:
-            return self._subject(self._started_worker())
+        return self._subject(self._started_worker() if isolate else self._local())
+
+    def _local(self) -> LocalRunner:
         functions = dict(self._functions)
         if self._target.mode == EAGER:
             functions[USER_FUNCTION] = functools.partial(self._watched, functions[USER_FUNCTION])
-        return self._subject(LocalRunner(self._backend, self._target.mode, functions))
+        return LocalRunner(self._backend, self._target.mode, functions)
 
     def _watched(self, fn: Callable[..., Any], /, *args: Any, **attributes: Any) -> Any:
         try:
@@ -79,19 +87,29 @@ class Venue(contextlib.ExitStack):
         runner = in_mode(runner, self._backend, self._target.mode, self._settings)
         return Subject(self._spec, self._binding, self._backend, self._target, runner)
 
-    def _started_worker(self) -> WorkerProcess:
+    def _spawn(self, pickled: bytes | Exception | None) -> WorkerProcess:
+        if not isinstance(pickled, bytes):
+            raise UsageError(f"The function cannot be sent to a worker: {pickled}")
+        worker = WorkerProcess(self._backend, self._target, functions=pickled)
+        self.callback(worker.close)
+        _ = worker.version
+        return worker
+
+    def _spawned(self) -> WorkerProcess | None:
+        """For an isolated function, which this process has therefore never called."""
+        with contextlib.suppress(UsageError):
+            return self._spawn(_pickle(self._functions))
+        return None
+
+    def _started_worker(self) -> Runner:
         if self._worker is None:
-            if not isinstance(self._pickled, bytes):
-                raise UsageError(f"The function cannot be sent to a worker: {self._pickled}")
-            self._worker = WorkerProcess(self._backend, self._target, functions=self._pickled)
-            self.callback(self._worker.close)
+            self._worker = self._spawn(self._pickled)
         _ = self._worker.version
         return self._worker
 
     def pristine(self) -> Subject | None:
         """The function in a worker that can go back to before its first call, if it can be had."""
-        # A worker imports the user's module, which may itself hold this check.
-        if "TENSORFUZZ_WORKER" in os.environ:
+        if isinstance(self._worker, Isolation) and not self._worker.is_isolated:
             return None
         try:
             return self._subject(self._started_worker())

@@ -45,6 +45,7 @@ def split(outcome: Outcome, calls: Sequence[Message], counts: Sequence[int]) -> 
                 outcome.outputs[outputs : outputs + count],
                 outcome.derivatives[derivatives : derivatives + len(call["wrt"])],
                 tuple(own.index(position) for position in outcome.mutated if position in own),
+                strayed=tuple(own.index(p) for p in outcome.strayed if p in own),
             )
         )
         inputs, outputs = inputs + len(call["inputs"]), outputs + count

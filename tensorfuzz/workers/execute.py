@@ -13,6 +13,8 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from tensorfuzz.backends import staging
 from tensorfuzz.model import user_code
 from tensorfuzz.workers.messages import cause
@@ -22,6 +24,7 @@ Message = dict[str, Any]
 _STAGING = {name: getattr(staging, name) for name in ("staged", "exported", "within_graph")}
 _USER_CODE = {name: getattr(user_code, name) for name in ("as_outputs", "load_function")}
 _GRAPHS_KEPT = 32
+_USUAL_DTYPES = ("float32", "float64", "int32")
 
 
 def load_runtime(name: str) -> dict[str, Any]:
@@ -48,10 +51,16 @@ class Executor:
         self.mode = mode
         self._function = lru_cache(maxsize=256)(self._define)
         self._graphs: dict[object, Callable[..., Any]] = {}
+        # What the op last returned, to explain an exception that came after it.
+        self._results: Any = ()
         runtime.get("setup", lambda: None)()
 
     def describe(self) -> Message:
-        return {"version": self.runtime["version"](), "devices": self.runtime["devices"]()}
+        return {
+            "version": self.runtime["version"](),
+            "devices": self.runtime["devices"](),
+            "default_dtypes": self.runtime.get("default_dtypes", dict)(),
+        }
 
     def _define(self, source: str, name: str = "op") -> Callable[..., Any]:
         # Compilers that read a function's source find it in linecache.
@@ -73,16 +82,50 @@ class Executor:
         index = tuple(slice(*span) for span in spans)
         return self.runtime["to_view"](storage, axes, index, shape), storage
 
-    def _pack(self, tensor: Any) -> Packed:
-        return pack(self.runtime["to_numpy"](tensor), self.runtime["dtype_name"](tensor))
+    def _holds(self, dtype: str, device: str) -> bool:
+        """Whether the framework can make even the smallest tensor of this dtype."""
+        ones = np.ones(1, "float32" if dtype == "bfloat16" else dtype)
+        try:
+            self.runtime["to_tensor"](ones, dtype, device)
+        except Exception:
+            return False
+        return True
 
-    def _changed(self, storage: Any, before: Packed) -> bool:
+    def _lacks_a_dtype(self, operands: list[Any], device: str) -> bool:
+        """True if it holds none of some operand's dtype, on a device that otherwise works."""
+        lacking = any(not self._holds(operand[0][0], device) for operand in operands if operand)
+        return lacking and any(self._holds(dtype, device) for dtype in _USUAL_DTYPES)
+
+    def _pack(self, tensor: Any) -> Packed:
+        values = self.runtime["to_numpy"](tensor)
+        if values.dtype.kind not in "biufcV":
+            raise TypeError(f"the result holds {values.dtype.name}, not numbers")
+        return pack(values, self.runtime["dtype_name"](tensor))
+
+    def _changes(self, storage: Any, before: Packed) -> np.ndarray | None:
+        """Where a storage no longer holds what it did; None if that is nowhere."""
         after = self._pack(storage)
         if after[3] == before[3] and after[2] == before[2]:
-            return False
-        # A conversion may change the bits of a NaN, which is no mutation.
+            return None
         old, new = unpack(before), unpack(after)
-        return old.shape != new.shape or bool(((old != new) & ((old == old) | (new == new))).any())
+        if old.shape != new.shape:
+            return np.ones(old.shape, bool)
+        # A conversion may change the bits of a NaN, which is no mutation.
+        changed = np.array((old != new) & ((old == old) | (new == new)))
+        return changed if changed.any() else None
+
+    def _writes(self, operands: list[Any], storages: list[Any]) -> Message:
+        """The operands that the call changed, and those that it changed outside their view."""
+        mutated, strayed = [], []
+        for position, (operand, storage) in enumerate(zip(operands, storages)):
+            if operand is None or (changed := self._changes(storage, operand[0])) is None:
+                continue
+            mutated.append(position)
+            if operand[1] is not None:
+                axes, spans, _ = operand[1]
+                changed.transpose(axes)[tuple(slice(*span) for span in spans)] = False
+                strayed += [position] * bool(changed.any())
+        return {"mutated": mutated, "strayed": strayed}
 
     def _misplaced(self, outputs: Any, call: Message) -> list[tuple[int, str]]:
         # With neither an input nor a scope, nothing has told the op where to run.
@@ -99,23 +142,24 @@ class Executor:
         try:
             placed = [self._place(operand, call["device"]) for operand in operands]
         except Exception as error:
-            return _raised(error, declined=True)
+            return _raised(error, "inputs", self._lacks_a_dtype(operands, call["device"]))
         try:
             with self.runtime.get("device_scope", _anywhere)(call["device"], call["inputs"]):
                 outputs, derivatives = self._call(call, [tensor for tensor, _ in placed])
+            self._results = outputs
             # Reading results back is part of the call: some frameworks only fail then.
             return {
                 "outputs": [self._pack(output) for output in outputs],
                 "derivatives": [None if d is None else self._pack(d) for d in derivatives],
                 "misplaced": self._misplaced(outputs, call),
-                "mutated": [
-                    position
-                    for position, (operand, (_, storage)) in enumerate(zip(operands, placed))
-                    if operand is not None and self._changed(storage, operand[0])
-                ],
+                **self._writes(operands, [storage for _, storage in placed]),
             }
         except Exception as error:
-            return _raised(error, declined=False)
+            if (foreign := _foreign_output(self._results)) is not None:
+                return _raised(TypeError(foreign), "result")
+            return _raised(error, "call")
+        finally:
+            self._results = ()
 
     def _call(self, call: Message, tensors: list[Any]) -> tuple[Any, Any]:
         first, second = len(call["inputs"]), len(call["inputs"]) + len(call["upstream"])
@@ -132,7 +176,14 @@ class Executor:
     ) -> Callable[..., Any]:
         """The call's op, or if it asks for a derivative, the function that gives that."""
         op = stage(self._function(call["source"]))
-        return partial(self.runtime[call["derivative"]], op) if call["derivative"] else op
+        if call["derivative"] is None:
+            return op
+
+        def watched(*inputs: Any) -> Any:
+            self._results = op(*inputs)
+            return self._results
+
+        return partial(self.runtime[call["derivative"]], watched)
 
     def _staged(self, call: Message) -> Callable[..., Any]:
         """Like `_eager`, but through a graph, which later calls with the same key reuse."""
@@ -160,5 +211,18 @@ def _anywhere(device: str, inputs: list[Any]) -> Any:
     return contextlib.nullcontext()
 
 
-def _raised(error: Exception, declined: bool) -> Message:
-    return {"raised": (type(error).__name__, cause(str(error))[:4000], declined)}
+def _foreign_output(outputs: Any) -> str | None:
+    """Names an output that is a Python or a NumPy object, and no framework's tensor."""
+    names = {}
+    for position, output in enumerate(outputs):
+        which = f"Output {position}" if len(outputs) > 1 else "The output"
+        if isinstance(output, np.ndarray | np.generic):
+            names[output.dtype.kind in "biufc"] = f"{which} is a NumPy array of {output.dtype.name}"
+        elif not hasattr(output, "dtype"):
+            names[False] = f"{which} is a Python {type(output).__name__}"
+    # Some frameworks take NumPy's numbers, so any other object is the likelier cause.
+    return names.get(False) or names.get(True)
+
+
+def _raised(error: Exception, stage: str, declined: bool = False) -> Message:
+    return {"raised": (type(error).__name__, cause(str(error))[:4000], declined, stage)}

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from tensorfuzz.model.settings import ModeSettings
 from tensorfuzz.model.target import EAGER
 from tensorfuzz.workers.bundles import merge, split
 from tensorfuzz.workers.execute import Message
-from tensorfuzz.workers.runner import Runner, encode
+from tensorfuzz.workers.runner import Past, Runner, encode
 
 _NOT_RUN = Raised("NotImplementedError", "its graph failed on an earlier case", declined=True)
 
@@ -47,6 +48,15 @@ def _marked(outcome: Outcome, mode: Mode) -> Outcome:
     if isinstance(outcome, Raised) and mode.declines(outcome.exception, outcome.message):
         return replace(outcome, declined=True)
     return outcome
+
+
+def _as_fixed_batch(outcome: Outcome, mode: Mode) -> Outcome:
+    """For a graph with a free dim: a refusal, if the exception says that the size is needed."""
+    if not (isinstance(outcome, Raised) and mode.fixed_batch):
+        return outcome
+    if not re.search(mode.fixed_batch, f"{outcome.exception}: {outcome.message}", re.DOTALL):
+        return outcome
+    return Raised("NotImplementedError", f"it needs a fixed batch size: {outcome.message}")
 
 
 def in_mode(
@@ -81,6 +91,19 @@ class GraphRunner:
     @property
     def devices(self) -> list[str]:
         return self.eager.devices
+
+    @property
+    def default_dtypes(self) -> Mapping[str, str]:
+        return self.eager.default_dtypes
+
+    @property
+    def cpu_seconds(self) -> float:
+        return self.eager.cpu_seconds
+
+    @property
+    def past(self) -> Past:
+        # To run its calls again would be to build their graphs again.
+        return Past(self.eager.past.ops)
 
     def restart(self) -> None:
         self._built.clear()
@@ -123,11 +146,14 @@ class GraphRunner:
             groups.setdefault(_graph_key(call), []).append(position)
         outcomes: dict[int, Outcome] = {}
         structures = []
+        patience = patience or self._mode.patience
+        # A caller that waits longer, to be sure of a hang, does so for the rehearsal too.
+        eager_patience = self._eager_mode.patience * max(patience / self._mode.patience, 1)
         for key, positions in groups.items():
             outputs = 0
             # What fails eagerly is not worth a graph, and would spoil one that it shared.
             while positions and not outputs and self._mode.rehearses and key not in self._built:
-                (rehearsal,) = self.eager.run([calls[positions[0]]], self._eager_mode.patience)
+                (rehearsal,) = self.eager.run([calls[positions[0]]], eager_patience)
                 if isinstance(rehearsal, Returned) and rehearsal.outputs:
                     outputs = len(rehearsal.outputs)
                 else:
@@ -139,7 +165,7 @@ class GraphRunner:
             if positions:
                 structures.append(_Structure(positions, [calls[p] for p in positions], outputs))
         for bundle in self._bundles(structures):
-            results = self._run_bundle(bundle, patience or self._mode.patience)
+            results = self._run_bundle(bundle, patience)
             for structure, result in zip(bundle, results):
                 outcomes |= dict(zip(structure.positions, result))
         return [outcomes[position] for position in range(len(calls))]
@@ -181,6 +207,8 @@ class GraphRunner:
         keep = str(self.keep.resolve() / f"{self._name}-{key}") if self.keep else None
         first = self._staged(calls[0], keep, self.validator)
         outcomes = self.eager.run([first], patience)
+        if first["free"]:
+            outcomes = [_as_fixed_batch(outcomes[0], self._mode)]
         if isinstance(outcomes[0], Returned) and calls[1:]:
             # Most of a mode's patience is for building.
             rest = [call | {"graph": first["graph"]} for call in calls[1:]]

@@ -9,16 +9,22 @@ from __future__ import annotations
 import contextlib
 import importlib.util
 import os
-import resource
-import select
+import shutil
 import signal
 import socket
 import sys
+import threading
+import time
 import traceback
 import warnings
 from collections.abc import Callable
+from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
+
+# Sent ahead of a reply, as often as this, while the call is busy importing a module.
+IMPORTING = "importing"
+_BEAT_SECONDS = 0.1
 
 
 def _import_package() -> None:
@@ -46,10 +52,42 @@ def _serve(channel: socket.socket, config: dict[str, Any]) -> None:
             channel, {"failed": (type(error).__name__, str(error), getattr(error, "name", ""))}
         )
         return
+    sending = threading.Lock()
+
+    def send(message: Any) -> None:
+        with sending:
+            wire.send(channel, message)
+
+    threading.Thread(
+        target=_report_imports, args=[threading.get_ident(), send], daemon=True
+    ).start()
     with contextlib.suppress(EOFError, ConnectionError):
         while True:
             for call in wire.receive(channel):
-                wire.send(channel, executor.run(call))
+                send(executor.run(call) | {"cpu": sum(os.times()[:4])})
+
+
+def _report_imports(thread: int, send: Callable[[Any], None]) -> None:
+    """Frameworks import much of themselves on first use, which must not count towards a hang."""
+    with contextlib.suppress(OSError):
+        while True:
+            time.sleep(_BEAT_SECONDS)
+            if _is_importing(thread):
+                send(IMPORTING)
+
+
+def _is_importing(thread: int) -> bool:
+    frame = sys._current_frames().get(thread)
+    while frame is not None and not frame.f_code.co_filename.startswith("<frozen importlib"):
+        frame = frame.f_back
+    return frame is not None
+
+
+def forbid_core_dumps() -> None:
+    # Only POSIX has this module, and `check` imports this file everywhere.
+    import resource
+
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
 def _unship(paths: list[str], pickled: bytes) -> dict[str, Any]:
@@ -83,17 +121,20 @@ def supervise(
         try:
             wire.send(control, pid)
             while (status := os.waitpid(pid, os.WNOHANG))[0] == 0:
-                if select.select([control], [], [], 0.02)[0]:
+                if wait([control], 0.02):
                     raise EOFError
             wire.send(control, os.waitstatus_to_exitcode(status[1]))
         except (EOFError, ConnectionError):
-            os.killpg(0, signal.SIGKILL)
+            os.kill(pid, signal.SIGKILL)
+            break
+    shutil.rmtree(config["scratch"], ignore_errors=True)
+    os.killpg(0, signal.SIGKILL)
 
 
 def main() -> None:
     sys.path[:] = [path for path in sys.path if path != os.path.dirname(os.path.abspath(__file__))]
     warnings.simplefilter("ignore")
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    forbid_core_dumps()
     _import_package()
     from tensorfuzz.workers import execute, wire
 
@@ -105,7 +146,6 @@ def main() -> None:
         with contextlib.suppress(Exception):
             runtime = execute.load_runtime(config["runtime"])
     supervise(control, config, runtime.get("import_lazy_modules"))
-    os._exit(0)
 
 
 if __name__ == "__main__":

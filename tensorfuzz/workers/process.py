@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import contextlib
-import itertools
 import os
 import re
-import select
 import signal
 import socket
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Mapping, Sequence
+from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import psutil
 
 from tensorfuzz.backends.backend import Backend
@@ -26,7 +27,9 @@ from tensorfuzz.model.outcome import Died, Outcome
 from tensorfuzz.model.target import Target
 from tensorfuzz.workers import wire
 from tensorfuzz.workers.execute import Message
-from tensorfuzz.workers.runner import decode
+from tensorfuzz.workers.main import IMPORTING
+from tensorfuzz.workers.runner import Past, decode
+from tensorfuzz.workers.scratch import Scratch
 
 _MEGABYTE = 2**20
 # How far memory may grow within one call, and over many calls before a quiet restart.
@@ -34,8 +37,10 @@ RUNAWAY_MEMORY = 2048 * _MEGABYTE
 _LEAKED_MEMORY = 768 * _MEGABYTE
 _START_SECONDS = 300.0
 _POLL_SECONDS = 0.05
+_CALLS_KEPT = 128
+_COMPILER_SECONDS = 180.0
 # A process that uses no CPU for this long is stuck, however long its mode may take to compile.
-_DEADLOCK_SECONDS = 10.0
+DEADLOCK_SECONDS = 10.0
 # The time and the thread with which glog starts a line would make each crash read differently.
 _LOG_STAMP = re.compile(r"^[EF]\d+ [\d:.]+ +\d+ ")
 # Lines that say why a process died, the surest first.
@@ -44,7 +49,17 @@ _TELLING = (re.compile(r"(?i)^F\d|check failed"), re.compile(r"(?i)error(?! mess
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
+def require_posix() -> None:
+    if not hasattr(os, "fork"):
+        raise UsageError(
+            "Worker processes need a POSIX system, such as Linux, macOS or WSL. "
+            "Here only tensorfuzz.check works, without isolate=True."
+        )
+
+
 class WorkerProcess:
+    longest_idle = DEADLOCK_SECONDS
+
     def __init__(
         self,
         backend: Backend,
@@ -60,14 +75,19 @@ class WorkerProcess:
         self._backend, self._target, self._python = backend, target, python or sys.executable
         self._child: psutil.Process | None = None
         self._description: Message = {}
+        self.cpu_seconds = 0.0
+        self._ops: set[str] = set()
+        self._calls: deque[Message] = deque(maxlen=_CALLS_KEPT)
         self._start_supervisor()
 
     def _start_supervisor(self) -> None:
+        require_posix()
+        self._scratch = Scratch()
         self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115
         self._control, theirs = socket.socketpair()
         with theirs:
             config = {"runtime": self._backend.runtime, "mode": self._target.mode}
-            self._supervisor = self._launch(theirs, config)
+            self._supervisor = self._launch(theirs, config | {"scratch": str(self._scratch.path)})
 
     def _launch(self, control: socket.socket, config: Message) -> Any:
         """Start the supervisor in a session of its own. The result has `pid` and `wait`."""
@@ -86,10 +106,11 @@ class WorkerProcess:
                 stdin=subprocess.DEVNULL,
                 stdout=self._log,
                 stderr=self._log,
-                env=defaults | dict(os.environ),
+                env=defaults | dict(os.environ) | self._scratch.environment(self._backend.scratch),
                 start_new_session=True,
             )
         except OSError as error:
+            self._scratch.remove()
             raise UsageError(
                 f"Cannot run {self._python} for {self._backend.name}: {error.strerror}"
             ) from None
@@ -110,7 +131,7 @@ class WorkerProcess:
             self._description = wire.receive(self._channel)
             self._channel.settimeout(None)
             if "failed" not in self._description:
-                self._baseline = child.memory_info().rss
+                self._baseline, self._used = child.memory_info().rss, sum(child.cpu_times()[:4])
                 return child
         except (EOFError, OSError, psutil.Error):
             self._description = {"failed": ("it stopped", self._last_words(), "")}
@@ -134,47 +155,70 @@ class WorkerProcess:
     def devices(self) -> list[str]:
         return list(self._described()["devices"])
 
+    @property
+    def default_dtypes(self) -> Mapping[str, str]:
+        return dict(self._described()["default_dtypes"])
+
+    @property
+    def past(self) -> Past:
+        return Past(frozenset(self._ops), tuple(self._calls))
+
     def run(self, calls: Sequence[Message], patience: float | None = None) -> list[Outcome]:
         child = self._start_child()
         patience = patience or self._backend.modes[self._target.mode].patience
         self._log.truncate(0)
         self._log.seek(0)
         outcomes: list[Outcome] = []
+        self._ops.update(call["op"] for call in calls)
+        self._calls.extend(call for call in calls if "graph" not in call)
         try:
             wire.send(self._channel, calls)
             for _ in calls:
-                if (stuck := self._wait(child, patience)) is not None:
+                if isinstance(reply := self._reply(child, patience), Died):
                     self.restart()
-                    return [*outcomes, stuck]
-                outcomes.append(decode(wire.receive(self._channel)))
+                    self.cpu_seconds += patience
+                    return [*outcomes, reply]
+                self.cpu_seconds += reply["cpu"] - self._used
+                self._used = reply["cpu"]
+                outcomes.append(decode(reply))
             if child.memory_info().rss > self._baseline + _LEAKED_MEMORY:
                 self.restart()
         except (EOFError, ConnectionError, psutil.Error):
             return [*outcomes[: len(calls) - 1], Died("crash", self._cause_of_death())]
         return outcomes
 
+    def _reply(self, child: psutil.Process, patience: float) -> Message | Died:
+        """The next reply. Patience starts afresh while the worker is importing a module."""
+        began = time.monotonic()
+        while (stuck := self._wait(child, patience)) is None:
+            if (message := wire.receive(self._channel)) != IMPORTING:
+                return dict(message)
+            if time.monotonic() > began + _START_SECONDS:
+                return Died("hang", f"was still importing after {_START_SECONDS:.0f} s")
+        return stuck
+
     def _wait(self, child: psutil.Process, patience: float) -> Died | None:
-        """Wait for a reply. Hangs are measured in CPU time, so a busy machine causes none."""
-        if select.select([self._channel], [], [], _POLL_SECONDS)[0]:
+        """Wait for a message. Hangs are measured in CPU time, so a busy machine causes none."""
+        if wait([self._channel], _POLL_SECONDS):
             return None
-        first: float | None = None
-        idle = min(2 * patience, _DEADLOCK_SECONDS)
-        last, memory, progressed = 0.0, child.memory_info().rss, time.monotonic()
-        for poll in itertools.count(1):
-            if select.select([self._channel], [], [], _POLL_SECONDS)[0]:
-                break
+        idle = min(2 * patience, self.longest_idle)
+        memory, progressed, first, last = child.memory_info().rss, time.monotonic(), None, 0.0
+        polls = 0
+        while not wait([self._channel], _POLL_SECONDS):
             if child.memory_info().rss > memory + RUNAWAY_MEMORY:
                 return Died("crash", f"used over {RUNAWAY_MEMORY // _MEGABYTE} MB more memory")
-            if poll % 5:
+            if (polls := polls + 1) % 5:
                 continue  # Listing a process's children is slow.
-            used = _cpu_seconds(child)
+            own = sum(child.cpu_times()[:2])
+            used = np.array([own, _cpu_seconds(child) - own])
             first = used if first is None else first
-            if used > last + 0.05:
-                last, progressed = used, time.monotonic()
-            if used - first > patience:
+            if used.sum() > last + 0.05:
+                last, progressed = used.sum(), time.monotonic()
+            # A compiler that the worker has started gets the time that building a graph may take.
+            if (used - first > (patience, max(patience, _COMPILER_SECONDS))).any():
                 return Died("hang", f"gave no answer in {patience:.3g} s")
             if time.monotonic() - progressed > idle:
-                return Died("hang", f"gave no answer, and did nothing for {idle:.3g} s")
+                return Died("hang", f"gave no answer, and did nothing for {idle:.3g} s", idle=True)
         return None
 
     def _last_words(self) -> str:
@@ -197,16 +241,20 @@ class WorkerProcess:
         child, self._child = self._child, None
         if child is None:
             return 0
-        if not select.select([self._control], [], [], grace)[0]:
+        self._ops.clear()
+        self._calls.clear()
+        if not wait([self._control], grace):
             with contextlib.suppress(psutil.Error):
                 for process in (*child.children(recursive=True), child):
                     process.kill()
         self._channel.close()
         try:
-            return int(wire.receive(self._control))
+            status = int(wire.receive(self._control))
         except (EOFError, OSError):
             self.close()
             return -signal.SIGKILL
+        self._scratch.trim()
+        return status
 
     def restart(self) -> None:
         self._reap(grace=0.0)
@@ -220,6 +268,7 @@ class WorkerProcess:
             os.killpg(self._supervisor.pid, signal.SIGKILL)
         self._supervisor.wait()
         self._child = None
+        self._scratch.remove()
         for resource in (self._control, getattr(self, "_channel", None), self._log):
             if resource is not None:
                 resource.close()

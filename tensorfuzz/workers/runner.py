@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -15,12 +15,31 @@ from tensorfuzz.workers.wire import Packed, pack, unpack
 from tensorfuzz_strategies.layouts import arrange
 
 
+class Past(NamedTuple):
+    """The ops that a worker has run, and its latest calls."""
+
+    ops: frozenset[str] = frozenset()
+    calls: tuple[Message, ...] = ()
+
+
 class Runner(Protocol):
     @property
     def version(self) -> str: ...
 
     @property
     def devices(self) -> list[str]: ...
+
+    @property
+    def default_dtypes(self) -> Mapping[str, str]:
+        """Fields of `DtypeRules` that the framework reports for itself."""
+
+    @property
+    def cpu_seconds(self) -> float:
+        """The CPU time that calls have taken outside this process."""
+
+    @property
+    def past(self) -> Past:
+        """What has run since the last restart."""
 
     def run(self, calls: Sequence[Message], patience: float | None = None) -> list[Outcome]:
         """One outcome for each call, or fewer if the last one is `Died`."""
@@ -44,6 +63,7 @@ def encode(case: Case, source: str, strided: bool) -> Message:
     paths = list(case.tensors)
     inputs = [*case.tensors.values(), *([case.out] if case.out else [])]
     return {
+        "op": case.op,
         "source": source,
         "inputs": [_operand(tensor, strided) for tensor in inputs],
         "derivative": case.derivative,
@@ -65,6 +85,7 @@ def decode(reply: Message) -> Outcome:
         tuple(packed and Result(unpack(packed), packed[0]) for packed in reply["derivatives"]),
         tuple(reply["mutated"]),
         tuple(map(tuple, reply["misplaced"])),
+        tuple(reply["strayed"]),
     )
 
 
@@ -76,6 +97,8 @@ class LocalRunner:
         description = self._executor.describe()
         self.version: str = description["version"]
         self.devices: list[str] = description["devices"]
+        self.default_dtypes: Mapping[str, str] = description["default_dtypes"]
+        self.cpu_seconds, self.past = 0.0, Past()
 
     def run(self, calls: Sequence[Message], patience: float | None = None) -> list[Outcome]:
         # Overflow on a hostile input is expected, and a suite may turn warnings into errors.

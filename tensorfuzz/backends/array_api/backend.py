@@ -14,7 +14,7 @@ BACKEND = Backend(
     else f"install the module {_NAMESPACE!r}, which TENSORFUZZ_ARRAY_API names",
     runtime="tensorfuzz.backends.array_api.runtime",
     bindings="tensorfuzz.backends.array_api.bindings",
-    # The standard lets a namespace choose its default dtypes. These are the 64-bit ones.
+    # For a namespace that is too old to report its default dtypes.
     dtypes=DtypeRules(
         promote=numpy_promotion,
         to_float=lambda dtype: "float64",

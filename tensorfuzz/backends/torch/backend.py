@@ -62,5 +62,7 @@ BACKEND = Backend(
     modes=_MODES,
     strided=True,
     forks=True,
+    # Not TMPDIR: inductor's precompiled headers lie there, are bounded, and are slow to make.
+    scratch=("TORCHINDUCTOR_CACHE_DIR",),
     environment={"TORCHINDUCTOR_COMPILE_THREADS": "1"},
 )

@@ -94,7 +94,7 @@ def _mixed(draw: st.DrawFn, dtype: str) -> Args:
 
 
 def _mixed_arithmetic(x: Any, y: Any, operation: str) -> Any:
-    return getattr(np, operation)(x, y)
+    return {"add": np.add, "multiply": np.multiply}[operation](x, y)
 
 
 @op("type_promotion", _mixed_arithmetic, dtypes=ALL, returns=promoted, elementwise=True)

@@ -20,7 +20,9 @@ _MIXED = Undefined("The standard promotes only within a kind.", _mixes_kinds)
 BINDINGS = {
     "astype": bind("xp.astype(x, dtype_of(dtype))"),
     "type_promotion": bind(
-        "getattr(xp, operation)(x, y)", _MIXED, operator='x + y if operation == "add" else x * y'
+        'xp.add(x, y) if operation == "add" else xp.multiply(x, y)',
+        _MIXED,
+        operator='x + y if operation == "add" else x * y',
     ),
     "result_type": bind("xp.zeros((), dtype=xp.result_type(x, y))", _MIXED),
 }

@@ -1,5 +1,6 @@
 """Moving tensors between NumPy and the namespace that TENSORFUZZ_ARRAY_API names."""
 
+import functools
 import importlib
 import os
 import sys
@@ -27,17 +28,30 @@ def devices() -> list[str]:
     return ["cpu"]
 
 
+def default_dtypes() -> dict[str, str]:
+    """Empty for a namespace that predates the standard's inspection API."""
+    if not hasattr(xp, "__array_namespace_info__"):
+        return {}
+    defaults = xp.__array_namespace_info__().default_dtypes()
+    kinds = {"default_float": "real floating", "default_int": "integral", "index": "indexing"}
+    return {field: dtype_name(xp.zeros((), dtype=defaults[kind])) for field, kind in kinds.items()}
+
+
+@functools.cache
+def holds(name: str) -> bool:
+    """A namespace may have a name for a dtype, and still make arrays of a narrower one."""
+    known = name in STANDARD_DTYPES and hasattr(xp, name)
+    return known and dtype_name(xp.zeros((), dtype=getattr(xp, name))) == name
+
+
 def dtype_of(name: str | None) -> Any:
-    if name is not None and not (name in STANDARD_DTYPES and hasattr(xp, name)):
+    if name is not None and not holds(name):
         raise TypeError(f"The Array API namespace has no {name}")
     return None if name is None else getattr(xp, name)
 
 
 def to_tensor(array: np.ndarray, dtype: str, device: str) -> Any:
-    tensor = xp.asarray(array, dtype=dtype_of(dtype))
-    if dtype_name(tensor) != dtype:
-        raise TypeError(f"The Array API namespace turns {dtype} into {dtype_name(tensor)}")
-    return tensor
+    return xp.asarray(array, dtype=dtype_of(dtype))
 
 
 def to_numpy(tensor: Any) -> np.ndarray:

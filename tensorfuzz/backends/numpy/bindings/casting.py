@@ -7,7 +7,8 @@ BINDINGS = {
         out='np.copyto(out, x, casting="unsafe")',
     ),
     "type_promotion": bind(
-        "getattr(np, operation)(x, y)", operator='x + y if operation == "add" else x * y'
+        'np.add(x, y) if operation == "add" else np.multiply(x, y)',
+        operator='x + y if operation == "add" else x * y',
     ),
     "result_type": bind("np.zeros((), np.result_type(x, y))"),
 }

@@ -1,3 +1,7 @@
+from typing import Any
+
+import numpy as np
+
 from tensorfuzz.backends.axis_bindings import (
     NO_PERIODIC,
     NUMPY_CREATION,
@@ -5,7 +9,19 @@ from tensorfuzz.backends.axis_bindings import (
     WINDOWS,
     returning,
 )
-from tensorfuzz.backends.binding import bind
+from tensorfuzz.backends.binding import Convention, bind
+
+
+def _with_rounded_step(original: Any, start: Any, stop: Any, step: Any, dtype: str | None) -> Any:
+    exact = original(start=start, stop=stop, step=step, dtype=dtype)
+    if dtype not in ("float16", "float32"):
+        return exact
+    first, second = np.array([start, start + step], dtype)
+    return float(first) + float(second - first) * np.arange(exact.size)
+
+
+# The "Warnings" of https://numpy.org/doc/stable/reference/generated/numpy.arange.html
+_ROUNDED_STEP = Convention("The step is dtype(start + step) - dtype(start).", _with_rounded_step)
 
 BINDINGS = {
     **{
@@ -14,6 +30,7 @@ BINDINGS = {
     },
     **{name: bind(f"np.{name}(n, k, m)") for name in ("tril_indices", "triu_indices")},
     **{name: bind(f"np.{name}(length)", NO_PERIODIC, WINDOW_IN_DOUBLE) for name in WINDOWS},
+    "arange": bind("np.arange(start, stop, step, dtype=dtype_of(dtype))", _ROUNDED_STEP),
     "vander": bind(
         "np.vander(x, n, increasing)", returning("The dtype is promoted with int.", "float64")
     ),

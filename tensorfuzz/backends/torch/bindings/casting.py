@@ -17,10 +17,10 @@ _COMPLEX32 = Lacks("a complex32 result, which NumPy cannot hold", _is_complex32)
 BINDINGS = {
     "astype": bind("x.to(dtype_of(dtype))", out="out.copy_(x)"),
     "type_promotion": bind(
-        "getattr(torch, operation)(x, y)",
+        'torch.add(x, y) if operation == "add" else torch.multiply(x, y)',
         ZERO_DIM_YIELDS,
         _COMPLEX32,
-        method="getattr(x, operation)(y)",
+        method='x.add(y) if operation == "add" else x.multiply(y)',
         operator='x + y if operation == "add" else x * y',
     ),
     "result_type": bind("torch.zeros((), dtype=torch.result_type(x, y))"),

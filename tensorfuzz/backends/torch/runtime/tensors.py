@@ -13,8 +13,10 @@ def version() -> str:
 
 
 def devices() -> list[str]:
-    accelerator = torch.accelerator.current_accelerator() if hasattr(torch, "accelerator") else None
-    count = torch.accelerator.device_count() if accelerator else 0
+    # In torch 2.6 current_accelerator() raises where there is none.
+    if not (hasattr(torch, "accelerator") and torch.accelerator.is_available()):
+        return ["cpu"]
+    accelerator, count = torch.accelerator.current_accelerator(), torch.accelerator.device_count()
     return ["cpu", *(f"{accelerator}:{index}" for index in range(count))]
 
 

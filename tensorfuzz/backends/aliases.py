@@ -1,0 +1,71 @@
+"""What frameworks call the catalogue's ops, as read from the bindings."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from fnmatch import fnmatchcase
+from functools import cache
+
+from tensorfuzz.backends.index import backend_names
+from tensorfuzz.backends.registry import get_backend
+
+_BACKEND_OF = {"tf": "tensorflow", "np": "numpy", "jnp": "jax", "lax": "jax", "flow": "oneflow"}
+_BACKEND_OF |= {"aten": "torch", "f": "torch", "xp": "array_api"}
+# Bindings of any op convert and gather their arguments with these.
+_PLUMBING = {"tuple", "list", "int", "float", "bool", "len", "getattr", "isinstance", "dict"}
+
+
+def _key(name: str) -> str:
+    return name.replace("_", "").lower()
+
+
+def _called(expression: ast.expr) -> Iterator[tuple[str, bool]]:
+    """The names that an expression calls, each with whether it gives the result itself."""
+    outermost, results = set(), [expression]
+    while results:
+        outermost.add(node := results.pop())
+        if isinstance(node, ast.IfExp):
+            results += [node.body, node.orelse]
+        elif isinstance(node, ast.Subscript | ast.Attribute):
+            results.append(node.value)
+        elif isinstance(node, ast.Call) and isinstance(node.func, ast.Call):
+            results.append(node.func)
+        elif isinstance(node, ast.Call) and getattr(node.func, "id", None) in _PLUMBING:
+            results += node.args
+    for call in ast.walk(expression):
+        if isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute):
+            yield call.func.attr, call in outermost
+
+
+@cache
+def _callers(backend: str) -> dict[tuple[str, bool], list[str]]:
+    ops = defaultdict(list)
+    for op, binding in get_backend(backend).ops.items():
+        for source in binding.forms.values():
+            for name, outermost in _called(ast.parse(source, mode="eval").body):
+                ops[_key(name), outermost].append(op)
+    return dict(ops)
+
+
+def ops_named(name: str, ops: Collection[str]) -> list[str]:
+    """Those of `ops` that a name or a glob selects, or else that a framework calls so."""
+    if matching := [op for op in ops if fnmatchcase(op, name)]:
+        return matching
+    parts = re.split(r"\.|::", name.strip())
+    if "aten" in parts[:-1]:
+        # What follows the op's name is an overload, as in aten.add.Tensor.
+        parts = parts[: parts.index("aten") + 2]
+    key, prefix = _key(parts[-1]), parts[0].lower() if len(parts) > 1 else ""
+    if same := [op for op in ops if _key(op) == key]:
+        return same
+    own = _BACKEND_OF.get(prefix, prefix)
+    everyone = list(backend_names())
+    for backends in [[own]] * (own in everyone) + [everyone]:
+        for outermost in (True, False):
+            callers = {op for b in backends for op in _callers(b).get((key, outermost), ())}
+            if found := [op for op in ops if op in callers]:
+                return found
+    return []

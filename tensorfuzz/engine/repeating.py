@@ -1,0 +1,111 @@
+"""Whether a failure happens again, how often, and whether an earlier op is to blame for it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from tensorfuzz.engine.subject import Subject, Trial
+from tensorfuzz.model.finding import Frequency, Inconclusive, Mismatch, failure_like
+from tensorfuzz.workers.runner import Past
+
+INHERITED = Inconclusive("a failure needed what an earlier op had left in the worker")
+_STALLED = Inconclusive("a call gave no answer once, and was quick when repeated")
+# To measure a rare failure: the most calls and CPU seconds, and the failures that are enough.
+_CALLS, _SECONDS, _ENOUGH = 2000, 3.0, 3
+_CALLS_AT_ONCE = 25
+# A failure counts as certain once it has happened this many times in a row.
+_STEADY = 4
+
+
+def count_failures(
+    subject: Subject, trial: Trial, mismatch: Mismatch, calls: int, seconds: float, enough: int
+) -> tuple[list[Mismatch], int]:
+    """Repeat a call until one limit is reached. Gives its failures, and the calls made."""
+    failures: list[Mismatch] = []
+    made, end = 0, subject.cpu_time() + seconds
+    while made < calls and len(failures) < enough and subject.cpu_time() < end:
+        verdicts = subject.run([trial] * min(made + 1, _CALLS_AT_ONCE), 2 * subject.mode.patience)
+        failures += filter(None, (failure_like(verdict, mismatch) for verdict in verdicts))
+        made += len(verdicts)
+    return failures, made
+
+
+def with_frequency(subject: Subject, trial: Trial, mismatch: Mismatch) -> Mismatch:
+    """The failure with how often it happens, the call that first showed it included."""
+    enough = 1 if mismatch.severity == "crash" else _ENOUGH
+    failures, made = count_failures(subject, trial, mismatch, _CALLS, _SECONDS, enough)
+    return replace(mismatch, frequency=Frequency(len(failures) + 1, made + 1))
+
+
+def _fails(subject: Subject, trial: Trial, mismatch: Mismatch) -> bool:
+    verdict = subject.run([trial], 2 * subject.mode.patience)[0]
+    return failure_like(verdict, mismatch) is not None
+
+
+def is_steady(subject: Subject, trial: Trial, mismatch: Mismatch) -> bool:
+    """Whether it fails every time. Crashes are too dear to repeat, and count as steady."""
+    tries = range(_STEADY * (mismatch.severity != "crash"))
+    return all(_fails(subject, trial, mismatch) for _ in tries)
+
+
+def repeats(subject: Subject, trial: Trial, mismatch: Mismatch) -> bool:
+    """Whether one of two further calls fails, in a fresh worker where that is called for."""
+    if _may_be_inherited(subject, trial, mismatch):
+        subject.runner.restart()
+    return any(_fails(subject, trial, mismatch) for _ in range(2))
+
+
+def _has_zero_scalar(subject: Subject, trial: Trial) -> bool:
+    """TensorFlow and OneFlow cache scalars by ==, so an earlier -0.0 can stand in for a 0."""
+    return 0 in subject.scalar_operands(trial.case).values()
+
+
+def _may_be_inherited(subject: Subject, trial: Trial, mismatch: Mismatch) -> bool:
+    """Whether to rule out what other ops left in the worker, which would blame them all."""
+    cheap = subject.backend.forks and subject.graphs is None and subject.spec.catalogue
+    return _has_zero_scalar(subject, trial) or (cheap and mismatch.severity == "wrong")
+
+
+class Inquiry:
+    """Into the failures of calls that were sent to a worker together. Make it before they run."""
+
+    def __init__(self, subject: Subject) -> None:
+        self._subject, self._past = subject, subject.runner.past
+        self._other_ops = self._past.ops - {subject.spec.name, ""}
+        # Whether the latest failure persisted in that worker; None if the worker was gone.
+        self._lingered: bool | None = None
+        self._tainted = False
+
+    def repeats(self, trial: Trial, mismatch: Mismatch) -> bool:
+        subject, self._lingered = self._subject, None
+        if mismatch.severity != "crash" and self._past.ops <= subject.runner.past.ops:
+            restarts = _may_be_inherited(subject, trial, mismatch)
+            self._lingered = restarts and is_steady(subject, trial, mismatch)
+        return repeats(subject, trial, mismatch)
+
+    def explain(self, trial: Trial, mismatch: Mismatch) -> Mismatch | Inconclusive:
+        """For the failure that has just not repeated: its frequency, unless the op is cleared."""
+        subject = self._subject
+        suspects = bool(self._other_ops) or _has_zero_scalar(subject, trial)
+        if self._tainted or (suspects and self._lingered):
+            self._tainted = True
+            return INHERITED
+        subject.runner.restart()
+        rare = with_frequency(subject, trial, mismatch)
+        if rare.frequency and rare.frequency.failed > 1:
+            return rare
+        if mismatch.kind == "hang":
+            return _STALLED
+        # A heap that another op has corrupted can bring down any call.
+        if suspects and (self._lingered is None or self._fails_after(self._past, trial, mismatch)):
+            self._tainted = True
+            return INHERITED
+        return rare
+
+    def _fails_after(self, past: Past, trial: Trial, mismatch: Mismatch) -> bool:
+        runner = self._subject.runner
+        runner.restart()
+        runner.run([call for call in past.calls if call["op"] in self._other_ops])
+        failed = _fails(self._subject, trial, mismatch)
+        runner.restart()
+        return failed
