@@ -1,10 +1,8 @@
-import os
-
 import pytest
 
 from tensorfuzz.backends.registry import get_backend, is_available, missing_message
 from tensorfuzz.campaign.job import Job
-from tests.support import PYTHONS
+from tests.support import COMPILER, PYTHONS, lacking
 
 pytest_plugins = ["pytester"]
 
@@ -13,7 +11,10 @@ def pytest_runtest_setup(item):
     for marker in item.iter_markers("needs"):
         for backend in map(get_backend, marker.args):
             if not is_available(backend, PYTHONS):
-                (pytest.fail if os.environ.get("CI") else pytest.skip)(missing_message(backend))
+                lacking(missing_message(backend))
+    compiles = "torch:compile" in item.name or item.get_closest_marker("needs_compiler")
+    if compiles and COMPILER is None:
+        lacking("it needs a C++ compiler")
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 """What several test modules need."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 _ONEFLOW = Path(os.environ.get("TENSORFUZZ_ONEFLOW_PYTHON", ROOT / ".tox/oneflow/bin/python"))
 PYTHONS = {"oneflow": str(_ONEFLOW)} if _ONEFLOW.exists() else {}
+COMPILER = shutil.which(os.environ.get("CXX", "c++"))
 
 
 def on(backend, *values):
@@ -22,3 +24,8 @@ def cli(*args, cwd, env=None):
     command = [sys.executable, "-m", "tensorfuzz", *map(str, args)]
     environment = os.environ | (env or {})
     return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+
+
+def lacking(what):
+    """Skip a test for what this machine lacks. CI must have everything."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(what)

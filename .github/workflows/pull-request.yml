@@ -28,12 +28,32 @@ jobs:
           python-version: |
             3.10
             3.11
-      - name: Install tox and actionlint
-        run: |
-          pip install tox
-          "$CONDA/bin/conda" create --yes --prefix "$RUNNER_TEMP/actionlint" --override-channels --channel conda-forge actionlint
-          echo "$RUNNER_TEMP/actionlint/bin" >> "$GITHUB_PATH"
+      # Runners from Ubuntu 26.04 on have no conda.
+      - uses: mamba-org/setup-micromamba@v3
+        with:
+          environment-name: tools
+          create-args: --channel conda-forge actionlint
+          init-shell: none
+      - run: echo "$MAMBA_ROOT_PREFIX/envs/tools/bin" >> "$GITHUB_PATH"
+      - run: pip install tox
       - run: tox
+
+  versions:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { env: oldest-frameworks, python: "3.11" }
+          - { env: newest, python: "3.14" }
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ matrix.python }}
+      - run: pip install tox
+      - run: tox --skip-missing-interpreters false -e ${{ matrix.env }}
 
   replay:
     runs-on: ubuntu-latest

@@ -22,22 +22,25 @@ def _key(name: str) -> str:
     return name.replace("_", "").lower()
 
 
-def _called(expression: ast.expr) -> Iterator[tuple[str, bool]]:
-    """The names that an expression calls, each with whether it gives the result itself."""
-    outermost, results = set(), [expression]
-    while results:
-        outermost.add(node := results.pop())
-        if isinstance(node, ast.IfExp):
-            results += [node.body, node.orelse]
-        elif isinstance(node, ast.Subscript | ast.Attribute):
-            results.append(node.value)
-        elif isinstance(node, ast.Call) and isinstance(node.func, ast.Call):
-            results.append(node.func)
-        elif isinstance(node, ast.Call) and getattr(node.func, "id", None) in _PLUMBING:
-            results += node.args
-    for call in ast.walk(expression):
+def _results(node: ast.AST) -> list[ast.Call]:
+    """The calls that may give an expression's value."""
+    if isinstance(node, ast.IfExp):
+        return _results(node.body) + _results(node.orelse)
+    if isinstance(node, ast.Subscript | ast.Attribute | ast.Expr):
+        return _results(node.value)
+    if not isinstance(node, ast.Call):
+        return []
+    if getattr(node.func, "id", None) in _PLUMBING:
+        return [call for argument in node.args for call in _results(argument)]
+    return _results(node.func) if isinstance(node.func, ast.Call) else [node]
+
+
+def _called(statement: ast.stmt) -> Iterator[tuple[str, bool]]:
+    """The names that a binding calls, each with whether it alone gives the result."""
+    results = {getattr(call.func, "attr", None) for call in _results(statement)}
+    for call in ast.walk(statement):
         if isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute):
-            yield call.func.attr, call in outermost
+            yield call.func.attr, results == {call.func.attr}
 
 
 @cache
@@ -45,7 +48,7 @@ def _callers(backend: str) -> dict[tuple[str, bool], list[str]]:
     ops = defaultdict(list)
     for op, binding in get_backend(backend).ops.items():
         for source in binding.forms.values():
-            for name, outermost in _called(ast.parse(source, mode="eval").body):
+            for name, outermost in _called(ast.parse(source).body[-1]):
                 ops[_key(name), outermost].append(op)
     return dict(ops)
 

@@ -48,8 +48,6 @@ class Mode:
     lacks: str | None = None
     # The same, for internal errors that happen to be raised as NotImplementedError.
     breaks: str | None = None
-    # The same, for how it says that an op cannot leave its batch size free.
-    fixed_batch: str | None = None
     # Modules that it needs besides the framework.
     requires: tuple[str, ...] = ()
     # How many structures share one graph. Above 1, only reverse mode can be in `derivatives`.
@@ -63,6 +61,8 @@ class Mode:
     # A worker is replaced after this many graphs, and if it is fragile, after any error.
     lifetime: int = 500
     fragile: bool = False
+    # A pattern, as `lacks` is, for how it says that an op cannot leave its batch size free.
+    fixed_batch: str | None = None
 
     def declines(self, exception: str, message: str) -> bool:
         if exception == "NotImplementedError":

@@ -33,6 +33,16 @@ def _lost(job: str) -> Broke:
     return Broke(f"Lost the Dask worker {job.partition(' ')[0]}", lost=True)
 
 
+def _cannot_run(job: str, error: BaseException) -> str:
+    # The scheduler unpickles each task before any worker sees it.
+    if "deserialization of the task graph" in str(error):
+        return (
+            "The Dask scheduler cannot read tensorfuzz's tasks. "
+            "Install the same version of tensorfuzz beside the scheduler as beside its workers."
+        )
+    return f"Dask could not run tensorfuzz on {job}: {error!r}"
+
+
 class DaskPool:
     def __init__(self, address: str, setup: Setup) -> None:
         try:
@@ -94,7 +104,7 @@ class DaskPool:
         except BaseException as error:
             result = _lost(job)
             if future.status == "error" and type(error).__name__ != "KilledWorker":
-                result = Broke(f"Dask could not run tensorfuzz on {job}: {error!r}", set_up=True)
+                result = Broke(_cannot_run(job, error), set_up=True)
         self._done.put((job, future, result))
 
     def collect(self, timeout: float) -> tuple[str, Any] | None:

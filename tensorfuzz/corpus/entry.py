@@ -225,7 +225,10 @@ def _case(op: str, call: _Call, read: Callable[[str, int], bytes]) -> Case:
         raise ValueError(f"unknown form {case.form!r} or derivative {case.derivative!r}")
     if unknown := {*case.wrt, *case.constants, *case.free, *case.tangents} - case.tensors.keys():
         raise ValueError(f"{unknown.pop()!r} is not a tensor of the call")
-    seeds = [*case.upstream, *case.tangents.values(), case.out]
-    if not all(seed is None or isinstance(seed, Tensor) for seed in seeds):
+    seeds = [
+        *(seed for seed in (*case.upstream, case.out) if seed is not None),
+        *case.tangents.values(),
+    ]
+    if not all(isinstance(seed, Tensor) for seed in seeds):
         raise ValueError("an upstream gradient, a tangent or `out` is not a tensor")
     return case

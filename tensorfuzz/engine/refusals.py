@@ -33,6 +33,7 @@ _LACKS_SUPPORT = _any_of(
     r"(?i:(only|not|n't|no longer) (currently )?(supports?|accepts?|works? on)|only applicable)",
     r"(?i:supported (only|for)|Only .* (dtypes? (is|are) allowed|is defined)|has no \w+\d$)",
     r"Cannot cast|cannot be cast|can't be cast|cannot be promoted|cannot compute",
+    r"Cannot convert \S+ to EagerTensor of dtype",
     r"Cannot find the kernel|is not registered|Could not find device",
     r"not in (the )?list of allowed values|doesn't have any grad op|gradient registry",
     r"(?i:(must|should)( all)? (be|have) .{0,60}"

@@ -113,3 +113,12 @@ def test_a_scheduler_that_is_not_there_is_a_usage_error(tmp_path):
         result = command("run", *PLANTED, "--scheduler", address, cwd=tmp_path, before=impatient)
     assert result.status == 2
     assert f"Cannot reach a Dask scheduler at {address}" in result.err
+
+
+def test_a_scheduler_without_tensorfuzz_is_named_as_the_cause(tmp_path, request, monkeypatch):
+    (preload := tmp_path / "bare.py").write_text("import sys\nsys.modules['tensorfuzz'] = None")
+    monkeypatch.setenv("DASK_DISTRIBUTED__SCHEDULER__PRELOAD", repr([str(preload)]))
+    address, _ = request.getfixturevalue("cluster")
+    result = command("run", *PLANTED, "--scheduler", address, "--examples", 1, cwd=tmp_path)
+    assert result.status == 2
+    assert "tensorfuzz beside the scheduler" in " ".join((result.out + result.err).split())

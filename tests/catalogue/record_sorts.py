@@ -11,6 +11,12 @@ from tensorfuzz.ops.catalogue import catalogue
 from tensorfuzz.ops.sorts import TABLE, recorded_sorts, sorts_of, tensor_sort
 
 _DRAWS = 900
+_SCALARS = {
+    "bool tensor": "bool",
+    "integer tensor": "int",
+    "float tensor": "float",
+    "complex tensor": "complex",
+}
 
 
 def drawn_arguments(spec, seed, count):
@@ -18,10 +24,10 @@ def drawn_arguments(spec, seed, count):
     return [plan.args for plan in draw_plans(strategy, seed, count)]
 
 
-def record(spec, earlier):
+def record(spec, earlier, seeds=range(3)):
     names = dict.fromkeys(earlier.get("names", ()))
     sorts = {name: set(some) for name, some in earlier.get("sorts", {}).items()}
-    for seed in range(3):
+    for seed in seeds:
         for args in drawn_arguments(spec, seed, _DRAWS // 3):
             names[" ".join(args)] = None
             for name, value in args.items():
@@ -32,8 +38,11 @@ def record(spec, earlier):
             some |= sorts_of(spec.switches[name])
         if name in spec.scalar_operands and spec.elementwise:
             some |= set(map(tensor_sort, spec.dtypes))
+        # A scalar operand is drawn in every dtype, and seldom in any one of them.
+        if some & set(_SCALARS.values()):
+            some |= {scalar for tensor, scalar in _SCALARS.items() if tensor in some}
         # An integer that is data, and no size, may be as large as its dtype allows.
-        if "int" in some and "float" in some:
+        if "int" in some and some & {"float", "integer tensor"}:
             some.add("large int")
     return {"names": list(names), "sorts": {name: sorted(some) for name, some in sorts.items()}}
 

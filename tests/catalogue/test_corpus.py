@@ -11,11 +11,12 @@ from tensorfuzz.campaign.job import Job
 from tensorfuzz.campaign.reproducing import script_for
 from tensorfuzz.corpus.store import Corpus
 from tensorfuzz.engine.replay import replay
-from tensorfuzz.model.finding import Mismatch, Passed
-from tests.support import PYTHONS, ROOT, on
+from tensorfuzz.model.finding import Mismatch
+from tests.support import COMPILER, PYTHONS, ROOT, lacking, on
 
 ENTRIES, UNREADABLE = Corpus(ROOT / "corpus").load()
 BACKENDS = sorted({entry.finding.target.backend for entry in ENTRIES})
+UNSTEADY = {}
 
 
 @pytest.fixture(autouse=True)
@@ -45,15 +46,25 @@ def test_every_entry_is_triaged():
     assert all(entry.path.stem == entry.finding.id for entry in ENTRIES)
 
 
+def outcome_of(job, finding):
+    verdict = replay(job.subject(finding.op, finding.target), finding)
+    if not isinstance(verdict, Mismatch):
+        return verdict
+    failures = [(failure.kind, failure.severity) for failure in verdict.failures]
+    return None if (finding.kind, finding.severity) in failures else failures
+
+
 @pytest.mark.parametrize("backend", [on(name) for name in BACKENDS])
-def test_entries_fail_as_they_did(job, backend):
+def test_entries_fail_in_the_kind_and_severity_that_they_did(job, backend):
     findings = [entry.finding for entry in ENTRIES if entry.finding.target.backend == backend]
-    verdicts = {f.id: replay(job.subject(f.op, f.target), f) for f in findings}
-    assert {name: v for name, v in verdicts.items() if not isinstance(v, Mismatch | Passed)} == {}
-    # Vector code differs between processors, and some bugs read memory that is not theirs.
-    if passing := [name for name, verdict in verdicts.items() if isinstance(verdict, Passed)]:
-        warnings.warn(f"These entries pass on this machine: {', '.join(passing)}", stacklevel=1)
-    assert len(passing) <= len(findings) / 5
+    if uncompiled := [f for f in findings if f.target.mode == "compile" and COMPILER is None]:
+        findings = [finding for finding in findings if finding.target.mode != "compile"]
+    changed = {f.id: outcome for f in findings if (outcome := outcome_of(job, f)) is not None}
+    if unsteady := {name: changed.pop(name) for name in UNSTEADY.keys() & changed.keys()}:
+        warnings.warn(f"These entries differ on this machine: {unsteady}", stacklevel=1)
+    assert changed == {}
+    if uncompiled:
+        lacking(f"{len(uncompiled)} entries need a C++ compiler; the others are as they were")
 
 
 def one_of_each_kind():

@@ -4,6 +4,7 @@ import hypothesis
 import pytest
 
 import tensorfuzz
+from tensorfuzz.testing.journal import JOURNAL
 
 
 @pytest.fixture
@@ -22,3 +23,9 @@ def failure(check):
         return caught.value
 
     return failing
+
+
+@pytest.fixture
+def notes():
+    """Gives what the summary will say about this test's checks."""
+    return lambda: " ".join(note for record in JOURNAL.records for note in record["notes"])

@@ -61,7 +61,7 @@ def test_shrinking_keeps_what_the_graph_needs_and_the_corpus_keeps_that(job):
     assert isinstance(replay(subject, loaded), Mismatch)
     tampered = replace(loaded, calls=(replace(loaded.case, options={"output_path": "stolen"}),))
     assert replay(subject, tampered) == Unsupported(
-        "it needs --mode-option onnx.output_path='stolen'"
+        "it sets the option 'output_path', which only your own --mode-option may do"
     )
 
 

@@ -32,8 +32,11 @@ def test_junit_has_a_test_for_each_op(night):
     ]
     assert "<script>window.hacked=1</script> ]]>" in tests["exp"].findtext("failure")
     assert "(known)" in tests["floor"].findtext("system-out")
-    counts = [root.get(name) for name in ("tests", "failures", "errors", "skipped")]
-    assert counts == ["7", "2", "1", "1"]
+    counts = [
+        sum(int(suite.get(name)) for suite in root)
+        for name in ("tests", "failures", "errors", "skipped")
+    ]
+    assert counts == [7, 2, 1, 1]
 
 
 def test_markdown_has_the_verdict_the_targets_and_the_findings(night):

@@ -9,8 +9,13 @@ _LACKS = (
     # No kernel for the dtype, where eager code gets by with a view.
     r"|kernel output args \(0\) defs should equal"
 )
+# A free dim is -1 while an op is traced, which checks of sizes then refuse.
+_FIXED_BATCH = (
+    r"(?<![\w.])-+1\b|must be (positive|gather than 0|divisible)|non-negative"
+    r"|greater or equal than zero|math domain error"
+)
 # Every graph leaks threads, so workers are short-lived.
-_static = partial(graph_mode, dynamic=True, lifetime=60, lacks=_LACKS)
+_static = partial(graph_mode, dynamic=True, lifetime=60, lacks=_LACKS, fixed_batch=_FIXED_BATCH)
 # The pass that picks kernels raises this on a program that Paddle itself has built.
 _static = partial(_static, breaks=r"Only support DenseTensorType")
 _NO_KERNEL = r"kernel (with key .*|`\w+`) is not registered|doesn't have any grad op"

@@ -1,3 +1,5 @@
+from functools import partial
+
 from tensorfuzz.backends.backend import Backend, Mode, graph_mode
 from tensorfuzz.backends.onnx_session import ONNX_LACKS
 from tensorfuzz.backends.promotion import DtypeRules
@@ -14,48 +16,46 @@ _NO_KERNEL = (
     r"Could not find device for node|not supported on CPU|Current CPU implementation"
     r"|gradient registry has no entry for|is not in the list of allowed values|' not in: "
 )
+# A free dim is None while an op is traced.
+_FIXED_BATCH = r"\bNone(Type)?\b|partially known|unknown (Tensor)?[Ss]hape|fully defined"
+_dynamic = partial(graph_mode, dynamic=True, fixed_batch=_FIXED_BATCH)
 _MODES = {
     # Forward mode traces a function for each op that it meets, which takes a while.
     "eager": Mode(USUAL_DERIVATIVES, patience=5.0, plain_patience=1.5, lacks=_NO_KERNEL),
-    "function": graph_mode("function_twice", *USUAL_DERIVATIVES, dynamic=True, lacks=_UNTRACEABLE),
-    "xla": graph_mode(
+    "function": _dynamic("function_twice", *USUAL_DERIVATIVES, lacks=_UNTRACEABLE),
+    "xla": _dynamic(
         "xla",
         *USUAL_DERIVATIVES,
         inside="within_graph",
-        dynamic=True,
         lacks=f"{_UNTRACEABLE}|^UnimplementedError:|Detected unsupported operations",
         fills=128,
     ),
-    "session": graph_mode(
+    "session": _dynamic(
         "v1_session",
         "reverse",
         "second",
         cpu_only=True,
         inside="within_graph",
-        dynamic=True,
         lacks=_UNTRACEABLE,
     ),
-    "frozen": graph_mode(
+    "frozen": _dynamic(
         "freeze",
         "reverse",
         constant="as_variable",
         inside="within_graph",
         exports=True,
-        dynamic=True,
         lacks=_UNTRACEABLE,
     ),
-    "savedmodel": graph_mode(
+    "savedmodel": _dynamic(
         "saved_model",
         "reverse",
         constant="as_variable",
         exports=True,
-        dynamic=True,
         lacks=_UNTRACEABLE,
     ),
-    "onnx": graph_mode(
+    "onnx": _dynamic(
         "to_onnx",
         exports=True,
-        dynamic=True,
         choices={"opset": (13, 17, 18), "fold_constants": (False,), "large_model": (True,)},
         lacks=f"{_UNTRACEABLE}|{ONNX_LACKS}",
         requires=("onnx", "onnxruntime", "tf2onnx"),

@@ -12,7 +12,7 @@ def borrowed(wide: bool) -> Iterator[None]:
     """Have 64-bit dtypes only if they are needed, and afterwards leave JAX as it was."""
     before = jax.config.read("jax_enable_x64")
     # Before JAX 0.8 it was experimental.
-    enable_x64 = getattr(jax, "enable_x64", None) or jax.experimental.enable_x64
+    enable_x64 = (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64
     try:
         with enable_x64(wide or before):
             yield
