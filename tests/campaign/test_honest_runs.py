@@ -50,6 +50,7 @@ def test_the_closing_line_says_how_much_was_not_checked(tmp_path):
 def close_stdout():
     reader, writer = os.pipe()
     os.close(reader)
+    sys.stdout.close()
     os.dup2(writer, 1)
     sys.stdout = open(1, "w", closefd=False)  # noqa: SIM115
 

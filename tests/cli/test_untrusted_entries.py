@@ -38,12 +38,12 @@ def test_an_argument_picks_no_function(tmp_path, corpus, operation, words):
 
 
 def test_a_script_holds_only_options_that_its_reader_gave(tmp_path, corpus):
-    case = Case("square", {"x": ONES}, options={"cpp.cxx": ["./theirs"]})
+    case = Case("square", {"x": ONES}, options={"cpp.cxx": "./theirs"})
     path = corpus.save(finding(target=Target("torch", "compile"), calls=(case,)))
     refused = command("repro", path.stem, cwd=tmp_path)
     assert (refused.status, refused.out) == (2, "")
     assert "cpp.cxx" in refused.err
-    own = ("--mode-option", 'compile.cpp.cxx=["./theirs"]')
+    own = ("--mode-option", "compile.cpp.cxx=./theirs")
     assert "./theirs" in command("repro", path.stem, *own, cwd=tmp_path).out
 
 

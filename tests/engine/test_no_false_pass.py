@@ -96,7 +96,8 @@ def test_only_a_recognised_refusal_of_a_free_dim_is_unsupported(job):
 
 
 def test_an_exception_while_inputs_are_placed_is_a_finding(job):
-    spoil = "__import__('sys')._getframe(1).f_locals['self'].runtime.update(to_tensor=lambda a, d, _: a.astype(d) if a.size == 1 else 1 / 0) or x * x"
+    runtime = "__import__('sys')._getframe(1).f_locals['self'].runtime"
+    spoil = f"{runtime}.update(to_tensor=lambda a, *_: a if a.size == 1 else 1 / 0) or x * x"
     subject = planted(job, "numpy", "square", spoil)
     cases = [Case("square", {"x": tensor(size)}) for size in (1, 5)]
     first, second = verdicts(subject, cases)
