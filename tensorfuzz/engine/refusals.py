@@ -40,6 +40,7 @@ _LACKS_SUPPORT = _any_of(
     r"(tensor|array|type|one of|integer|float|real|complex))",
     r"(?i:(expect(ed|s)?|requires?) .{0,120}(tensor|array|type|float|double|int\d|bool|complex))",
     r"invalid combination of arguments|`is_test = True` CANNOT",
+    r"^TypeError: .*unexpected keyword argument 'out'",
     # An argument that must be a tensor was a Python scalar.
     r"^AttributeError: '(float|int|bool)' object has no attribute '(shape|dtype|ndim)'",
 )
