@@ -100,7 +100,8 @@ class Subject:
     @cached_property
     def contract(self) -> Contract:
         # A subject that only writes source has no runner.
-        reported = self.runner.default_dtypes if self.runner else {}
+        runner = (self.eager or self).runner
+        reported = runner.default_dtypes if runner else {}
         rules = self.backend.dtypes.with_defaults(reported)
         return Contract(self.spec, rules, self.backend.flushes_subnormals)
 

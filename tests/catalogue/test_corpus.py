@@ -46,6 +46,13 @@ def test_every_entry_is_triaged():
     assert all(entry.path.stem == entry.finding.id for entry in ENTRIES)
 
 
+def test_every_entry_has_a_script():
+    for finding in (entry.finding for entry in ENTRIES):
+        script = script_for(finding)
+        compile(script, finding.id, "exec")
+        assert finding.id in script
+
+
 def outcome_of(job, finding):
     verdict = replay(job.subject(finding.op, finding.target), finding)
     if not isinstance(verdict, Mismatch):
