@@ -12,7 +12,15 @@ import numpy as np
 
 from tensorfuzz.model.case import Tensor
 from tensorfuzz_strategies.layouts import CONTIGUOUS, LAYOUTS
-from tensorfuzz_strategies.numerics import ALL, INEXACT, Array, cast, numpy_dtype, real_dtype
+from tensorfuzz_strategies.numerics import (
+    ALL,
+    INEXACT,
+    Array,
+    cast,
+    integer_range,
+    numpy_dtype,
+    real_dtype,
+)
 
 # Larger tensors lie in a file beside the entry.
 _INLINE_ELEMENTS = 512
@@ -44,7 +52,11 @@ def _words(tensor: Tensor) -> str:
 def _from_words(text: str, dtype: str) -> Array:
     words = text.split()
     if dtype not in INEXACT:
-        return np.array([int(word) for word in words], dtype)
+        numbers, (low, high) = [int(word) for word in words], integer_range(dtype)
+        # Before version 2, NumPy would wrap it.
+        if not all(low <= number <= high for number in numbers):
+            raise OverflowError(f"it is outside {low} to {high}")
+        return np.array(numbers, dtype)
     parts = cast([0.0 if word[:2] == "0x" else float(word) for word in words], real_dtype(dtype))
     for index, word in enumerate(words):
         if word[:2] == "0x":

@@ -214,7 +214,8 @@ def _anywhere(device: str, inputs: list[Any]) -> Any:
 def _foreign_output(outputs: Any) -> str | None:
     """Names an output that is a Python or a NumPy object, and no framework's tensor."""
     names = {}
-    for position, output in enumerate(outputs):
+    # A broken graph may give None in place of its outputs.
+    for position, output in enumerate(outputs if isinstance(outputs, tuple | list) else ()):
         which = f"Output {position}" if len(outputs) > 1 else "The output"
         if isinstance(output, np.ndarray | np.generic):
             names[output.dtype.kind in "biufc"] = f"{which} is a NumPy array of {output.dtype.name}"

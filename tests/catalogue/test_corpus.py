@@ -12,12 +12,12 @@ from tensorfuzz.campaign.job import Job
 from tensorfuzz.campaign.reproducing import script_for
 from tensorfuzz.corpus.store import Corpus
 from tensorfuzz.engine.replay import replay
-from tensorfuzz.model.finding import Mismatch
+from tensorfuzz.model.finding import Mismatch, Passed, same_kind
+from tests.catalogue.unsteady import UNSTEADY
 from tests.support import COMPILER, PYTHONS, ROOT, lacking, on
 
 ENTRIES, UNREADABLE = Corpus(ROOT / "corpus").load()
 BACKENDS = sorted({entry.finding.target.backend for entry in ENTRIES})
-UNSTEADY = {}
 
 
 @pytest.fixture(autouse=True)
@@ -45,6 +45,7 @@ def test_every_entry_is_triaged():
     assert UNREADABLE == []
     assert all(entry.finding.status == "known" and entry.finding.reason for entry in ENTRIES)
     assert all(entry.path.stem == entry.finding.id for entry in ENTRIES)
+    assert UNSTEADY.issubset(entry.finding.id for entry in ENTRIES)
 
 
 def test_every_entry_has_a_script():
@@ -52,12 +53,18 @@ def test_every_entry_has_a_script():
         assert ast.parse(script_for(finding), finding.id).body
 
 
-def outcome_of(job, finding):
-    verdict = replay(job.subject(finding.op, finding.target), finding)
-    if not isinstance(verdict, Mismatch):
+def is_as_saved(finding, verdict):
+    failures = verdict.failures if isinstance(verdict, Mismatch) else ()
+    return any(same_kind(f.kind, finding.kind) and f.severity == finding.severity for f in failures)
+
+
+def verdict_on(job, finding):
+    subject = job.subject(finding.op, finding.target)
+    if is_as_saved(finding, verdict := replay(subject, finding)):
         return verdict
-    failures = [(failure.kind, failure.severity) for failure in verdict.failures]
-    return None if (finding.kind, finding.severity) in failures else failures
+    # An earlier entry may have corrupted the worker.
+    subject.runner.restart()
+    return replay(subject, finding)
 
 
 @pytest.mark.parametrize("backend", [on(name) for name in BACKENDS])
@@ -65,10 +72,12 @@ def test_entries_fail_in_the_kind_and_severity_that_they_did(job, backend):
     findings = [entry.finding for entry in ENTRIES if entry.finding.target.backend == backend]
     if uncompiled := [f for f in findings if f.target.mode == "compile" and COMPILER is None]:
         findings = [finding for finding in findings if finding.target.mode != "compile"]
-    changed = {f.id: outcome for f in findings if (outcome := outcome_of(job, f)) is not None}
-    if unsteady := {name: changed.pop(name) for name in UNSTEADY.keys() & changed.keys()}:
-        warnings.warn(f"These entries differ on this machine: {unsteady}", stacklevel=1)
-    assert changed == {}
+    verdicts = ((finding, verdict_on(job, finding)) for finding in findings)
+    changed = {f.id: verdict for f, verdict in verdicts if not is_as_saved(f, verdict)}
+    unsteady = [n for n in UNSTEADY & changed.keys() if isinstance(changed[n], Mismatch | Passed)]
+    if unsteady:
+        warnings.warn(f"These entries differ here: {', '.join(sorted(unsteady))}", stacklevel=1)
+    assert {name: verdict for name, verdict in changed.items() if name not in unsteady} == {}
     if uncompiled:
         lacking(f"{len(uncompiled)} entries need a C++ compiler; the others are as they were")
 

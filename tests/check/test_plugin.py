@@ -95,6 +95,7 @@ def test_the_plugin_imports_nothing_heavy():
     assert not {"numpy", "hypothesis", "scipy"} & set(loaded)
 
 
+@pytest.mark.needs("numpy")
 def test_catalogue_and_corpus_tests(pytester):
     op = """
         import os, numpy as np, tensorfuzz

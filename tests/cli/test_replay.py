@@ -35,6 +35,7 @@ def test_an_entry_that_passes_is_named_with_both_versions(tmp_path, corpus):
     assert f"Now passes: {finding().id} failed on 1, passes on 2." in result.out
 
 
+@pytest.mark.needs("numpy")
 def test_ids_files_and_targets_choose_entries(tmp_path, corpus):
     corpus.save(finding())
     right = corpus.save(finding("sin"))

@@ -70,6 +70,7 @@ def test_a_finding_fails_every_run_until_it_is_known(tmp_path):
 
 
 @pytest.mark.parametrize(("fail_on", "status"), [("wrong", 0), ("edge", 1)])
+@pytest.mark.needs("numpy")
 def test_fail_on_sets_the_threshold(tmp_path, fail_on, status):
     flags = ("--op", "floor", "--examples", 20, "--fail-on", fail_on)
     result = reported("run", *PLANTED, *flags, cwd=tmp_path)
@@ -123,6 +124,7 @@ def test_a_dying_framework_costs_one_case(tmp_path, op, mode, kind, words):
     assert run_script(tmp_path, found["id"]).returncode == 1
 
 
+@pytest.mark.needs("numpy")
 def test_numpy_is_not_compared_with_itself_unless_asked(tmp_path):
     flags = ("run", "--target", "numpy", "--op", "negative", "--seed", 1)
     (usual,) = reported(*flags, "--examples", 40, cwd=tmp_path).json["ops"]

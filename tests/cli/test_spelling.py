@@ -25,7 +25,7 @@ OPS = {
     "mul": "multiply",
     "torch.mul": "multiply",
     "aten::mul.Tensor": "multiply",
-    "torch.ops.aten.sub.Tensor": "subtract",
+    "torch.ops.aten.neg.default": "negative",
     "tf.reduce_sum": "sum",
     "np.arccos": "acos",
     "F.layer_norm": "layer_norm",
@@ -70,6 +70,7 @@ def test_a_dtype_that_frameworks_disagree_on_is_refused():
         Options(dtypes=("float",)).chosen_dtypes()
 
 
+@pytest.mark.needs("numpy")
 def test_every_command_takes_these_names(tmp_path):
     flags = ("--op", "np.arccos", "--dtype", "FP32")
     Corpus(corpus_in(tmp_path)).save(finding("acos"))

@@ -25,6 +25,7 @@ def corpus(tmp_path):
     "words",
     [["replay"], ["run", "--op=type_promotion", "--target=numpy", "--examples=1"], ["repro"]],
 )
+@pytest.mark.needs("numpy")
 def test_an_argument_picks_no_function(tmp_path, corpus, operation, words):
     (victim := tmp_path / "victim.txt").write_text("31337")
     case = Case("type_promotion", {"x": str(victim), "y": ONES, "operation": operation})

@@ -72,6 +72,7 @@ def test_targets_says_what_is_there_what_is_broken_and_how_to_get_the_rest(tmp_p
     assert "jax is broken: Cannot run" in out
 
 
+@pytest.mark.needs("numpy")
 def test_a_bare_run_takes_what_is_installed_and_outlives_a_broken_framework(tmp_path):
     flags = ("--op", "sin", "--dtype", "float32", "--examples", 2, "--python", "jax=nowhere/python")
     result = reported("run", *flags, cwd=tmp_path, before=without_big_frameworks)

@@ -9,10 +9,11 @@ _LACKS = (
     # No kernel for the dtype, where eager code gets by with a view.
     r"|kernel output args \(0\) defs should equal"
 )
-# A free dim is -1 while an op is traced, which checks of sizes then refuse.
+# A free dim is -1 while an op is traced, which checks of sizes then refuse. An error from a kernel
+# is no refusal: that graph has been built.
 _FIXED_BATCH = (
-    r"(?<![\w.])-+1\b|must be (positive|gather than 0|divisible)|non-negative"
-    r"|greater or equal than zero|math domain error"
+    r"^(?!.*pd_kernel).*((?<![\w.])-+1\b|must be (positive|gather than 0|divisible)|non-negative"
+    r"|greater or equal than zero|math domain error)"
 )
 # Every graph leaks threads, so workers are short-lived.
 _static = partial(graph_mode, dynamic=True, lifetime=60, lacks=_LACKS, fixed_batch=_FIXED_BATCH)

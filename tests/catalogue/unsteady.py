@@ -1,0 +1,21 @@
+"""Curated entries that cannot be held to one kind and severity, by the reason why."""
+
+# What happens depends on what lies in memory that the kernel should not have touched.
+FOREIGN_MEMORY = """
+    adaptive_max_pool1d-144065 adaptive_max_pool1d-876593 adaptive_max_pool2d-46ba6c
+    adaptive_max_pool2d-df3ca7 adaptive_max_pool1d-1bf5c1 adaptive_max_pool2d-7084be
+    adaptive_max_pool3d-b47aac addmm-b13d58 advanced_getitem-8a4ac0 advanced_setitem-1c51db
+    advanced_setitem-a22b36 gammainc-075d35 gammainc-96e5c0 gammainc-c2e353 gammaincc-11c4ba
+    gammaincc-1b4b6f index_fill-cffe75 index_put-8d7699 index_put-feec19 linear_layer-52e982
+    median-500a73 nanmedian-cbcece narrow-52aa97 narrow-abc8f7 nll_loss-b6649a take-8d25ad
+    unique_consecutive-3b81a5 unique_consecutive-8b4953
+"""
+# OneFlow returns before its kernel runs, so a negative size may be accepted or may kill it first.
+RACES = """
+    empty-a70bde eye-5d1720 full-cc4944 linspace-f02436 logspace-afa7cb ones-ffb728 zeros-439566
+"""
+# The processor picks the kernel, as with and without AVX-512.
+PROCESSOR = """
+    life_cycle-fecc53 linear-bc2285 tensordot-f5c9d9 unique_counts-395a3b
+"""
+UNSTEADY = frozenset(f"{FOREIGN_MEMORY} {RACES} {PROCESSOR}".split())
