@@ -31,6 +31,7 @@ _LACKS_SUPPORT = _any_of(
     r"^AttributeError: (module '[\w.]+'|'\w*(Tensor|[Aa]rray)\w*' object) has no attribute",
     r"(?i:not (yet |currently |been )?(implemented|supported|defined for|allowed)|unsupported)",
     r"(?i:(only|not|n't|no longer) (currently )?(supports?|accepts?|works? on)|only applicable)",
+    r"only implemented (on|for)|Can only calculate|Check failed: IsIndexDataType",
     r"(?i:supported (only|for)|Only .* (dtypes? (is|are) allowed|is defined)|has no \w+\d$)",
     r"Cannot cast|cannot be cast|can't be cast|cannot be promoted|cannot compute",
     r"Cannot convert \S+ to EagerTensor of dtype",
