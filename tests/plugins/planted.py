@@ -24,7 +24,7 @@ def sqrt(x):
 
 
 def floor(x):
-    return np.where(x != x, 0, np.floor(x))
+    return np.where(x != x, np.zeros_like(x), np.floor(x))
 
 
 def exp(x):
