@@ -12,6 +12,6 @@ BINDINGS = {
     "copysign": native("copysign", "y"),
     "nextafter": native("nextafter", "y", inplace=None),
     "ldexp": native("ldexp", "y", _NO_HALF),
-    "nan_to_num": native("nan_to_num", "nan, posinf, neginf"),
+    "nan_to_num": native("nan_to_num", "nan, posinf, neginf", _NO_HALF),
     "frexp": native("frexp", "", _FLOAT_EXPONENT, inplace=None),
 }
