@@ -273,7 +273,9 @@ class Subject:
     def _refusal(self, case: Case, raised: Raised) -> Passed | Unsupported | None:
         """The verdict on an exception that is a recognised refusal; None for any other."""
         if not self.spec.catalogue:
-            return Unsupported(gist(raised)) if raised.declined else None
+            # A gist would leave out the very dtype that an input cannot have.
+            reason = raised.message[:100] if raised.stage == "inputs" else gist(raised)
+            return Unsupported(reason) if raised.declined else None
         if (refusal := self.support.refusal(case)) is not None or raised.declined:
             return Unsupported(refusal or gist(raised))
         if case.invalid is not None and refusals.rejects_call(raised):

@@ -62,7 +62,7 @@ def test_a_named_dtype_with_nothing_judged_is_no_pass(check):
 @pytest.mark.parametrize("group", ["floating", "half"])
 def test_a_group_leaves_out_what_the_target_lacks_and_says_so(check, notes, group):
     check(double, double, SIGNATURE, dtypes=group)
-    assert "Nothing was judged for bfloat16" in notes()
+    assert "Nothing was judged for bfloat16: NumPy has no bfloat16." in notes()
 
 
 def test_a_named_derivative_that_the_target_lacks_is_no_pass(check):
