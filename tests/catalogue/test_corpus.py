@@ -1,6 +1,7 @@
 """The curated corpus: every entry still shows its bug."""
 
 import ast
+import platform
 import subprocess
 import sys
 import warnings
@@ -27,6 +28,8 @@ def same_on_every_machine(monkeypatch):
     monkeypatch.setenv("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0")
     # TensorFlow otherwise lets the processor decide, and some entries are in oneDNN's kernels.
     monkeypatch.setenv("TF_ENABLE_ONEDNN_OPTS", "1")
+    # With wider vectors PyTorch runs other kernels, which have other bugs.
+    monkeypatch.setenv("ATEN_CPU_CAPABILITY", "avx2")
 
 
 @pytest.fixture
@@ -67,6 +70,7 @@ def verdict_on(job, finding):
     return replay(subject, finding)
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the entries were saved on x86-64")
 @pytest.mark.parametrize("backend", [on(name) for name in BACKENDS])
 def test_entries_fail_in_the_kind_and_severity_that_they_did(job, backend):
     findings = [entry.finding for entry in ENTRIES if entry.finding.target.backend == backend]
