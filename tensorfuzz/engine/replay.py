@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from tensorfuzz.engine import admission
-from tensorfuzz.engine.repeating import count_failures
+from tensorfuzz.engine.repeating import INHERITED, count_failures
 from tensorfuzz.engine.subject import Subject, Trial
 from tensorfuzz.engine.triggers import trigger_of
 from tensorfuzz.model.finding import (
@@ -45,7 +45,13 @@ def replay(subject: Subject, finding: Finding) -> Verdict:
         return Inconclusive("the op has no defined result for this input")
     if len(trials) > 1:
         subject.runner.restart()
+    shared = bool(subject.runner.past.ops) and subject.spec.catalogue
     verdict = subject.run(trials)[-1]
+    if shared and isinstance(verdict, Mismatch) and not split_failures(finding, verdict, True)[0]:
+        # It fails in a new way, and an earlier entry may have corrupted the worker.
+        subject.runner.restart()
+        verdict = subject.run(trials)[-1]
+        verdict = INHERITED if isinstance(verdict, Passed) else verdict
     if isinstance(verdict, Passed) and finding.mismatch.frequency:
         verdict = _persisted(subject, trials[-1], finding.mismatch)
     if finding.severity == "crash":

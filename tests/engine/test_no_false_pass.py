@@ -64,6 +64,13 @@ def test_what_another_op_left_in_the_worker_is_not_blamed_on_this_one(job):
     assert any("an earlier op" in reason for reason in done.tally.inconclusive)
 
 
+def test_what_an_earlier_entry_left_in_the_worker_is_no_new_failure_of_this_one(job):
+    found = search(planted(job, "numpy", "square", "np.square(x) + np.float32(1e30)")).findings[0]
+    assert search(planted(job, "numpy", "negative", f"{STATE}.append(1) or -x")).findings == []
+    fragile = f"1 / 0 if {STATE} else np.square(x) + np.float32(1e30)"
+    assert replay(planted(job, "numpy", "square", fragile), found).kind == "value"
+
+
 @pytest.mark.needs("torch")
 @pytest.mark.parametrize("form", ["inplace", "out"])
 def test_a_write_between_the_elements_of_a_view_is_found(job, tmp_path, form):
