@@ -12,12 +12,13 @@ FOREIGN_MEMORY = """
 """
 # OneFlow returns before its kernel runs, so a negative size may be accepted or may kill it first.
 RACES = """
-    empty-4286a7 empty-a70bde eye-09fe19 eye-5d1720 full-7c7a7b full-cc4944 linspace-f02436
-    logspace-afa7cb logspace-b7c981 ones-5ef779 ones-ffb728 zeros-439566 zeros-61ed0d
+    empty-4286a7 empty-a70bde eye-09fe19 eye-5d1720 full-7c7a7b full-cc4944 linspace-21314c
+    linspace-f02436 logspace-afa7cb logspace-b7c981 ones-5ef779 ones-ffb728 zeros-439566
+    zeros-61ed0d
 """
 # The processor picks the kernel, as MKL does for Intel and for AMD.
 PROCESSOR = """
-    det-195f5c life_cycle-fecc53 linear-bc2285 scaled_dot_product_attention-b01761
-    tensordot-f5c9d9 unique_counts-395a3b
+    det-195f5c life_cycle-fecc53 linear-bc2285 linear-bf5812 scaled_dot_product_attention-b01761
+    tensordot-f5c9d9 unique_counts-26ff77 unique_counts-395a3b
 """
 UNSTEADY = frozenset(f"{FOREIGN_MEMORY} {RACES} {PROCESSOR}".split())
