@@ -130,6 +130,13 @@ def test_a_simplest_call_that_breaks_is_not_unsupported(job):
     assert verdicts(subject, [Case("square", {"x": tensor(2, dtype="float16")})])[0].kind == "error"
 
 
+@pytest.mark.needs("torch")
+def test_a_refusal_of_one_operands_dtype_is_unsupported(job):
+    args = {"x": tensor(2), "indices": Tensor(np.zeros(1, "int32")), "axis": 0}
+    subject = job.subject("take_along_axis", Target("torch"))
+    assert isinstance(verdicts(subject, [Case("take_along_axis", args)])[0], Unsupported)
+
+
 def test_a_bug_that_needs_no_edge_value_is_wrong_though_there_is_no_time_to_shrink(
     job, monkeypatch
 ):
