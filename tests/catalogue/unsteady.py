@@ -8,7 +8,8 @@ FOREIGN_MEMORY = """
     advanced_setitem-a22b36 gammainc-075d35 gammainc-96e5c0 gammainc-c2e353 gammaincc-11c4ba
     gammaincc-1b4b6f index_fill-cffe75 index_put-8d7699 index_put-feec19 linear_layer-52e982
     median-500a73 nanmedian-cbcece narrow-52aa97 narrow-abc8f7 nll_loss-b6649a take-8d25ad
-    unique_consecutive-3b81a5 unique_consecutive-8b4953
+    unique_consecutive-3b81a5 unique_consecutive-8b4953 advanced_setitem-4641e9
+    advanced_setitem-5359a0
 """
 # OneFlow returns before its kernel runs, so a negative size may be accepted or may kill it first.
 RACES = """
