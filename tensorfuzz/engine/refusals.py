@@ -16,8 +16,8 @@ _REJECTS_CALL = _any_of(
     r"^(Value|Type|Index|Axis|Runtime|Assertion|LinAlg|ZeroDivision|Overflow|Memory|)Error:",
     r"^(InvalidArgument|OutOfRange|FailedPrecondition|ResourceExhausted)Error:",
     r"^(_LinAlgError|JaxRuntimeError|Exception):",
-    # TensorFlow wraps what oneDNN refuses in this.
-    r"^AbortedError:",
+    # TensorFlow passes on what oneDNN refuses, and JAX what its compiler does.
+    r"^AbortedError:|^MLIRError: Invalid type",
 )
 _REJECTS_SCALAR = _any_of(
     r"^OverflowError:|without overflow|out of (range|bounds)|too (large|big)|cannot be promoted",
@@ -33,7 +33,8 @@ _LACKS_SUPPORT = _any_of(
     r"^AttributeError: (module '[\w.]+'|'\w*(Tensor|[Aa]rray)\w*' object) has no attribute",
     r"(?i:not (yet |currently |been )?(implemented|supported|defined for|allowed)|unsupported)",
     r"(?i:(only|not|n't|no longer) (currently )?(supports?|accepts?|works? on)|only applicable)",
-    r"dtype of \w+ should be|only implemented (on|for)|Can only calculate|Check failed: IsIndexDataType",
+    r"dtype of \w+ should be",
+    r"only implemented (on|for)|Can only calculate|Check failed: IsIndexDataType",
     r"(?i:supported (only|for)|Only .* (dtypes? (is|are) allowed|is defined)|has no \w+\d$)",
     r"Cannot cast|cannot be cast|can't be cast|cannot be promoted|cannot compute",
     r"Cannot convert \S+ to EagerTensor of dtype",
