@@ -11,7 +11,7 @@ from tensorfuzz.model.finding import Mismatch, Passed
 from tensorfuzz.report.repro import repro_script
 from tests.modes import planted
 from tests.modes.planted import product, subject_for, verdicts
-from tests.support import PYTHONS, on
+from tests.support import COMPILER, PYTHONS, lacking, on
 
 MODES = [on(name) for name in planted.ALL_MODES]
 
@@ -53,6 +53,8 @@ def test_an_op_that_is_wrong_only_in_a_graph_is_caught_and_its_script_shows_it(
     job, backend, tmp_path
 ):
     scripts = []
+    if backend == "torch" and COMPILER is None:
+        lacking("it needs a C++ compiler")
     for name in planted.graph_modes(backend):
         subject = subject_for(job, name, planted.wrong_in_graph(name))
         case = product(free=("x",) * subject.mode.dynamic, constants=("y",))

@@ -8,6 +8,7 @@ import pytest
 from tests.support import ROOT, on
 
 
+@pytest.mark.needs_compiler
 @pytest.mark.parametrize("backend", [on("torch"), on("paddle")])
 def test_custom_ops(backend, tmp_path):
     example = ROOT / "docs/examples/custom_ops" / f"test_{backend}_op.py"
