@@ -7,6 +7,7 @@ it when the engine goes away, even if the child is stuck inside a kernel.
 from __future__ import annotations
 
 import contextlib
+import gc
 import importlib.util
 import os
 import shutil
@@ -77,7 +78,12 @@ def _report_imports(thread: int, send: Callable[[Any], None]) -> None:
 
 
 def _is_importing(thread: int) -> bool:
+    # Python 3.11 deadlocks if it collects garbage while it lists the frames (CPython issue 106883).
+    collects = gc.isenabled()
+    gc.disable()
     frame = sys._current_frames().get(thread)
+    if collects:
+        gc.enable()
     while frame is not None and not frame.f_code.co_filename.startswith("<frozen importlib"):
         frame = frame.f_back
     return frame is not None

@@ -174,3 +174,25 @@ def test_a_slow_import_within_a_call_is_no_hang(job, tmp_path):
     subject = planted(job, "numpy", "square", late)
     (verdict,) = subject.run([subject.revise(Case("square", {"x": tensor(2)}))], patience=0.4)
     assert isinstance(verdict, Passed)
+
+
+GARBAGE = """
+import gc, threading, time
+
+def wait():
+    time.sleep(0.12)
+
+for spare in range(8):
+    gc.disable()
+    cycle = [threading.local()]
+    cycle.append(cycle)
+    del cycle
+    gc.set_threshold(gc.get_count()[0] + spare)
+    gc.enable()
+    wait()
+"""
+
+
+def test_watching_for_imports_does_not_deadlock_a_collection(job):
+    subject = planted(job, "numpy", "square", f"exec({GARBAGE!r}, {{}}) or x * x")
+    assert isinstance(verdicts(subject, [Case("square", {"x": tensor(2)})])[0], Passed)
