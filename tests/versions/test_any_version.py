@@ -2,7 +2,6 @@
 
 import configparser
 import re
-from dataclasses import replace
 
 import hypothesis
 import numpy as np
@@ -11,7 +10,9 @@ import tomllib
 
 import tensorfuzz
 from tensorfuzz.backends.registry import get_backend
+from tensorfuzz.corpus.store import Corpus
 from tensorfuzz.engine.search import Search
+from tensorfuzz.engine.triggers import Mask
 from tensorfuzz.model.target import Target
 from tests.modes.planted import graph_modes
 from tests.support import ROOT, on
@@ -33,8 +34,10 @@ def test_check_passes_a_right_kernel_and_fails_a_wrong_one(backend):
 @pytest.mark.parametrize("target", [on(name) for name in TARGETS])
 def test_a_run_judges_a_plain_op(job, target):
     subject = job.subject("subtract", Target.parse(target))
-    # The other forms have bugs that are on file, such as Paddle's with a strided out=.
-    done = Search(subject, replace(subject.choices(["float32"]), forms=["function"]))
+    # Paddle writes outside a strided out=, which is on file.
+    known = Corpus(ROOT / "corpus").find("subtract-f9292c").finding
+    masks = [Mask.of(known)] if known.target.backend == subject.backend.name else []
+    done = Search(subject, subject.choices(["float32"]), masks=masks)
     done.run(seed=1, draws=3)
     assert done.tally.cases
     assert [found.mismatch.summary for found in done.findings if found.fails("wrong")] == []
