@@ -19,7 +19,7 @@ RACES = """
 """
 # The processor picks the kernel, as MKL does for Intel and for AMD.
 PROCESSOR = """
-    det-195f5c life_cycle-fecc53 linear-bc2285 linear-bf5812 scaled_dot_product_attention-b01761
-    tensordot-f5c9d9 unique_counts-26ff77 unique_counts-395a3b
+    det-195f5c linear-bc2285 linear-bf5812 tensordot-f5c9d9 unique_counts-26ff77
+    unique_counts-395a3b
 """
 UNSTEADY = frozenset(f"{FOREIGN_MEMORY} {RACES} {PROCESSOR}".split())
