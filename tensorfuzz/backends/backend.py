@@ -89,6 +89,8 @@ class Backend:
     # Tensors can be strided views, and the runtime has `to_view`.
     strided: bool = False
     flushes_subnormals: bool = False
+    # Its half-precision kernels may sum in half precision. If not, doing so is a wrong result.
+    sums_in_half: bool = True
     # A process may fork after the import, which makes a restart cost milliseconds.
     forks: bool = False
     environment: Mapping[str, str] = field(default_factory=dict)

@@ -10,15 +10,14 @@ from functools import lru_cache
 import numpy as np
 
 from tensorfuzz.engine.plans import Plan
+from tensorfuzz.engine.tangents import tangent_for
 from tensorfuzz.model.case import FUNCTION, SECOND_ORDER, Case, Tensor, substitute
 from tensorfuzz.ops.spec import Slot
 from tensorfuzz.oracle.derivatives import differentiable_outputs, has_derivative
 from tensorfuzz.oracle.expectation import Expectation
-from tensorfuzz.oracle.precision import finite_size
-from tensorfuzz.oracle.probes import tie_preserving_factors
 from tensorfuzz_strategies.domains import Domain, contains
 from tensorfuzz_strategies.layouts import CONTIGUOUS, LAYOUTS, repeat_along_an_axis
-from tensorfuzz_strategies.numerics import COMPLEX, INEXACT, Array, as_real, cast, widen
+from tensorfuzz_strategies.numerics import COMPLEX, INEXACT, Array, cast
 from tensorfuzz_strategies.recipes import Recipe, cook, random_recipe
 
 PLAIN = Recipe()
@@ -188,7 +187,7 @@ def refit(case: Case, expectation: Expectation) -> Case:
             for tensor, output, dtype in zip(case.upstream, outputs, expectation.dtypes)
         )
         tangents = {
-            path: _tangent(case.tensors[path], salt, expectation.spec.elementwise)
+            path: tangent_for(case.tensors[path], salt)
             for salt, path in enumerate(case.wrt if case.derivative != "reverse" else ())
         }
     return replace(case, upstream=upstream, tangents=tangents)
@@ -212,15 +211,3 @@ def _resized(tensor: Tensor, like: Array, dtype: str) -> Tensor:
     if values.ndim == like.ndim:
         values = values[tuple(slice(side) for side in like.shape)]
     return Tensor(cast(np.resize(values, like.shape), dtype), tensor.layout)
-
-
-def _tangent(tensor: Tensor, salt: int, moves_zeros: bool) -> Tensor:
-    """In proportion to the input, so that it crosses no kink at 0, and equal where that is."""
-    values = as_real(widen(tensor.values))
-    sizes = finite_size(values)
-    tangent = tie_preserving_factors(values, 997 * salt)[1] * np.where(
-        sizes > 0, sizes, moves_zeros
-    )
-    if tensor.dtype in COMPLEX:
-        tangent = tangent[..., 0] + 1j * tangent[..., 1]
-    return Tensor(cast(tangent, tensor.dtype))

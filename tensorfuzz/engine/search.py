@@ -21,6 +21,7 @@ from tensorfuzz.engine.state import with_earlier_calls
 from tensorfuzz.engine.subject import Subject, Trial
 from tensorfuzz.engine.triggers import Mask, is_masked, trigger_of
 from tensorfuzz.model.finding import (
+    NON_FINITE,
     Finding,
     Frequency,
     Inconclusive,
@@ -31,7 +32,6 @@ from tensorfuzz.model.finding import (
     rank,
 )
 from tensorfuzz.model.tally import Tally
-from tensorfuzz.oracle.values import NON_FINITE
 from tensorfuzz.workers.forking import UnsafeFork
 
 # Steps and CPU seconds that shrinking may take, by severity.

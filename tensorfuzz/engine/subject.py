@@ -36,9 +36,10 @@ from tensorfuzz.model.limit import Limit
 from tensorfuzz.model.outcome import Died, Outcome, Raised
 from tensorfuzz.model.target import ANY_DEVICE, EAGER, Target
 from tensorfuzz.ops.spec import OpSpec, Slot
+from tensorfuzz.oracle.edges import edge_inputs
 from tensorfuzz.oracle.expectation import Contract, Expectation
-from tensorfuzz.oracle.judge import Reported, judge
-from tensorfuzz.oracle.severity import edge_inputs, explained
+from tensorfuzz.oracle.results import Reported, judge_results
+from tensorfuzz.oracle.severity import explained
 from tensorfuzz.workers.graphs import GraphRunner, in_mode
 from tensorfuzz.workers.runner import Runner, encode
 from tensorfuzz_strategies.numerics import ALL, INEXACT, float_info, integer_range
@@ -103,7 +104,9 @@ class Subject:
         runner = (self.eager or self).runner
         reported = runner.default_dtypes if runner else {}
         rules = self.backend.dtypes.with_defaults(reported)
-        return Contract(self.spec, rules, self.backend.flushes_subnormals)
+        return Contract(
+            self.spec, rules, self.backend.flushes_subnormals, self.backend.sums_in_half
+        )
 
     def cpu_time(self) -> float:
         """A clock that counts the CPU seconds of this process and of its worker."""
@@ -246,7 +249,7 @@ class Subject:
         if trial.expectation is None:
             summary = f"It accepted {case.invalid}, which it should refuse."
             return Mismatch("error", "wrong", summary, symptom=f"invalid: {case.invalid}")
-        verdict = judge(trial.expectation, case, outcome, reported)
+        verdict = judge_results(trial.expectation, case, outcome, reported)
         if not isinstance(verdict, Mismatch):
             return verdict
         each = (self._confirmed(trial.expectation, case, one) for one in verdict.failures)

@@ -10,9 +10,8 @@ import numpy as np
 from tensorfuzz.engine.control import raises_without_the_op
 from tensorfuzz.engine.subject import Subject
 from tensorfuzz.model.case import FUNCTION, Case
-from tensorfuzz.model.finding import Finding, Mismatch, rank, same_kind
-from tensorfuzz.oracle.severity import edge_inputs
-from tensorfuzz.oracle.values import NON_FINITE
+from tensorfuzz.model.finding import NON_FINITE, Finding, Mismatch, rank, same_kind
+from tensorfuzz.oracle.edges import edge_inputs
 from tensorfuzz_strategies import numerics
 from tensorfuzz_strategies.layouts import arrange
 

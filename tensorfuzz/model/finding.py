@@ -17,6 +17,8 @@ SEVERITIES = ("imprecise", "edge", "wrong", "crash")
 STATUSES = ("new", "known", "fixed")
 # The symptom of a mutation between or beside the elements of a view.
 STRAY_WRITE = "a write outside the view"
+# The symptom of a NaN or an infinity where the true result is finite.
+NON_FINITE = "non-finite result"
 
 
 def rank(severity: str) -> int:
@@ -28,20 +30,47 @@ def id_stem(op: str) -> str:
     return re.sub(r"[^A-Za-z0-9_]+", "_", op.rpartition("::")[2]).strip("_")[:60] or "op"
 
 
+class Checked(NamedTuple):
+    """How much of a case was compared, counting the elements of outputs and derivatives."""
+
+    # Elements that were found right or wrong, and those of which neither could be said.
+    judged: int = 0
+    inconclusive: int = 0
+    # For a single library function: its output's largest finite error on ordinary input, in ULPs.
+    ulps: float | None = None
+    # The reference could not be traced, so its derivative came from finite differences.
+    by_differences: bool = False
+
+    def plus(self, other: Checked) -> Checked:
+        errors = [ulps for ulps in (self.ulps, other.ulps) if ulps is not None]
+        return Checked(
+            self.judged + other.judged,
+            self.inconclusive + other.inconclusive,
+            max(errors, default=None),
+            self.by_differences or other.by_differences,
+        )
+
+
+NOTHING = Checked()
+
+
 @dataclass(frozen=True)
 class Passed:
     # The largest share of its bound that an output's error used. Campaigns steer by it.
     closeness: float = field(default=0.0, compare=False)
+    checked: Checked = field(default=NOTHING, compare=False)
 
 
 @dataclass(frozen=True)
 class Inconclusive:
     reason: str
+    checked: Checked = field(default=NOTHING, compare=False)
 
 
 @dataclass(frozen=True)
 class Unsupported:
     reason: str
+    checked: Checked = field(default=NOTHING, compare=False)
 
 
 @dataclass(frozen=True)
@@ -80,6 +109,8 @@ class Mismatch:
     others: tuple[Mismatch, ...] = field(default=(), compare=False)
     # "value" and "gradient", where the case's own could not be judged.
     unjudged: frozenset[str] = field(default=frozenset(), compare=False)
+    # For the whole case.
+    checked: Checked = field(default=NOTHING, compare=False)
 
     @property
     def failures(self) -> tuple[Mismatch, ...]:

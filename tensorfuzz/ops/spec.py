@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from tensorfuzz.model.case import AUXILIARY, DERIVATIVES, Case
 from tensorfuzz.model.limit import Limit
+from tensorfuzz.model.policy import BUILT_IN, Policy
 from tensorfuzz_strategies.domains import ANY, Domain
 from tensorfuzz_strategies.numerics import FLOATING, INEXACT, Array, Shape
 
@@ -92,7 +93,7 @@ class OpSpec:
 
     # A user's op is held to its promises: nothing is unsupported, and no half dtype excuses it.
     catalogue: bool = True
-    accumulate: str = "float32"
+    policy: Policy = BUILT_IN
     # Raises OracleError if the reference's outputs for a case are not what its author declared.
     verify: Callable[[Case, tuple[Array, ...]], None] | None = None
     # Why the op cannot have drawn these saved arguments, if so. Built-in ops have `ops.sorts`.
@@ -105,11 +106,11 @@ class OpSpec:
 
     def operands(self, case: Case) -> list[str]:
         """The paths of the tensors that hold data."""
-        steering = AUXILIARY * self.catalogue + self.auxiliary
+        steering = AUXILIARY * self.policy.standard_arguments + self.auxiliary
         return [path for path in case.tensors if path.partition("[")[0] not in steering]
 
     def differentiable_inputs(self, case: Case) -> list[str]:
-        paths = self.operands(case) if self.catalogue else list(case.tensors)
+        paths = self.operands(case) if self.policy.standard_arguments else list(case.tensors)
         return [
             path
             for path in (paths if self.differentiable else ())

@@ -28,6 +28,7 @@ class Contract:
     spec: OpSpec
     rules: DtypeRules
     flushes_subnormals: bool = False
+    sums_in_half: bool = False
 
 
 class Expectation:
@@ -192,7 +193,7 @@ class Expectation:
     def precision(self, dtype: str, size: int, accumulate: str | None = None) -> Precision:
         """For a result or a gradient of this dtype with `size` elements."""
         spec = self.spec
-        inner = accumulation_dtype(self.narrowest or dtype, accumulate or spec.accumulate)
+        inner = accumulation_dtype(self.narrowest or dtype, accumulate or spec.policy.accumulate)
         terms = max([self.case.elements, *(output.size for output in self.outputs)]) // max(size, 1)
         if not spec.elementwise:
             sides = [side for tensor in self.case.tensors.values() for side in tensor.shape]

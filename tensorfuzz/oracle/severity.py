@@ -11,42 +11,21 @@ import numpy as np
 
 from tensorfuzz.model.case import SECOND_ORDER, Case, substitute
 from tensorfuzz.model.finding import Inconclusive, Mismatch, Verdict
+from tensorfuzz.oracle.edges import edge_inputs
 from tensorfuzz.oracle.expectation import Expectation
 from tensorfuzz.oracle.precision import accumulation_dtype
 from tensorfuzz.oracle.values import NON_FINITE
 from tensorfuzz_strategies.numerics import (
     HALF,
-    INEXACT,
     Array,
     as_real,
     cast,
-    edge_masks,
     float_info,
     widen,
 )
 
 HALF_INTERMEDIATES = "half-precision intermediates"
 _RANGE = "intermediates that overflow or underflow"
-
-
-def edge_inputs(case: Case, arrays: dict[str, Array] | None = None) -> set[str]:
-    """The kinds of edge input in a case, or in the given parts of its tensors."""
-    found = [
-        (as_real(widen(tensor.values if arrays is None else arrays[path])), tensor.dtype)
-        for path, tensor in case.tensors.items()
-        if tensor.dtype in INEXACT
-    ]
-    dtype = case.dtype if case.dtype in INEXACT else "float32"
-    for scalar in (value for value in case.args.values() if isinstance(value, float)):
-        # A scalar that the tensor's dtype cannot hold is as good as an infinity.
-        held = np.inf if abs(scalar) > float_info(dtype).max else scalar
-        found.append((np.asarray(held), "float32" if dtype == "float16" else dtype))
-    return {
-        name
-        for values, dtype in found
-        for name, mask in edge_masks(values, dtype).items()
-        if mask.any()
-    }
 
 
 def _involved(
@@ -175,6 +154,6 @@ def grade(
         return explained(mismatch, _RANGE)
     if spec.catalogue and _result_overflows(expectation, mismatch):
         return explained(mismatch, _RANGE)
-    if _leaves_range(sizes, accumulation_dtype(dtype, spec.accumulate), degree):
+    if _leaves_range(sizes, accumulation_dtype(dtype, spec.policy.accumulate), degree):
         return explained(mismatch, _RANGE) if spec.catalogue else Inconclusive(_RANGE)
     return mismatch

@@ -6,7 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from tensorfuzz.model.finding import Evidence, Inconclusive, Mismatch, Passed, Verdict, combined
+from tensorfuzz.model.finding import (
+    NON_FINITE,
+    Evidence,
+    Inconclusive,
+    Mismatch,
+    Passed,
+    Verdict,
+    combined,
+)
 from tensorfuzz.model.outcome import Result
 from tensorfuzz.oracle.expectation import Expectation
 from tensorfuzz.oracle.noise import smaller_part_moved
@@ -20,7 +28,6 @@ _CHECKPOINTS = (2, 4, 8, 16, 32)
 MARGIN = 2.0
 # A bound above this share of the expected size means nothing.
 MEANINGFUL = 1 / 8
-NON_FINITE = "non-finite result"
 _ILL_CONDITIONED = Inconclusive("ill-conditioned input")
 
 

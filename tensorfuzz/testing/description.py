@@ -6,7 +6,7 @@ import functools
 import inspect
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from hypothesis.errors import InvalidArgument
 from tensorfuzz.engine.plans import simplest_plan
 from tensorfuzz.model.case import DERIVATIVES, Case, Tensor
 from tensorfuzz.model.errors import OracleError, UsageError
+from tensorfuzz.model.policy import USER
 from tensorfuzz.model.user_code import as_outputs
 from tensorfuzz.ops.spec import Args, Arguments, OpSpec, Slot
 from tensorfuzz.testing.attributes import Attribute
@@ -95,11 +96,10 @@ class UserOp:
         ]
         if len(rules) not in (1, len(self.signature.outputs)):
             raise UsageError(f"returns={returns!r} does not match the outputs of the signature.")
+        (accumulate,) = check_names("float dtype", [dtype_name(description.accumulate)], FLOATING)
         return {
             "dtypes": dtype_names(_listed(description.dtypes)),
-            "accumulate": check_names(
-                "float dtype", [dtype_name(description.accumulate)], FLOATING
-            )[0],
+            "policy": replace(USER, accumulate=accumulate),
             "returns": rules[0] if len(rules) == 1 else tuple(rules),
             "exact": description.ulps == 0,
             "ulps": description.ulps,

@@ -8,7 +8,7 @@ from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.outcome import Result, Returned
 from tensorfuzz.ops.spec import OpSpec
 from tensorfuzz.oracle.expectation import Contract, Expectation
-from tensorfuzz.oracle.judge import judge
+from tensorfuzz.oracle.results import judge_results
 
 
 def verdict(reference, x, output, derivative=None, *, upstream=None, kind="reverse", **traits):
@@ -22,7 +22,7 @@ def verdict(reference, x, output, derivative=None, *, upstream=None, kind="rever
         case = refit(Case("f", case.args, derivative=kind, wrt=("x",), upstream=seeds), expectation)
         claimed = derivative if kind == "reverse" else derivative(case.tangents["x"].values)
         results = (Result(np.asarray(claimed, x.dtype), x.dtype.name),)
-    return judge(expectation, case, Returned((Result(output, output.dtype.name),), results))
+    return judge_results(expectation, case, Returned((Result(output, output.dtype.name),), results))
 
 
 def grade(result):

@@ -61,6 +61,7 @@ BACKEND = Backend(
     bindings="tensorfuzz.backends.torch.bindings",
     modes=_MODES,
     strided=True,
+    sums_in_half=False,
     forks=True,
     # Not TMPDIR: inductor's precompiled headers lie there, are bounded, and are slow to make.
     scratch=("TORCHINDUCTOR_CACHE_DIR",),

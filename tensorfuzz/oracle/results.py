@@ -29,7 +29,7 @@ from tensorfuzz_strategies.numerics import FLOATING, cast, float_info, real_dtyp
 Reported = Collection[tuple[str, str]]
 
 
-def judge(
+def judge_results(
     expectation: Expectation, case: Case, outcome: Returned, reported: Reported = ()
 ) -> Verdict:
     """Every check of a case. A mismatch holds all that failed.

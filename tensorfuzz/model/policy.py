@@ -1,0 +1,29 @@
+"""What the code under test promises, and so how strictly it is judged."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Policy:
+    # The dtype of intermediates where the inputs are in half precision.
+    accumulate: str = "float32"
+    # Each step of a formula may be rounded to the inputs' dtype. Sums are still in `accumulate`.
+    rounds_steps: bool
+    # The reference is right on every input, so its infinities and NaNs are the true results.
+    trusts_reference: bool
+    # Each wrong output or gradient of a call is a failure of its own.
+    separates_results: bool
+    # Arguments mean what the catalogue's do: `dtype` names the result's, and masks hold no data.
+    standard_arguments: bool
+
+
+# An op of the catalogue, as a framework implements it.
+BUILT_IN = Policy(
+    rounds_steps=True, trusts_reference=True, separates_results=False, standard_arguments=True
+)
+# A user's function, with the user's own reference.
+USER = Policy(
+    rounds_steps=False, trusts_reference=False, separates_results=True, standard_arguments=False
+)

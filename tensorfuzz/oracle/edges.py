@@ -1,0 +1,28 @@
+"""Edge inputs: NaN, infinities, -0, subnormals, and magnitudes near the ends of a dtype."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from tensorfuzz.model.case import Case
+from tensorfuzz_strategies.numerics import INEXACT, Array, as_real, edge_masks, float_info, widen
+
+
+def edge_inputs(case: Case, arrays: dict[str, Array] | None = None) -> set[str]:
+    """The kinds of edge input in a case, or in the given parts of its tensors."""
+    found = [
+        (as_real(widen(tensor.values if arrays is None else arrays[path])), tensor.dtype)
+        for path, tensor in case.tensors.items()
+        if tensor.dtype in INEXACT
+    ]
+    dtype = case.dtype if case.dtype in INEXACT else "float32"
+    for scalar in (value for value in case.args.values() if isinstance(value, float)):
+        # A scalar that the tensor's dtype cannot hold is as good as an infinity.
+        held = np.inf if abs(scalar) > float_info(dtype).max else scalar
+        found.append((np.asarray(held), "float32" if dtype == "float16" else dtype))
+    return {
+        name
+        for values, dtype in found
+        for name, mask in edge_masks(values, dtype).items()
+        if mask.any()
+    }
