@@ -32,7 +32,7 @@ def _fill(folder: Path, size: int) -> Path:
     for number in range(size):
         op = f"op{number}"
         args = {name: Tensor(rng.standard_normal(8, np.float32)) for name in "xy"}
-        finding = Finding(op, Target("torch"), mismatch, (Case(op, args),), ("floating",))
+        finding = Finding(op, Target("torch"), mismatch, (Case.of(op, args),), ("floating",))
         (folder / f"{finding.id}.json").write_bytes(dump_entry(finding)[0])
     return folder
 

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
-from tensorfuzz.engine.graph_filling import unstaged
 from tensorfuzz.engine.subject import Subject
-from tensorfuzz.model.case import FUNCTION, Case, Tensor
+from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.finding import Finding
 from tensorfuzz.model.outcome import Returned
 from tensorfuzz.model.run import Curve
@@ -28,10 +25,8 @@ def error_curves(subject: Subject, finding: Finding) -> tuple[Curve, ...]:
         failing = {p: a.ravel()[evidence.indices[0]] for p, a in zip(case.tensors, arrays)}
     except (ValueError, IndexError):
         return ()
-    form = FUNCTION if case.form in ("inplace", "out") else case.form
-    plain = replace(
-        unstaged(case), form=form, out=None, derivative=None, wrt=(), upstream=(), tangents={}
-    )
+    plain = case.unstaged().without_derivative()
+    plain = plain.as_function() if case.form in ("inplace", "out") else plain
     paths = [p for p in subject.spec.operands(case) if case.tensors[p].dtype in FLOATING]
     with np.errstate(all="ignore"):
         curves = [_curve(subject, plain, failing, path, evidence.position) for path in paths[:2]]

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from tensorfuzz.corpus.tensors import decode, encode
-from tensorfuzz.model.case import DERIVATIVES, FORMS, FUNCTION, Case, Tensor
+from tensorfuzz.model.case import DERIVATIVES, FORMS, FUNCTION, Case, Derivative, Staging, Tensor
 from tensorfuzz.model.finding import Evidence, Finding, Frequency, Mismatch
 from tensorfuzz.model.target import Target
 
@@ -79,7 +79,7 @@ def dump_entry(finding: Finding) -> tuple[bytes, dict[str, bytes]]:
         _Call(
             args=[(name, encode(value, files)) for name, value in case.args.items()],
             form=case.form,
-            derivative=case.derivative,
+            derivative=case.derivative_kind,
             wrt=case.wrt,
             upstream=tuple(encode(tensor, files) for tensor in case.upstream) or (),
             tangents={path: encode(tensor, files) for path, tensor in case.tangents.items()},
@@ -206,23 +206,24 @@ def load_entry(text: bytes, read: Callable[[str, int], bytes]) -> Finding:
 
 
 def _case(op: str, call: _Call, read: Callable[[str, int], bytes]) -> Case:
-    case = Case(
-        op=op,
-        args={name: decode(value, read) for name, value in call.args},
-        form=call.form,
-        derivative=call.derivative,
-        wrt=call.wrt,
-        upstream=tuple(decode(value, read) for value in call.upstream),
-        tangents={path: decode(value, read) for path, value in call.tangents.items()},
+    if call.form not in FORMS or call.derivative not in (None, *DERIVATIVES):
+        raise ValueError(f"unknown form {call.form!r} or derivative {call.derivative!r}")
+    derivative = None
+    if call.derivative is not None:
+        upstream = tuple(decode(value, read) for value in call.upstream)
+        tangents = {path: decode(value, read) for path, value in call.tangents.items()}
+        derivative = Derivative(call.derivative, call.wrt, upstream, tangents)
+    elif call.wrt or call.upstream or call.tangents:
+        raise ValueError("a call has `wrt`, upstream gradients or tangents, but no derivative")
+    case = Case.of(
+        op,
+        {name: decode(value, read) for name, value in call.args},
+        call.form,
         out=decode(call.out, read),
-        constants=call.constants,
-        free=call.free,
-        options=call.options,
         invalid=call.invalid,
-        device=call.device,
+        derivative=derivative,
+        staging=Staging(call.constants, call.free, call.options, call.device),
     )
-    if case.form not in FORMS or case.derivative not in (None, *DERIVATIVES):
-        raise ValueError(f"unknown form {case.form!r} or derivative {case.derivative!r}")
     if unknown := {*case.wrt, *case.constants, *case.free, *case.tangents} - case.tensors.keys():
         raise ValueError(f"{unknown.pop()!r} is not a tensor of the call")
     seeds = [

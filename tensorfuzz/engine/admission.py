@@ -48,9 +48,9 @@ def stray_parts(case: Case) -> str | None:
         return "a derivative needs inputs to be taken for, each named once"
     if case.derivative and (case.invalid is not None or case.form in ("inplace", "out")):
         return "such a call has no derivative"
-    if any(case.upstream) != (case.derivative not in (None, "forward")):
+    if any(case.upstream) != (case.derivative_kind not in (None, "forward")):
         return "its upstream gradients do not suit its derivative"
-    wanted = () if case.derivative in (None, "reverse") else case.wrt
+    wanted = () if case.derivative_kind in (None, "reverse") else case.wrt
     shapes = {path: (tangent.dtype, tangent.shape) for path, tangent in case.tangents.items()}
     if shapes != {path: (case.tensors[path].dtype, case.tensors[path].shape) for path in wanted}:
         return "its tangents do not suit its derivative and its inputs"
@@ -79,8 +79,8 @@ def unavailable(finding: Finding, mode: Mode, options: Mapping[str, Any]) -> str
     for case in finding.calls:
         if target.device not in (ANY_DEVICE, case.device) or not _DEVICE.fullmatch(case.device):
             return f"{target} has no device {case.device[:80]!r}"
-        if case.derivative not in (None, *mode.derivatives):
-            return f"{target} has no {case.derivative} derivatives"
+        if case.derivative_kind not in (None, *mode.derivatives):
+            return f"{target} has no {case.derivative_kind} derivatives"
         if mode.function is None and (case.constants or case.free or case.options):
             return f"{target} builds no graph, so it has no constants, free dims or options"
         if case.free and not mode.dynamic:
@@ -125,7 +125,7 @@ def check_evidence(finding: Finding, trial: Trial) -> None:
     if evidence is None or expectation is None or expectation.spec.observe:
         return
     sizes = [output.size for output in expectation.outputs]
-    if evidence.source == "derivative" and case.derivative != "forward":
+    if evidence.source == "derivative" and case.derivative_kind != "forward":
         sizes = [case.tensors[path].values.size for path in case.wrt]
     elif evidence.source == "input":
         sizes = [0] * (len(case.tensors) + bool(case.out) + len(case.upstream) + len(case.tangents))

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from tensorfuzz.backends.binding import bind
 from tensorfuzz.backends.source import op_source, parameter
 from tensorfuzz.engine.subject import Subject, gist
-from tensorfuzz.model.case import FUNCTION, Case
+from tensorfuzz.model.case import Case
 from tensorfuzz.model.finding import Mismatch
 from tensorfuzz.model.outcome import Raised
 from tensorfuzz.workers.runner import encode
@@ -17,7 +15,7 @@ def raises_without_the_op(subject: Subject, case: Case, mismatch: Mismatch) -> b
     """In the op's place, each input is multiplied by the last one that has its dtype and shape."""
     if subject.graphs is None or mismatch.kind != "error" or not subject.spec.catalogue:
         return False
-    case = replace(case, form=FUNCTION, out=None, derivative=None, wrt=(), upstream=(), tangents={})
+    case = case.as_function().without_derivative()
     named = {parameter(path): (t.dtype, t.shape) for path, t in case.tensors.items()}
     last = {kind: name for name, kind in named.items()}
     products = "".join(f"{name} * {last[kind]}, " for name, kind in named.items())

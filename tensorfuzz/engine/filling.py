@@ -11,7 +11,14 @@ import numpy as np
 
 from tensorfuzz.engine.plans import Plan
 from tensorfuzz.engine.tangents import tangent_for
-from tensorfuzz.model.case import FUNCTION, SECOND_ORDER, Case, Tensor, substitute
+from tensorfuzz.model.case import (
+    SECOND_ORDER,
+    Case,
+    Derivative,
+    Staging,
+    Tensor,
+    substitute,
+)
 from tensorfuzz.ops.spec import Slot
 from tensorfuzz.oracle.derivatives import differentiable_outputs, has_derivative
 from tensorfuzz.oracle.expectation import Expectation
@@ -58,6 +65,8 @@ class Filler:
         self._tame = tame
         self.plan, self._salt, self._strided, self._compiles = plan, salt, strided, compiles
         self._slots = plan.slots
+        self._derivative = Derivative(plan.derivative) if plan.derivative else None
+        self._staging = Staging(device=plan.device)
         self._rng = np.random.default_rng([salt, plan.seed])
         self._start = self._rng.bit_generator.state
 
@@ -94,7 +103,14 @@ class Filler:
                     self._rng.bit_generator.state = state
                 tensors[path] = self._tensor(slot, recipe)
         args = substitute(plan.args, tensors)
-        return Case(op, args, plan.form, plan.derivative, invalid=plan.invalid, device=plan.device)
+        return Case.of(
+            op,
+            args,
+            plan.form,
+            invalid=plan.invalid,
+            derivative=self._derivative,
+            staging=self._staging,
+        )
 
     def _recipes(self, number: int, twins: bool) -> list[Recipe]:
         """Inputs all tame, all alike, one hostile, or each hostile in its own way."""
@@ -147,7 +163,7 @@ class Filler:
         if len(wrt) > 1 and self._structure.random() < 0.2:
             wrt = [self._structure.choice(wrt)]
         upstream: list[Tensor | None] = []
-        if wrt and case.derivative != "forward":
+        if wrt and case.derivative_kind != "forward":
             live = differentiable_outputs(expectation)
             for position, (output, dtype) in enumerate(
                 zip(expectation.outputs, expectation.dtypes)
@@ -155,8 +171,9 @@ class Filler:
                 slot = Slot(output.shape, dtype, _ORDINARY)
                 recipe = self._chooser.choice(_UPSTREAM)
                 upstream.append(self._tensor(slot, recipe) if position in live else None)
-        out = Tensor(np.empty(0), self._layout()) if case.form == "out" else None
-        return refit(replace(case, wrt=tuple(wrt), upstream=tuple(upstream), out=out), expectation)
+        if case.form == "out":
+            case = case.with_statement(out=Tensor(np.empty(0), self._layout()))
+        return refit(case.with_derivative(wrt=tuple(wrt), upstream=tuple(upstream)), expectation)
 
 
 @lru_cache(maxsize=256)
@@ -170,27 +187,26 @@ def refit(case: Case, expectation: Expectation) -> Case:
     if case.form == "out":
         layout = case.out.layout if case.out and case.out.layout != "expanded" else CONTIGUOUS
         if len(outputs) == 1:
-            case = replace(
-                case, out=Tensor(cast(np.full(outputs[0].shape, 33), expectation.dtypes[0]), layout)
-            )
+            buffer = cast(np.full(outputs[0].shape, 33), expectation.dtypes[0])
+            case = case.with_statement(out=Tensor(buffer, layout))
         else:
-            case = replace(case, form=FUNCTION, out=None)
+            case = case.as_function()
     elif case.form in ("method", "inplace") and not _has_receiver(case, expectation):
-        case = replace(case, form=FUNCTION)
+        case = case.as_function()
     if case.derivative is None:
         return case
     with np.errstate(all="ignore"):
         if not case.wrt or not has_derivative(expectation):
-            return replace(case, derivative=None, wrt=(), upstream=(), tangents={})
+            return case.without_derivative()
         upstream = tuple(
             tensor and _resized(tensor, output, dtype)
             for tensor, output, dtype in zip(case.upstream, outputs, expectation.dtypes)
         )
         tangents = {
             path: tangent_for(case.tensors[path], salt)
-            for salt, path in enumerate(case.wrt if case.derivative != "reverse" else ())
+            for salt, path in enumerate(case.wrt if case.derivative_kind != "reverse" else ())
         }
-    return replace(case, upstream=upstream, tangents=tangents)
+    return case.with_derivative(upstream=upstream, tangents=tangents)
 
 
 def _has_receiver(case: Case, expectation: Expectation) -> bool:

@@ -20,21 +20,6 @@ from tensorfuzz.oracle.expectation import Expectation
 _LARGEST_CONSTANT = 2048
 
 
-def unstaged(case: Case) -> Case:
-    """The same call, for eager execution."""
-    return replace(case, constants=(), free=(), options={})
-
-
-def plainer_graphs(case: Case) -> list[Case]:
-    """The case with less that is special about its graph."""
-    plainer = [replace(case, free=())] if case.free else []
-    for name in case.options:
-        plainer.append(replace(case, options={k: v for k, v in case.options.items() if k != name}))
-    if len(case.constants) > 1:
-        plainer += [replace(case, constants=(path,)) for path in case.constants]
-    return plainer
-
-
 class GraphFiller(Filler):
     """Fills that all fit one graph: they share its constants, its free dims and its options."""
 
@@ -77,7 +62,7 @@ class GraphFiller(Filler):
             if self._free and not self._takes_another_batch(first):
                 self._free = ()
         case = super().case(op, number).with_tensors(self._baked)
-        return replace(case, constants=self._constants, free=self._free, options=self._options)
+        return case.with_staging(constants=self._constants, free=self._free, options=self._options)
 
     def _takes_another_batch(self, case: Case) -> bool:
         doubled = {p: Tensor(np.concatenate([case.tensors[p].values] * 2)) for p in self._free}
@@ -87,9 +72,10 @@ class GraphFiller(Filler):
     def complete(self, case: Case, expectation: Expectation) -> Case:
         case = super().complete(case, expectation)
         # No graph takes a strided buffer.
-        case = replace(case, out=case.out and Tensor(case.out.values))
+        if case.out is not None:
+            case = case.with_statement(out=Tensor(case.out.values))
         wrt = tuple(path for path in case.wrt if path not in self._constants)
-        return case if wrt == case.wrt else refit(replace(case, wrt=wrt), expectation)
+        return case if wrt == case.wrt else refit(case.with_derivative(wrt=wrt), expectation)
 
 
 def _constants(plan: Plan, mode: Mode, chooser: random.Random) -> tuple[str, ...]:

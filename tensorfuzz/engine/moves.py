@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from tensorfuzz.engine.graph_filling import plainer_graphs, unstaged
 from tensorfuzz.model.case import FUNCTION, SECOND_ORDER, Case, Tensor, leaves, substitute
 from tensorfuzz.model.finding import Mismatch
 from tensorfuzz_strategies.layouts import CONTIGUOUS
@@ -21,33 +19,38 @@ Places = tuple[tuple[str, int], ...]
 
 def plainer_calls(case: Case, mismatch: Mismatch, device: str, usual: Mapping[str, Any]) -> Cases:
     if case.derivative and mismatch.kind != "gradient":
-        yield replace(case, derivative=None, wrt=(), upstream=(), tangents={})
-    if case.derivative in SECOND_ORDER:
-        yield replace(case, derivative="reverse")
-    if case.derivative == "reverse_over_forward":
-        yield replace(case, derivative="forward", upstream=())
-        yield replace(case, derivative="second")
+        yield case.without_derivative()
+    if case.derivative_kind in SECOND_ORDER:
+        yield case.with_derivative(kind="reverse")
+    if case.derivative_kind == "reverse_over_forward":
+        yield case.with_derivative(kind="forward", upstream=())
+        yield case.with_derivative(kind="second")
     if len(case.wrt) > 1:
-        yield from (replace(case, wrt=(path,)) for path in case.wrt)
+        yield from (case.with_derivative(wrt=(path,)) for path in case.wrt)
     if case.form != FUNCTION:
-        yield replace(case, form=FUNCTION, out=None)
+        yield case.as_function()
     if case.constants:
-        yield replace(case, constants=())
-    yield from plainer_graphs(case)
+        yield case.with_staging(constants=())
+    if case.free:
+        yield case.with_staging(free=())
+    for name in case.options:
+        yield case.with_staging(options={k: v for k, v in case.options.items() if k != name})
+    if len(case.constants) > 1:
+        yield from (case.with_staging(constants=(path,)) for path in case.constants)
     if case.device != device:
-        yield replace(case, device=device)
+        yield case.with_staging(device=device)
     for path, tensor in case.tensors.items():
         if tensor.layout != CONTIGUOUS:
             yield case.with_tensors({path: Tensor(tensor.values)})
     if any(tensor and tensor.layout != CONTIGUOUS for tensor in case.upstream):
-        yield replace(case, upstream=tuple(t and Tensor(t.values) for t in case.upstream))
+        yield case.with_derivative(upstream=tuple(t and Tensor(t.values) for t in case.upstream))
     if case.out and case.out.layout != CONTIGUOUS:
-        yield replace(case, out=Tensor(case.out.values))
+        yield case.with_statement(out=Tensor(case.out.values))
     for name, value in case.args.items():
         # Numbers, such as an axis or a stride, are tied to the shapes.
         is_choice = isinstance(value, bool | str) and isinstance(usual.get(name), type(value))
         if is_choice and value != usual[name]:
-            yield replace(case, args=case.args | {name: usual[name]})
+            yield case.with_statement(args=case.args | {name: usual[name]})
 
 
 def rebuilt(case: Case, simpler: Callable[[dict[str, Any]], Iterable[dict[str, Any]]]) -> Cases:
@@ -62,16 +65,16 @@ def rebuilt(case: Case, simpler: Callable[[dict[str, Any]], Iterable[dict[str, A
 def switched_off(case: Case, switches: Mapping[str, Any]) -> Cases:
     for name, off in switches.items():
         if case.args.get(name, off) != off:
-            yield replace(case, args=case.args | {name: off})
+            yield case.with_statement(args=case.args | {name: off})
 
 
 def plainest_call(case: Case, mismatch: Mismatch) -> Case:
     """Most of `plainer_calls` at once."""
     if mismatch.kind != "gradient":
-        case = replace(case, derivative=None, wrt=(), upstream=(), tangents={})
+        case = case.without_derivative()
     case = case.with_tensors({path: Tensor(t.values) for path, t in case.tensors.items()})
     upstream = tuple(tensor and Tensor(tensor.values) for tensor in case.upstream)
-    return replace(unstaged(case), form=FUNCTION, out=None, upstream=upstream)
+    return case.unstaged().as_function().with_derivative(upstream=upstream)
 
 
 def all_ones(case: Case) -> Cases:
@@ -82,7 +85,7 @@ def all_ones(case: Case) -> Cases:
 
     upstream = tuple(tensor and plain(tensor) for tensor in case.upstream)
     tensors = {path: plain(tensor) for path, tensor in case.tensors.items()}
-    yield replace(case.with_tensors(tensors), upstream=upstream)
+    yield case.with_tensors(tensors).with_derivative(upstream=upstream)
 
 
 def scalars_as_tensors(case: Case, scalars: Mapping[str, Any]) -> Cases:
@@ -90,7 +93,7 @@ def scalars_as_tensors(case: Case, scalars: Mapping[str, Any]) -> Cases:
     for name, value in scalars.items():
         if widen(cast(value, case.dtype)) == value or case.dtype in INEXACT:
             tensor = Tensor(cast(np.full(shape, value), case.dtype))
-            yield replace(case, args=case.args | {name: tensor})
+            yield case.with_statement(args=case.args | {name: tensor})
 
 
 def plainer_scalars(case: Case, name: str) -> Cases:
@@ -99,7 +102,7 @@ def plainer_scalars(case: Case, name: str) -> Cases:
     for plain in map(type(value), (1, 2, 3, abs(value))):
         if plain == value:
             return
-        yield replace(case, args=case.args | {name: plain})
+        yield case.with_statement(args=case.args | {name: plain})
 
 
 def retyped(case: Case, dtype: str, operands: list[str]) -> Case:
@@ -117,7 +120,7 @@ def _map_tensors(case: Case, change: Callable[[Array], Array]) -> Case:
 
     upstream = tuple(tensor and changed(tensor) for tensor in case.upstream)
     tensors = {path: changed(tensor) for path, tensor in case.tensors.items()}
-    return replace(case.with_tensors(tensors), upstream=upstream)
+    return case.with_tensors(tensors).with_derivative(upstream=upstream)
 
 
 def single_elements(case: Case, mismatch: Mismatch) -> Cases:
@@ -172,7 +175,7 @@ def _sliced(case: Case, places: Places, window: slice, outputs: list[Shape] | No
             index = tuple(window if a != b else slice(None) for a, b in zip(shape, tensor.shape))
             tensor = Tensor(np.array(tensor.values[index]), tensor.layout)
         upstream.append(tensor)
-    return replace(case.with_tensors(tensors), upstream=tuple(upstream) or case.upstream)
+    return case.with_tensors(tensors).with_derivative(upstream=tuple(upstream) or case.upstream)
 
 
 def slices(case: Case, output_shapes: Callable[[Case], list[Shape] | None]) -> Cases:
@@ -290,8 +293,7 @@ def plainer_values(current: Callable[[], Case], parts: int) -> Cases:
             if plain is None:
                 break
             if plain is not tensor:
-                yield replace(
-                    case,
+                yield case.with_derivative(
                     upstream=(*case.upstream[:position], plain, *case.upstream[position + 1 :]),
                 )
     for path in current().tensors:

@@ -13,7 +13,6 @@ from importlib.metadata import version
 
 import numpy as np
 
-from tensorfuzz.engine.graph_filling import unstaged
 from tensorfuzz.engine.plans import Choices, Plan, draw_plans, plans, stable_seed
 from tensorfuzz.engine.repeating import Inquiry, is_steady, repeats, with_frequency
 from tensorfuzz.engine.shrink import Budget, Origin, Shrinker
@@ -157,7 +156,7 @@ class Search:
         subject, mismatch = self.subject, failed.failures[0]
         if subject.eager and (shared := subject.shared_with_eager(trial, mismatch)):
             eager = replace(self, subject=subject.eager, masks=self.eager_masks)
-            trial = replace(trial, case=unstaged(trial.case))
+            trial = replace(trial, case=trial.case.unstaged())
             if not is_masked(eager.masks, eager.subject, trial.case, shared):
                 shared = replace(shared, others=failed.others)
                 return eager._investigate(plan, trial, shared, origin)

@@ -16,7 +16,7 @@ from tensorfuzz.backends.source import op_source
 from tensorfuzz.engine import refusals
 from tensorfuzz.engine.doubling import ROUNDED_BACKWARD, has_vanished, in_double
 from tensorfuzz.engine.filling import Filler, refit
-from tensorfuzz.engine.graph_filling import GraphFiller, unstaged
+from tensorfuzz.engine.graph_filling import GraphFiller
 from tensorfuzz.engine.history import History
 from tensorfuzz.engine.plans import Choices, Plan, simplest_plan
 from tensorfuzz.engine.support import Support
@@ -161,7 +161,7 @@ class Subject:
         return filler
 
     def _count_outputs(self, case: Case) -> int | None:
-        trial = self.revise(replace(case, form=FUNCTION, derivative=None))
+        trial = self.revise(case.as_function().without_derivative())
         return len(trial.expectation.outputs) if trial and trial.expectation else None
 
     @property
@@ -172,7 +172,7 @@ class Subject:
         """None unless this mode builds graphs."""
         if self.eager is None:
             return None
-        return self.eager.run([replace(trial, case=unstaged(trial.case))])[0]
+        return self.eager.run([replace(trial, case=trial.case.unstaged())])[0]
 
     def shared_with_eager(self, trial: Trial, mismatch: Mismatch) -> Mismatch | None:
         """Eager's own failure on this case, if the mode has merely inherited that."""

@@ -79,7 +79,7 @@ class Support:
     def _kind_of_call(self, case: Case) -> tuple[object, ...]:
         dtypes = tuple((path, tensor.dtype) for path, tensor in case.tensors.items())
         scalars = tuple((k, type(v)) for k, v in self._subject.scalar_operands(case).items())
-        return dtypes, scalars, case.args.get("dtype"), case.form, case.derivative
+        return dtypes, scalars, case.args.get("dtype"), case.form, case.derivative_kind
 
     def _find_refusal(self, case: Case) -> str | None:
         plan = replace(self._subject.simplest(case.dtype), device=case.device)
@@ -99,7 +99,7 @@ class Support:
             "these dtypes together": {"args": substitute(plan.args, alike)},
             f"a Python scalar as {', '.join(scalars)}": {"args": with_scalars},
             f"the {case.form} form": {"form": case.form},
-            f"{case.derivative} derivatives": {"derivative": case.derivative},
+            f"{case.derivative_kind} derivatives": {"derivative": case.derivative_kind},
         }
         for what, change in steps.items():
             plan = replace(plan, **change)
@@ -117,7 +117,7 @@ class Support:
     def _refuses(self, plan: Plan) -> bool:
         subject, filler = self._subject, tame_filler(plan)
         trials = (subject.fill(filler, number) for number in range(8))
-        trial = next((t for t in trials if t and t.case.derivative == plan.derivative), None)
+        trial = next((t for t in trials if t and t.case.derivative_kind == plan.derivative), None)
         eager = subject.eager or subject
         if trial is None or not isinstance(outcome := eager.execute([trial])[0], Raised):
             return False

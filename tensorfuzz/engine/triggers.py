@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from tensorfuzz.model.case import FUNCTION, Case
 from tensorfuzz.model.finding import NON_FINITE, Finding, Mismatch, rank, same_kind
 from tensorfuzz.oracle.edges import edge_inputs
 from tensorfuzz_strategies import numerics
-from tensorfuzz_strategies.layouts import arrange
 
 _DTYPE_GROUPS = {
     "floating": numerics.FLOATING,
@@ -73,15 +72,15 @@ def symptom_tag(mismatch: Mismatch) -> str:
 def _call(case: Case, mismatch: Mismatch) -> set[str]:
     """How the op was called, which every severity keeps."""
     tags = {symptom_tag(mismatch)}
-    if case.derivative not in (None, "reverse"):
-        tags.add(f"{case.derivative} derivative")
+    if case.derivative_kind not in (None, "reverse"):
+        tags.add(f"{case.derivative_kind} derivative")
     return tags
 
 
 def _structure(subject: Subject, case: Case) -> set[str]:
     tensors = list(case.tensors.values())
     seeds = [tensor for tensor in (*case.upstream, case.out) if tensor is not None]
-    tags = {t.layout for t in tensors + seeds if arrange(t.values, t.layout) is not None}
+    tags = {t.layout for t in tensors + seeds if t.view is not None}
     tags |= {"strided"} if tags else set()
     tags |= {f"size >= {size}" for size in _SIZES if case.elements >= size}
     usual = subject.usual
@@ -148,7 +147,7 @@ def contrasts(subject: Subject, case: Case) -> Iterator[tuple[str, Case]]:
     """
     wrt = tuple(p for p in subject.spec.differentiable_inputs(case) if p not in case.constants)
     if 0 < len(case.wrt) < len(wrt):
-        yield "an input that needs no gradient", replace(case, wrt=wrt)
+        yield "an input that needs no gradient", case.with_derivative(wrt=wrt)
     for name, usual in subject.usual.args.items():
         is_setting = usual is None or type(usual) in (int, float, tuple)
         if is_setting and name not in subject.spec.switches and case.args.get(name, usual) != usual:
@@ -161,7 +160,7 @@ def features(subject: Subject, case: Case, mismatch: Mismatch) -> set[str]:
     with np.errstate(all="ignore"):
         tags = _structure(subject, case) | _values(subject, case) | _edges(case)
     tags |= {tag for tag, _ in contrasts(subject, case)}
-    if case.derivative == "reverse_over_forward":
+    if case.derivative_kind == "reverse_over_forward":
         tags |= {"forward derivative", "second derivative"}
     if mismatch.frequency is not None:
         tags.add(INTERMITTENT)

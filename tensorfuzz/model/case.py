@@ -1,4 +1,4 @@
-"""One call of one op, as plain data."""
+"""A test case as plain data: a program, the derivative to take of it, and how it is staged."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
 
-from tensorfuzz_strategies.layouts import CONTIGUOUS
+from tensorfuzz_strategies.layouts import CONTIGUOUS, View, arrange
 from tensorfuzz_strategies.numerics import Array, Shape, dtype_name
 
 FUNCTION = "function"
@@ -24,8 +24,20 @@ AUXILIARY = ("condition", "mask", "indices")
 
 @dataclass(frozen=True, eq=False)
 class Tensor:
+    """A view of a storage. `values` are what the view shows, and `layout` names its strides."""
+
     values: Array
     layout: str = CONTIGUOUS
+
+    @cached_property
+    def view(self) -> View | None:
+        """The storage, and where the values lie in it. None if they are all of it, in order."""
+        return arrange(self.values, self.layout)
+
+    @property
+    def storage(self) -> Array:
+        """The memory that a target is given, with whatever lies between the view's elements."""
+        return self.values if self.view is None else self.view.storage
 
     @property
     def dtype(self) -> str:
@@ -61,31 +73,143 @@ def substitute(args: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, 
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class Statement:
+    """One call of one op."""
+
     op: str
     # Tensors, lists of tensors, and attributes: None, numbers, strings and tuples of those.
     args: dict[str, Any]
     form: str = FUNCTION
-    derivative: str | None = None
+    # The buffer of the "out" form.
+    out: Tensor | None = None
+    # Why the call must be refused, if it must.
+    invalid: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    """Statements that run in order. A single op is a program of one statement."""
+
+    statements: tuple[Statement, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Derivative:
+    """The derivative to take of a program, and the vectors that it is multiplied with."""
+
+    # One of DERIVATIVES.
+    kind: str
+    # The paths of the inputs that it is taken with respect to.
     wrt: tuple[str, ...] = ()
-    # One for each output, None where an output has no derivative.
+    # One for each output, None where an output has no derivative. Forward mode has none.
     upstream: tuple[Tensor | None, ...] = ()
     # One for each of `wrt`, in forward mode and for second derivatives.
     tangents: dict[str, Tensor] = field(default_factory=dict)
-    # The buffer of the "out" form.
-    out: Tensor | None = None
+
+
+@dataclass(frozen=True)
+class Staging:
+    """Where a program runs, and how a mode that builds a graph is to build it."""
+
     # Inputs that a graph holds as constants, so that it may fold them.
     constants: tuple[str, ...] = ()
     # Inputs whose first dim a graph leaves free. It is built with twice their batch size.
     free: tuple[str, ...] = ()
     # Keyword arguments for the mode's compiler or converter.
     options: dict[str, Any] = field(default_factory=dict)
-    # Why the call must be refused, if it must.
-    invalid: str | None = None
     device: str = "cpu"
+
+
+_EAGER_ON_CPU = Staging()
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """Everything that a target needs for one run. `with_*` methods give changed copies.
+
+    The fields of the parts can be read from the case itself, as in `case.wrt`. Those of
+    `Statement` raise ValueError unless the program has exactly one.
+    """
+
+    program: Program
+    derivative: Derivative | None = None
+    staging: Staging = _EAGER_ON_CPU
+
+    @classmethod
+    def of(
+        cls,
+        op: str,
+        args: dict[str, Any],
+        form: str = FUNCTION,
+        *,
+        out: Tensor | None = None,
+        invalid: str | None = None,
+        derivative: Derivative | None = None,
+        staging: Staging = _EAGER_ON_CPU,
+    ) -> Case:
+        """The case for a single op."""
+        return cls(Program((Statement(op, args, form, out, invalid),)), derivative, staging)
+
+    @property
+    def statement(self) -> Statement:
+        (only,) = self.program.statements
+        return only
+
+    @property
+    def op(self) -> str:
+        return self.statement.op
+
+    @property
+    def args(self) -> dict[str, Any]:
+        return self.statement.args
+
+    @property
+    def form(self) -> str:
+        return self.statement.form
+
+    @property
+    def out(self) -> Tensor | None:
+        return self.statement.out
+
+    @property
+    def invalid(self) -> str | None:
+        return self.statement.invalid
+
+    @property
+    def derivative_kind(self) -> str | None:
+        return self.derivative.kind if self.derivative else None
+
+    @property
+    def wrt(self) -> tuple[str, ...]:
+        return self.derivative.wrt if self.derivative else ()
+
+    @property
+    def upstream(self) -> tuple[Tensor | None, ...]:
+        return self.derivative.upstream if self.derivative else ()
+
+    @property
+    def tangents(self) -> dict[str, Tensor]:
+        return self.derivative.tangents if self.derivative else {}
+
+    @property
+    def constants(self) -> tuple[str, ...]:
+        return self.staging.constants
+
+    @property
+    def free(self) -> tuple[str, ...]:
+        return self.staging.free
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return self.staging.options
+
+    @property
+    def device(self) -> str:
+        return self.staging.device
 
     @cached_property
     def tensors(self) -> dict[str, Tensor]:
+        """The inputs by path."""
         return leaves(self.args, Tensor)
 
     @cached_property
@@ -96,21 +220,10 @@ class Case:
         data = [t.dtype for name, t in self.tensors.items() if name not in AUXILIARY]
         return (floats or data or dtypes or [str(self.args.get("dtype") or "float32")])[0]
 
-    @property
+    @cached_property
     def elements(self) -> int:
+        """The size of the largest input."""
         return max((tensor.values.size for tensor in self.tensors.values()), default=0)
-
-    def with_tensors(self, tensors: Mapping[str, Tensor]) -> Case:
-        return replace(self, args=substitute(self.args, tensors))
-
-    def with_args(self, args: dict[str, Any]) -> Case:
-        """For arguments that may lack some of the tensors."""
-        present = leaves(args, Tensor)
-        kept: dict[str, Any] = {
-            name: tuple(path for path in getattr(self, name) if path in present)
-            for name in ("wrt", "constants", "free")
-        }
-        return replace(self, args=args, **kept)
 
     def arrays(self, convert: Callable[[Array], Any] = lambda values: values) -> dict[str, Any]:
         """The arguments, with a NumPy array for each tensor."""
@@ -118,5 +231,42 @@ class Case:
 
     @cached_property
     def view(self) -> Any:
-        """What a spec's or a binding's predicate sees: the arguments, `form` and `derivative`."""
-        return SimpleNamespace(**{"form": self.form, "derivative": self.derivative} | self.arrays())
+        """What predicates see as attributes: the arguments, `form`, and `derivative` by name."""
+        about = {"form": self.form, "derivative": self.derivative_kind}
+        return SimpleNamespace(**about | self.arrays())
+
+    def with_statement(self, **changes: Any) -> Case:
+        return Case(Program((replace(self.statement, **changes),)), self.derivative, self.staging)
+
+    def with_derivative(self, **changes: Any) -> Case:
+        """Changes fields of the derivative. A case that has none is returned as it is."""
+        if self.derivative is None:
+            return self
+        return Case(self.program, replace(self.derivative, **changes), self.staging)
+
+    def with_staging(self, **changes: Any) -> Case:
+        return Case(self.program, self.derivative, replace(self.staging, **changes))
+
+    def with_tensors(self, tensors: Mapping[str, Tensor]) -> Case:
+        return self.with_statement(args=substitute(self.args, tensors))
+
+    def with_args(self, args: dict[str, Any]) -> Case:
+        """Replaces all arguments. The derivative and the staging forget tensors that are gone."""
+        present = leaves(args, Tensor)
+        wrt, constants, free = (
+            tuple(path for path in paths if path in present)
+            for paths in (self.wrt, self.constants, self.free)
+        )
+        changed = self.with_statement(args=args).with_derivative(wrt=wrt)
+        return changed.with_staging(constants=constants, free=free)
+
+    def without_derivative(self) -> Case:
+        return Case(self.program, None, self.staging)
+
+    def as_function(self) -> Case:
+        """The same call in the function form."""
+        return self.with_statement(form=FUNCTION, out=None)
+
+    def unstaged(self) -> Case:
+        """The same call on the same device, for eager execution."""
+        return Case(self.program, self.derivative, Staging(device=self.device))

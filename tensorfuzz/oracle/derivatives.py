@@ -51,20 +51,20 @@ def judge_derivatives(
 ) -> Verdict:
     """Only with `fine` is an error within the floor established, which is slow, and reported."""
     live = differentiable_outputs(expectation)
-    if case.derivative != "forward":
+    if case.derivative_kind != "forward":
         live = [position for position in live if case.upstream[position] is not None]
     surface = Surface(expectation, live)
     judge = _Judge(surface, case, results, accumulate, fine)
     if (misshapen := judge.misshapen()) is not None:
         return misshapen
     tangents = {path: as_real(widen(tensor.values)) for path, tensor in case.tangents.items()}
-    if case.derivative == "reverse":
+    if case.derivative_kind == "reverse":
         return judge.reverse(surface)
     if not surface.elementwise and not all(
         _keeps_ties(surface.point[p], v) for p, v in tangents.items()
     ):
         return Inconclusive("a tangent breaks a tie")
-    if case.derivative == "forward":
+    if case.derivative_kind == "forward":
         return judge.forward(tangents)
     verdict = judge.reverse(Tangent(surface, tangents, 22))
     if not isinstance(verdict, Mismatch) or verdict.evidence is None:
@@ -114,18 +114,18 @@ class _Judge:
         self.fine = fine
         self.surface, self.expectation = surface, surface.expectation
         self.case, self.results, self.accumulate = case, results, accumulate
-        if case.derivative == "forward":
+        if case.derivative_kind == "forward":
             outputs = self.expectation.outputs
             self.names = [f"d(output{i if len(outputs) > 1 else ''})" for i in range(len(outputs))]
             self.shapes, self.dtypes = [a.shape for a in outputs], list(self.expectation.dtypes)
         else:
-            prefix = "d2" if case.derivative in SECOND_ORDER else "d"
+            prefix = "d2" if case.derivative_kind in SECOND_ORDER else "d"
             self.names = [prefix + path for path in case.wrt]
             self.shapes = [case.tensors[path].shape for path in case.wrt]
             self.dtypes = [case.tensors[path].dtype for path in case.wrt]
 
     def misshapen(self) -> Mismatch | None:
-        forward = self.case.derivative == "forward"
+        forward = self.case.derivative_kind == "forward"
         for position in self.surface.live if forward else range(len(self.results)):
             result, name = self.results[position], self.names[position]
             wanted = f"{self.dtypes[position]}{list(self.shapes[position])}"
@@ -247,7 +247,7 @@ class _Judge:
             excess = np.where(blamed, reading.error / reading.bound, 0)
             # Two readings of a second derivative must pick the same element to be compared.
             plain = excess >= min(excess.max(), 8)
-            index = int(np.argmax(plain if self.case.derivative in SECOND_ORDER else excess))
+            index = int(np.argmax(plain if self.case.derivative_kind in SECOND_ORDER else excess))
             return self._mismatch(position, (index,), float(claim.got.flat[index]), reading, index)
         checked = vague.size - np.count_nonzero(claim.skip)
         return _VAGUE if 2 * np.count_nonzero(vague & ~claim.skip) > checked else Passed()

@@ -79,12 +79,12 @@ def _each_derivative(
 ) -> Iterator[Verdict]:
     """The verdict on the derivative. For a user's function, then each further wrong gradient."""
     yield (verdict := _graded(expectation, case, outcome, "gradient", reported))
-    results = dict(zip(case.wrt, outcome.derivatives)) if case.derivative == "reverse" else {}
+    results = dict(zip(case.wrt, outcome.derivatives)) if case.derivative_kind == "reverse" else {}
     while len(results) > 1 and (position := _blamed(expectation, verdict)) >= 0:
         del results[case.wrt[position]]
         rest = replace(outcome, derivatives=tuple(results.values()))
         verdict = _graded(
-            expectation, replace(case, wrt=tuple(results)), rest, "gradient", reported
+            expectation, case.with_derivative(wrt=tuple(results)), rest, "gradient", reported
         )
         if isinstance(verdict, Mismatch) and verdict.evidence is not None:
             position = case.wrt.index(list(results)[verdict.evidence.position])

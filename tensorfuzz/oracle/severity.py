@@ -38,7 +38,7 @@ def _involved(
         return arrays, outputs
     shape = full = outputs[0].shape
     dtype = expectation.dtypes[0]
-    if evidence.source == "derivative" and case.derivative != "forward":
+    if evidence.source == "derivative" and case.derivative_kind != "forward":
         tensor = case.tensors[case.wrt[evidence.position]]
         shape, dtype = tensor.shape, tensor.dtype
     pairs = evidence.source == "derivative" and "complex" in dtype
@@ -130,7 +130,7 @@ def grade(
         return mismatch
 
     # A textbook formula cubes its inputs, and each derivative adds to the power.
-    second = is_gradient and case.derivative in SECOND_ORDER
+    second = is_gradient and case.derivative_kind in SECOND_ORDER
     degree = 3 + is_gradient + 2 * second
     # A factorisation squares what is left of a column once its leading digits have cancelled.
     degree += spec.normwise and spec.observe is not None

@@ -125,7 +125,7 @@ def describe(finding: Finding, path: Path | None = None, command: str | None = N
         else:
             lines += describe_call(case)
     if finding.case.wrt and finding.kind != "gradient":
-        lines.append(f"{finding.case.derivative} derivative for {', '.join(finding.case.wrt)}")
+        lines.append(f"{finding.case.derivative_kind} derivative for {', '.join(finding.case.wrt)}")
     remarks = [needs(finding), _how_often(finding), *finding.notes]
     lines += [finding.mismatch.summary, " ".join(filter(None, remarks))]
     lines.append(" ".join(filter(None, [finding.reason, finding.link])))

@@ -120,9 +120,9 @@ def _call(case: Case, mode: Mode, strided: bool, mutation: Mismatch | None) -> l
     wrt = [list(case.tensors).index(path) for path in case.wrt]
     seeds = ", ".join(used[1:])
     head = (
-        f"{mode.inside}(stage, {case.derivative}, op)("
+        f"{mode.inside}(stage, {case.derivative_kind}, op)("
         if mode.inside
-        else f"{case.derivative}({op}, "
+        else f"{case.derivative_kind}({op}, "
     )
     return [*lines, f"outputs, derivatives = {head}inputs, {wrt}, {seeds})"]
 

@@ -63,7 +63,10 @@ class Coverage:
         self._compared |= compared
         self._count(asks, verdict, compared)
         if case.derivative:
-            asks = [Ask("derivative", case.derivative), *(Ask("gradients in", d) for d in dtypes)]
+            asks = [
+                Ask("derivative", case.derivative.kind),
+                *(Ask("gradients in", d) for d in dtypes),
+            ]
             self._count(asks, verdict, ran and has_judged_derivative(verdict, case))
 
     def _count(self, asks: list[Ask], verdict: Verdict, judged: bool) -> None:

@@ -183,7 +183,10 @@ class UserOp:
 
     def covers(self, case: Case) -> bool:
         """Whether a saved case is one that this description could have drawn."""
-        if self._stray(case.args) or case.derivative not in (None, *self._traits["derivatives"]):
+        if self._stray(case.args) or case.derivative_kind not in (
+            None,
+            *self._traits["derivatives"],
+        ):
             return False
         strided = any(t.layout != CONTIGUOUS for t in (*case.tensors.values(), *case.upstream) if t)
         if not self.allows(case.view) or (strided and not self._description.layouts):

@@ -124,7 +124,9 @@ class GraphRunner:
             if (failure := self._try(load)) is not None:
                 raise UsageError(f"Cannot load the validator {self.validator}: {failure}")
         if self.options:
-            case = Case("", {"x": Tensor(np.ones(2, np.float32))}, options=self.options)
+            case = Case.of("", {"x": Tensor(np.ones(2, np.float32))}).with_staging(
+                options=self.options
+            )
             call = encode(case, "def op(x):\n    return (x + x,)\n", strided=False)
             (outcome,) = self.eager.run([self._staged(call, None, None)], self._mode.patience)
             if not isinstance(outcome, Returned):
@@ -135,7 +137,7 @@ class GraphRunner:
     def _try(self, *statements: str) -> str | None:
         """Run statements beside the framework, and say why they failed if they did."""
         source = "def op():\n" + "".join(f"    {line}\n" for line in (*statements, "return ()"))
-        (outcome,) = self.eager.run([encode(Case("", {}), source, False)], self._mode.patience)
+        (outcome,) = self.eager.run([encode(Case.of("", {}), source, False)], self._mode.patience)
         return None if isinstance(outcome, Returned) else outcome.message
 
     def run(self, calls: Sequence[Message], patience: float | None = None) -> list[Outcome]:

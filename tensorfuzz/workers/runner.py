@@ -12,7 +12,6 @@ from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.outcome import Outcome, Raised, Result, Returned
 from tensorfuzz.workers.execute import Executor, Message, load_runtime
 from tensorfuzz.workers.wire import Packed, pack, unpack
-from tensorfuzz_strategies.layouts import arrange
 
 
 class Past(NamedTuple):
@@ -53,10 +52,9 @@ class Runner(Protocol):
 def _operand(tensor: Tensor | None, strided: bool) -> tuple[Packed, Any] | None:
     if tensor is None:
         return None
-    view = arrange(tensor.values, tensor.layout) if strided else None
-    if view is None:
+    if not strided or (view := tensor.view) is None:
         return pack(tensor.values, tensor.dtype), None
-    return pack(view.storage, tensor.dtype), (view.axes, view.slices, view.shape)
+    return pack(tensor.storage, tensor.dtype), (view.axes, view.slices, view.shape)
 
 
 def encode(case: Case, source: str, strided: bool) -> Message:
@@ -66,7 +64,7 @@ def encode(case: Case, source: str, strided: bool) -> Message:
         "op": case.op,
         "source": source,
         "inputs": [_operand(tensor, strided) for tensor in inputs],
-        "derivative": case.derivative,
+        "derivative": case.derivative_kind,
         "wrt": [paths.index(path) for path in case.wrt],
         "upstream": [_operand(tensor, strided) for tensor in case.upstream],
         "tangents": [_operand(case.tangents[path], strided) for path in case.wrt if case.tangents],

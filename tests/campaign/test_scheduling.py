@@ -74,7 +74,7 @@ def test_under_examples_eager_goes_before_the_modes_that_share_its_findings(tmp_
 
 def bits(size=4, dtype="float32", layout="contiguous", verdict=None):
     seen = Behaviours()
-    case = Case("op", {"x": Tensor(np.zeros(size, dtype), layout)})
+    case = Case.of("op", {"x": Tensor(np.zeros(size, dtype), layout)})
     seen(Trial(case, None), verdict or Passed())
     return seen.bits
 

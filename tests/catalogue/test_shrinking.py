@@ -50,4 +50,4 @@ def test_idle_dropout_is_not_shrunk_into_training(job, op):
     plan = next(plan for plan in drawn if plan.args["dropout"] and not plan.invalid)
     case = subject.fill(tame_filler(plan), 0).case
     assert subject.revise(case) is not None
-    assert subject.revise(replace(case, args=case.args | {"training": True})) is None
+    assert subject.revise(case.with_statement(args=case.args | {"training": True})) is None

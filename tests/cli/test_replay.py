@@ -83,10 +83,10 @@ def test_a_strangers_corpus_runs_none_of_their_code(tmp_path, corpus):
     (tmp_path / "theirs.py").write_text(code)
     case = finding().case
     attempts = [
-        finding(calls=(replace(case, args=case.args | {"y": f"'+{code}+'"}),)),
-        finding(calls=(replace(case, args=case.args | {f"y={code};z": 1}, invalid="x"),)),
-        finding(calls=(replace(case, args=case.args | {"planted": code}, invalid="x"),)),
-        finding(calls=(replace(case, form=code),)),
+        finding(calls=(case.with_statement(args=case.args | {"y": f"'+{code}+'"}),)),
+        finding(calls=(case.with_statement(args=case.args | {f"y={code};z": 1}, invalid="x"),)),
+        finding(calls=(case.with_statement(args=case.args | {"planted": code}, invalid="x"),)),
+        finding(calls=(case.with_statement(form=code),)),
         finding(target=Target("theirs")),
         finding("theirs"),
         finding(function="theirs.py:main"),

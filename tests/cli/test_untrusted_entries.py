@@ -28,7 +28,7 @@ def corpus(tmp_path):
 @pytest.mark.needs("numpy")
 def test_an_argument_picks_no_function(tmp_path, corpus, operation, words):
     (victim := tmp_path / "victim.txt").write_text("31337")
-    case = Case("type_promotion", {"x": str(victim), "y": ONES, "operation": operation})
+    case = Case.of("type_promotion", {"x": str(victim), "y": ONES, "operation": operation})
     path = corpus.save(finding("type_promotion", target=Target("numpy"), calls=(case,)))
     result = command(*words, *[path.stem] * (words == ["repro"]), cwd=tmp_path)
     assert victim.read_text() == "31337"
@@ -39,7 +39,7 @@ def test_an_argument_picks_no_function(tmp_path, corpus, operation, words):
 
 
 def test_a_script_holds_only_options_that_its_reader_gave(tmp_path, corpus):
-    case = Case("square", {"x": ONES}, options={"cpp.cxx": "./theirs"})
+    case = Case.of("square", {"x": ONES}).with_staging(options={"cpp.cxx": "./theirs"})
     path = corpus.save(finding(target=Target("torch", "compile"), calls=(case,)))
     refused = command("repro", path.stem, cwd=tmp_path)
     assert (refused.status, refused.out) == (2, "")

@@ -16,7 +16,7 @@ def finding(op="square", values=(8.0,), severity="wrong", **changes):
         op=op,
         target=Target("planted"),
         mismatch=Mismatch("value", severity, "output[0] = 8, expected 64.", evidence),
-        calls=(Case(op, {"x": Tensor(np.array(values, np.float32))}),),
+        calls=(Case.of(op, {"x": Tensor(np.array(values, np.float32))}),),
         trigger=("floating", "symptom: none"),
         versions={"planted": "1"},
     )

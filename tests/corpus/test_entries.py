@@ -25,7 +25,7 @@ LARGE = finding(values=np.arange(1000), saved_id="large")
 @SEEDED
 @given(st.sampled_from([d for d in ALL if d != "bool"]), st.binary(min_size=64, max_size=64))
 def test_any_bits_come_back_exactly(dtype, data):
-    case = Case("square", {"x": Tensor(np.frombuffer(data, numpy_dtype(dtype)))})
+    case = Case.of("square", {"x": Tensor(np.frombuffer(data, numpy_dtype(dtype)))})
     with np.errstate(all="ignore"):
         text, _ = dump_entry(finding(calls=(case,)))
     tensor = load_entry(text, None).case.tensors["x"]
@@ -34,7 +34,7 @@ def test_any_bits_come_back_exactly(dtype, data):
 
 def test_attributes_keep_their_types_and_order():
     args = {"z": -0.0, "y": 1.0, "x": 1, "w": True, "v": (2**63, None, "a"), "u": [1j], "t": np.inf}
-    text, _ = dump_entry(finding(calls=(Case("square", args),)))
+    text, _ = dump_entry(finding(calls=(Case.of("square", args),)))
     assert repr(load_entry(text, None).case.args) == repr(args)
 
 
@@ -199,6 +199,6 @@ def test_the_sample_of_format_1_still_reads_the_same():
     }
     assert last.tensors["xs[1]"].values.tolist() == 1 - 2j
     assert (last.args["axis"], last.args["alpha"], last.args["big"]) == ((0, -1), 1e-5, 2**63)
-    assert (last.derivative, last.wrt, last.constants) == ("second", ("xs[0]",), ("xs[1]",))
+    assert (last.derivative_kind, last.wrt, last.constants) == ("second", ("xs[0]",), ("xs[1]",))
     assert (last.upstream[1], last.tangents["xs[0]"].shape) == (None, (1, 2))
     assert (last.free, last.options, last.device) == (("xs[0]",), {"opset": 17}, "cuda:0")

@@ -11,7 +11,7 @@ from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.engine.search import Search
 from tensorfuzz.engine.shrink import Origin
 from tensorfuzz.engine.subject import Subject
-from tensorfuzz.model.case import Case, Tensor
+from tensorfuzz.model.case import Case, Derivative, Tensor
 from tensorfuzz.model.target import Target
 from tensorfuzz.ops.catalogue import catalogue
 from tensorfuzz.ops.spec import Slot
@@ -35,7 +35,7 @@ def judged(job):
         binding = backend.ops[op] if source is None else bind(source, *backend.ops[op].notes)
         subject = Subject(catalogue()[op], binding, backend, target, job.worker(target))
         seeds = (tensor(1),) if derivative not in (None, "forward") else ()
-        case = Case(op, args, derivative=derivative, wrt=(wrt,) * bool(derivative), upstream=seeds)
+        case = Case.of(op, args, derivative=derivative and Derivative(derivative, (wrt,), seeds))
         return grade(subject.run([subject.revise(case)])[0])
 
     return run
@@ -164,7 +164,7 @@ def test_a_tangent_underflows_in_the_dtype_with_the_least_range(judged):
 @pytest.mark.needs("tensorflow")
 def test_one_part_of_a_complex_number_may_overflow_as_the_other_is_flushed(job):
     subject = job.subject("astype", Target("tensorflow"))
-    case = Case("astype", {"x": tensor([8e93 + 7e-42j], "complex128"), "dtype": "complex64"})
+    case = Case.of("astype", {"x": tensor([8e93 + 7e-42j], "complex128"), "dtype": "complex64"})
     assert grade(subject.run([subject.revise(case)])[0]) == "pass"
 
 
@@ -184,9 +184,11 @@ def test_the_textbook_formula_for_a_norm_is_only_imprecise(judged, x, source, ex
 
 def test_no_op_is_blamed_for_what_an_earlier_one_left_behind(job):
     spoiler = subject_for(job, "torch", "(setattr(torch, 'spoilt', 1), -x)[1]", "negative")
-    spoiler.run([spoiler.revise(Case("negative", {"x": tensor([1])}))])
+    spoiler.run([spoiler.revise(Case.of("negative", {"x": tensor([1])}))])
     victim = subject_for(job, "torch", "x.exp() + 99 * getattr(torch, 'spoilt', 0)", "exp")
-    assert grade(victim.run([victim.revise(Case("exp", {"x": tensor([1])}))])[0]) == "wrong value"
+    assert (
+        grade(victim.run([victim.revise(Case.of("exp", {"x": tensor([1])}))])[0]) == "wrong value"
+    )
     done = search(victim, 3, ("float32",))
     assert done.findings == []
     assert done.tally.inconclusive
@@ -203,8 +205,8 @@ def test_ties_on_a_jump_of_the_second_derivative_may_each_take_either_side(job):
     subject = job.subject("huber_loss", Target("torch"))
     x, target = tensor([1] * 5, "float64"), tensor([3, 1.5, 2, 0, 0], "float64")
     args = {"x": x, "target": target, "delta": 1.0, "reduction": "sum"}
-    case = Case("huber_loss", args, derivative="second", wrt=("x",))
-    case = replace(case, upstream=(tensor(1, "float64"),), tangents={"x": x})
+    case = Case.of("huber_loss", args, derivative=Derivative("second", ("x",)))
+    case = case.with_derivative(upstream=(tensor(1, "float64"),), tangents={"x": x})
     assert grade(subject.run([subject.revise(case)])[0]) == "inconclusive"
 
 

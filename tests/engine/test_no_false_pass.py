@@ -81,7 +81,7 @@ def test_a_write_between_the_elements_of_a_view_is_found(job, tmp_path, form):
     }
     subject = planted(job, "torch", "negative", "-x", **calls)
     view = replace(tensor(4, 6), layout="sliced")
-    case = Case("negative", {"x": view}, form, out=view if form == "out" else None)
+    case = Case.of("negative", {"x": view}, form, out=view if form == "out" else None)
     trial = subject.revise(case)
     (verdict,) = subject.run([trial])
     assert (verdict.kind, verdict.severity) == ("mutation", "wrong")
@@ -106,14 +106,14 @@ def test_an_exception_while_inputs_are_placed_is_a_finding(job):
     runtime = "__import__('sys')._getframe(1).f_locals['self'].runtime"
     spoil = f"{runtime}.update(to_tensor=lambda a, *_: a if a.size == 1 else 1 / 0) or x * x"
     subject = planted(job, "numpy", "square", spoil)
-    cases = [Case("square", {"x": tensor(size)}) for size in (1, 5)]
+    cases = [Case.of("square", {"x": tensor(size)}) for size in (1, 5)]
     first, second = verdicts(subject, cases)
     assert isinstance(first, Passed)
     assert "Making its inputs raised ZeroDivisionError" in second.summary
 
 
 def test_a_scalar_out_of_range_excuses_only_an_exception_about_it(job):
-    case = Case("add", {"x": tensor(2, dtype="uint8"), "y": 300})
+    case = Case.of("add", {"x": tensor(2, dtype="uint8"), "y": 300})
 
     def verdict(raising):
         subject = planted(
@@ -127,14 +127,16 @@ def test_a_scalar_out_of_range_excuses_only_an_exception_about_it(job):
 
 def test_a_simplest_call_that_breaks_is_not_unsupported(job):
     subject = planted(job, "numpy", "square", "no_such_name if x.dtype == 'float16' else x * x")
-    assert verdicts(subject, [Case("square", {"x": tensor(2, dtype="float16")})])[0].kind == "error"
+    assert (
+        verdicts(subject, [Case.of("square", {"x": tensor(2, dtype="float16")})])[0].kind == "error"
+    )
 
 
 @pytest.mark.needs("torch")
 def test_a_refusal_of_one_operands_dtype_is_unsupported(job):
     args = {"x": tensor(2), "indices": Tensor(np.zeros(1, "int32")), "axis": 0}
     subject = job.subject("take_along_axis", Target("torch"))
-    assert isinstance(verdicts(subject, [Case("take_along_axis", args)])[0], Unsupported)
+    assert isinstance(verdicts(subject, [Case.of("take_along_axis", args)])[0], Unsupported)
 
 
 def test_a_bug_that_needs_no_edge_value_is_wrong_though_there_is_no_time_to_shrink(
@@ -142,7 +144,7 @@ def test_a_bug_that_needs_no_edge_value_is_wrong_though_there_is_no_time_to_shri
 ):
     monkeypatch.setitem(searching.SHRINK_LIMITS, "edge", (0, 0.0))
     subject = planted(job, "numpy", "negative", "x * 1")
-    trial = subject.revise(Case("negative", {"x": Tensor(np.array(1e308))}))
+    trial = subject.revise(Case.of("negative", {"x": Tensor(np.array(1e308))}))
     (verdict,) = subject.run([trial])
     assert verdict.severity == "edge"
     plan, done = (
@@ -164,7 +166,7 @@ def test_an_array_api_namespace_is_held_to_its_own_default_dtypes(job, monkeypat
 
 
 def test_numpys_documented_step_of_arange_is_no_finding(job):
-    case = Case("arange", {"start": 100.0, "stop": 110.0, "step": 0.1, "dtype": "float16"})
+    case = Case.of("arange", {"start": 100.0, "stop": 110.0, "step": 0.1, "dtype": "float16"})
     assert isinstance(verdicts(job.subject("arange", Target("numpy")), [case])[0], Passed)
 
 
@@ -172,7 +174,7 @@ def test_a_slow_import_within_a_call_is_no_hang(job, tmp_path):
     (tmp_path / "slow.py").write_text("import time\nwhile time.process_time() < 1.5: pass")
     late = f"__import__('sys').path.append({str(tmp_path)!r}) or __import__('slow') and x * x"
     subject = planted(job, "numpy", "square", late)
-    (verdict,) = subject.run([subject.revise(Case("square", {"x": tensor(2)}))], patience=0.4)
+    (verdict,) = subject.run([subject.revise(Case.of("square", {"x": tensor(2)}))], patience=0.4)
     assert isinstance(verdict, Passed)
 
 
@@ -195,4 +197,4 @@ for spare in range(8):
 
 def test_watching_for_imports_does_not_deadlock_a_collection(job):
     subject = planted(job, "numpy", "square", f"exec({GARBAGE!r}, {{}}) or x * x")
-    assert isinstance(verdicts(subject, [Case("square", {"x": tensor(2)})])[0], Passed)
+    assert isinstance(verdicts(subject, [Case.of("square", {"x": tensor(2)})])[0], Passed)

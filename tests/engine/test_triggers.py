@@ -51,9 +51,9 @@ def test_an_error_that_a_mode_raises_without_the_op_is_for_any_op(job):
     subject = subject_for(job, "torch:export", "x + y", "add")
     found = search(subject, draws=0)
     case = subject.fill(subject.filler(subject.usual, 0), 0).case
-    trial = subject.prepare(Case("add", case.args, constants=("x", "y")))
+    trial = subject.prepare(Case.of("add", case.args).with_staging(constants=("x", "y")))
     assert "any op" in found.finding((trial,), subject.run([trial])[0], ()).trigger
 
     own = subject_for(job, "torch:export", f"x.view(7, 7) if {IN_GRAPH['torch']} else x + y", "add")
-    trial = own.prepare(Case("add", case.args))
+    trial = own.prepare(Case.of("add", case.args))
     assert "any op" not in search(own, 0).finding((trial,), own.run([trial])[0], ()).trigger

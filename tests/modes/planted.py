@@ -6,7 +6,7 @@ from tensorfuzz.backends.binding import bind
 from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.engine.search import Search
 from tensorfuzz.engine.subject import Subject
-from tensorfuzz.model.case import Case, Tensor
+from tensorfuzz.model.case import Case, Derivative, Staging, Tensor
 from tensorfuzz.model.target import Target
 from tensorfuzz.ops.catalogue import catalogue
 from tensorfuzz.workers.graphs import in_mode
@@ -44,16 +44,14 @@ def tensor(*shape, seed=0, dtype="float32"):
     return Tensor(np.random.default_rng([seed, *shape]).uniform(1, 2, shape).astype(dtype))
 
 
-def product(seed=0, shape=(2, 3), derivative=None, **fields):
+def product(seed=0, shape=(2, 3), derivative=None, **staging):
     """`y` is the same for every seed, so that it can be a constant."""
     if derivative:
-        fields["wrt"] = ("x",)
-        if derivative != "forward":
-            fields["upstream"] = (tensor(*shape, seed=seed + 50),)
-        if derivative != "reverse":
-            fields["tangents"] = {"x": tensor(*shape, seed=seed + 90)}
+        upstream = () if derivative == "forward" else (tensor(*shape, seed=seed + 50),)
+        tangents = {} if derivative == "reverse" else {"x": tensor(*shape, seed=seed + 90)}
+        derivative = Derivative(derivative, ("x",), upstream, tangents)
     args = {"x": tensor(*shape, seed=seed), "y": tensor(shape[-1], seed=7)}
-    return Case("multiply", args, derivative=derivative, **fields)
+    return Case.of("multiply", args, derivative=derivative, staging=Staging(**staging))
 
 
 def verdicts(subject, cases):

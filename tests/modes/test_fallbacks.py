@@ -24,7 +24,7 @@ def test_a_framework_that_is_told_to_run_eagerly_gets_no_credit(job, name, switc
 
     def set_eager(value):
         source = f"def op():\n    {switch.format(value)}\n    return ()\n"
-        subject.graphs.eager.run([encode(Case("", {}), source, False)], 60)
+        subject.graphs.eager.run([encode(Case.of("", {}), source, False)], 60)
 
     set_eager(True)
     try:
@@ -56,7 +56,7 @@ def test_torch_compiles_past_its_limit_of_eight_recompilations(job):
     source = "def op(x):\n    return (x[: 1 + torch.compiler.is_compiling()],)\n"
     runner = subject_for(job, "torch:compile").runner
     for side in range(2, 13):
-        (outcome,) = runner.run([encode(Case("", {"x": tensor(side)}), source, False)])
+        (outcome,) = runner.run([encode(Case.of("", {"x": tensor(side)}), source, False)])
         assert outcome.outputs[0].values.shape == (2,)
 
 

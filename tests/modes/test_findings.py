@@ -59,7 +59,7 @@ def test_shrinking_keeps_what_the_graph_needs_and_the_corpus_keeps_that(job):
     loaded = load_entry(dump_entry(finding)[0], None)
     assert (loaded.case.free, loaded.case.options) == (("x",), {"opset": 17})
     assert isinstance(replay(subject, loaded), Mismatch)
-    tampered = replace(loaded, calls=(replace(loaded.case, options={"output_path": "stolen"}),))
+    tampered = replace(loaded, calls=(loaded.case.with_staging(options={"output_path": "stolen"}),))
     assert replay(subject, tampered) == Unsupported(
         "it sets the option 'output_path', which only your own --mode-option may do"
     )
@@ -122,7 +122,7 @@ def test_a_worker_is_replaced_after_its_share_of_graphs(job):
     count = "tf.__dict__.setdefault('traces', [])"
     expression = f"x * y * (2 if {TRACED} and ({count}.append(1) or len({count}) > 2) else 1)"
     subject = with_mode(subject_for(job, "tensorflow:session", expression), job, lifetime=2)
-    cases = [Case("multiply", {"x": tensor(n), "y": tensor(n)}) for n in range(1, 6)]
+    cases = [Case.of("multiply", {"x": tensor(n), "y": tensor(n)}) for n in range(1, 6)]
     assert verdicts(subject, cases) == [Passed()] * 5
 
 
