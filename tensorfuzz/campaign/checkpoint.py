@@ -9,7 +9,6 @@ import contextlib
 import socket
 import time
 import uuid
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -52,7 +51,7 @@ class _Progress(msgspec.Struct, array_like=True):
     seen: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]+\Z")]
     interest: Annotated[float, msgspec.Meta(ge=0, le=1)]
     dtypes: tuple[str, ...]
-    counts: dict[str, int | float | dict[str, int]]
+    counts: dict[str, int | float | dict[str, int | float]]
 
 
 class _State(msgspec.Struct):
@@ -132,9 +131,11 @@ class Checkpoint:
             self._run.waiting.discard((pair.op, pair.target))
             tally = self._run.tallies[pair.op, pair.target] = Tally()
             for key, value in saved.counts.items():
-                count = Counter(value) if isinstance(value, dict) else value
-                if type(count) is type(vars(tally).get(key)):
-                    setattr(tally, key, count)
+                empty = vars(tally).get(key)
+                if isinstance(empty, dict) and isinstance(value, dict):
+                    empty.update(value)
+                elif type(value) is type(empty):
+                    setattr(tally, key, value)
 
     def _carry_over(self, found: Mapping[str, bool], corpus: Corpus) -> None:
         """What the run has found stands, however little time is left, until a replay passes."""

@@ -31,8 +31,22 @@ class Tally:
     # Cases by the reason why they were not judged.
     inconclusive: Counter[str] = field(default_factory=Counter)
     unsupported: Counter[str] = field(default_factory=Counter)
+    # Elements of outputs and derivatives. A judged case can have inconclusive ones.
+    judged_elements: int = 0
+    inconclusive_elements: int = 0
+    # Cases whose expected derivative came from finite differences.
+    by_differences: int = 0
+    # For a single library function: its largest error in ULPs, by dtype.
+    ulps: dict[str, float] = field(default_factory=dict)
 
     def count(self, verdict: Verdict, case: Case) -> None:
+        checked = verdict.checked
+        # Tallies are saved as JSON, which has no place for NumPy's scalars.
+        self.judged_elements += int(checked.judged)
+        self.inconclusive_elements += int(checked.inconclusive)
+        self.by_differences += bool(checked.by_differences)
+        if checked.ulps is not None:
+            self._keep_largest(case.dtype, checked.ulps)
         if isinstance(verdict, Inconclusive):
             self.inconclusive[verdict.reason] += 1
         elif isinstance(verdict, Unsupported):
@@ -44,7 +58,13 @@ class Tally:
 
     def add(self, other: Tally) -> None:
         for name, value in vars(other).items():
-            setattr(self, name, getattr(self, name) + value)
+            if name != "ulps":
+                setattr(self, name, getattr(self, name) + value)
+        for dtype, ulps in other.ulps.items():
+            self._keep_largest(dtype, ulps)
+
+    def _keep_largest(self, dtype: str, ulps: float) -> None:
+        self.ulps[dtype] = max(self.ulps.get(dtype, 0.0), float(ulps))
 
     @property
     def inconclusive_share(self) -> float:

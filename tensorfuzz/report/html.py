@@ -14,7 +14,7 @@ from tensorfuzz.model.finding import Finding
 from tensorfuzz.model.run import Run
 from tensorfuzz.model.tally import Tally
 from tensorfuzz.model.target import Target
-from tensorfuzz.report import phrases, plot
+from tensorfuzz.report import accuracy, phrases, plot
 from tensorfuzz.report.failure import describe_call, needs
 
 _SHADES = 5
@@ -37,10 +37,11 @@ def _cell(tally: Tally, waiting: bool, most: int, finding: Finding | None) -> _C
     inconclusive, unsupported = tally.inconclusive.total(), tally.unsupported.total()
     every = max(tally.cases + inconclusive + unsupported, 1)
     counts = f"{tally.cases:,} judged, {inconclusive:,} inconclusive, {unsupported:,} unsupported"
+    elements = phrases.elements(tally.judged_elements, tally.inconclusive_elements)
     reasons = (tally.inconclusive + tally.unsupported).most_common(4)
     return _Cell(
         label="no turn" if waiting and not tally.cases else f"{tally.cases:,}",
-        title="\n".join([counts, *(f"{count:,}: {reason}" for reason, count in reasons)]),
+        title="\n".join([counts, elements, *(f"{count:,}: {reason}" for reason, count in reasons)]),
         shade=math.ceil(_SHADES * math.log1p(tally.cases) / math.log1p(most)),
         inconclusive=math.ceil(100 * inconclusive / every),
         unsupported=math.ceil(100 * unsupported / every),
@@ -76,6 +77,7 @@ def as_html(run: Run) -> str:
         run=run,
         style=Markup((files / "page.css").read_text("utf-8")),
         cells=_cells(run),
+        accuracy=accuracy,
         phrases=phrases,
         plot=plot,
         describe_call=describe_call,

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from tensorfuzz.model.run import Run
-from tensorfuzz.report import phrases
+from tensorfuzz.report import accuracy, phrases
 from tensorfuzz.report.failure import describe
 from tensorfuzz.report.phrases import one_line, plain
 
@@ -33,8 +33,9 @@ def _section(title: str, items: Sequence[str]) -> list[str]:
 
 def _table(run: Run) -> str:
     rows = [
-        "| Target | Version | Ops | Judged | Inconclusive | Unsupported | Findings |",
-        "| --- | --- | ---: | ---: | ---: | ---: | --- |",
+        "| Target | Version | Ops | Judged | Inconclusive | Unsupported "
+        "| Elements judged | Elements inconclusive | Findings |",
+        "| --- | --- | ---: | ---: | ---: | ---: | ---: | ---: | --- |",
     ]
     for target, tallies in run.by_target().items():
         counts = phrases.target_counts(tallies)
@@ -42,10 +43,22 @@ def _table(run: Run) -> str:
             _text(target),
             _text(run.versions.get(target, "?")),
             *(f"{counts[name]:,}" for name in ("ops", "cases", "inconclusive", "unsupported")),
+            *(f"{counts[name]:,}" for name in ("judged_elements", "inconclusive_elements")),
             phrases.census(f.finding for f in run.failed.values() if f.finding.target == target),
         ]
         rows.append(f"| {' | '.join(cells)} |")
     return "\n".join(rows)
+
+
+def _accuracy(run: Run) -> list[str]:
+    table = accuracy.rows(run)
+    dtypes = accuracy.dtypes(table)
+    rows = [["Op", "Target", *dtypes], ["---", "---", *["---:"] * len(dtypes)]]
+    for op, target, ulps in table:
+        rows.append([_text(op), _text(target), *(accuracy.figure(ulps.get(d)) for d in dtypes)])
+    lines = "\n".join(f"| {' | '.join(cells)} |" for cells in rows)
+    folded = ["<details><summary>The largest error of each function, in ULPs</summary>", lines]
+    return ["### Accuracy", *folded, "</details>"] if table else []
 
 
 def as_markdown(run: Run) -> str:
@@ -64,4 +77,5 @@ def as_markdown(run: Run) -> str:
     parts += _section("Changes", phrases.changes(run))
     parts += _section("Not checked", unchecked)
     parts += _section("Notes", phrases.remarks(run))
+    parts += _accuracy(run)
     return "\n\n".join(parts) + "\n"

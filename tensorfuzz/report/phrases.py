@@ -89,7 +89,13 @@ def target_counts(tallies: Mapping[str, Tally]) -> dict[str, int]:
         "graphs": sum(tally.graphs for tally in each),
         "inconclusive": sum(tally.inconclusive.total() for tally in each),
         "unsupported": sum(tally.unsupported.total() for tally in each),
+        "judged_elements": sum(tally.judged_elements for tally in each),
+        "inconclusive_elements": sum(tally.inconclusive_elements for tally in each),
     }
+
+
+def elements(judged: int, inconclusive: int) -> str:
+    return f"{counted(judged, 'element')} judged, {inconclusive:,} inconclusive"
 
 
 def inconclusive_shares(run: Run) -> str | None:
@@ -149,4 +155,13 @@ def _upgrade(upgrade: Upgrade) -> list[str]:
 
 
 def remarks(run: Run) -> list[str]:
-    return [*run.notes, *["The run was interrupted."] * run.interrupted]
+    return [*run.notes, *_untraced(run), *["The run was interrupted."] * run.interrupted]
+
+
+def _untraced(run: Run) -> list[str]:
+    ops = sorted({op for (op, _), tally in run.tallies.items() if tally.by_differences})
+    sentence = (
+        f"The reference could not be traced for {some(ops)}, so the gradients there were checked "
+        "less closely, by finite differences."
+    )
+    return [sentence] if ops else []

@@ -9,6 +9,7 @@ from typing import Any
 from tensorfuzz.model.finding import Finding
 from tensorfuzz.model.run import Run
 from tensorfuzz.model.tally import Tally
+from tensorfuzz.report import accuracy
 from tensorfuzz.report.coverage import unchecked
 from tensorfuzz.report.phrases import target_counts
 
@@ -20,6 +21,8 @@ def _counts(tally: Tally) -> dict[str, Any]:
         "graphs": tally.graphs,
         "inconclusive": tally.inconclusive.total(),
         "unsupported": tally.unsupported.total(),
+        "judged_elements": tally.judged_elements,
+        "inconclusive_elements": tally.inconclusive_elements,
     }
 
 
@@ -61,6 +64,11 @@ def as_json(run: Run) -> dict[str, Any]:
         "upgrades": [asdict(upgrade) for upgrade in run.upgrades],
         "faults": run.faults,
         "notes": run.notes,
+        "accuracy": [
+            {"op": op, "target": str(target), "dtype": dtype, "ulps": error}
+            for op, target, ulps in accuracy.rows(run)
+            for dtype, error in sorted(ulps.items())
+        ],
         "ops": [
             {
                 "op": op,
@@ -69,6 +77,7 @@ def as_json(run: Run) -> dict[str, Any]:
                 "draws": tally.draws,
                 "seconds": round(tally.seconds, 3),
                 "masked": tally.masked,
+                "by_differences": tally.by_differences,
                 "no_turn": (op, target) in run.waiting,
                 "by_dtype": dict(tally.by_dtype),
                 "not_judged": dict(tally.inconclusive + tally.unsupported),

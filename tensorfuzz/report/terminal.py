@@ -12,7 +12,7 @@ from rich.text import Text
 
 from tensorfuzz.model.finding import Finding
 from tensorfuzz.model.run import Failed, Run
-from tensorfuzz.report import phrases
+from tensorfuzz.report import accuracy, phrases
 from tensorfuzz.report.failure import describe
 from tensorfuzz.report.phrases import one_line, plain
 
@@ -88,9 +88,10 @@ class TerminalReporter:
             self._list_quiet_findings(run)
         for line in phrases.gaps(run):
             self._say(one_line(line))  # Unwrapped, since it may hold a command to copy.
-        if shares := phrases.inconclusive_shares(run):
-            self._paragraph(shares)
-        for line in (*_targets(run), *phrases.changes(run), *phrases.remarks(run), *run.faults):
+        for paragraph in filter(None, (phrases.inconclusive_shares(run), accuracy.worst(run))):
+            self._paragraph(paragraph)
+        counts = (*_targets(run), *_elements(run))
+        for line in (*counts, *phrases.changes(run), *phrases.remarks(run), *run.faults):
             self._say(one_line(line))
         if not self._show_all:
             for failed in run.failing:
@@ -115,6 +116,12 @@ class TerminalReporter:
         self._say(
             "`tensorfuzz corpus list` lists findings; `tensorfuzz corpus show ID` shows one.\n"
         )
+
+
+def _elements(run: Run) -> list[str]:
+    total = run.total()
+    counts = total.judged_elements, total.inconclusive_elements
+    return [f"In outputs and derivatives: {phrases.elements(*counts)}."] if any(counts) else []
 
 
 def _targets(run: Run) -> list[str]:

@@ -6,6 +6,13 @@ import sys
 from dataclasses import dataclass, field
 from typing import Any
 
+_COUNTS = ("cases", "derivatives", "judged_elements", "inconclusive_elements")
+_TABLES = ("by_dtype", "inconclusive", "unsupported", "ulps")
+_UNTRACED = (
+    "The reference could not be traced, so its gradients were checked less closely, by finite "
+    "differences."
+)
+
 
 @dataclass
 class Journal:
@@ -18,13 +25,13 @@ class Journal:
 
     def record(self, tally: Any, notes: list[str]) -> None:
         """As plain data, which pytest-xdist can send. Without pytest, notes go to stderr."""
+        if tally is not None and tally.by_differences:
+            notes = [_UNTRACED, *notes]
         if self.node is None:
             sys.stderr.writelines(f"tensorfuzz: {note}\n" for note in notes)
         else:
-            counts = {name: getattr(tally, name) for name in ("cases", "derivatives")}
-            kinds = {
-                n: dict(getattr(tally, n)) for n in ("by_dtype", "inconclusive", "unsupported")
-            }
+            counts = {name: getattr(tally, name) for name in _COUNTS}
+            kinds = {name: dict(getattr(tally, name)) for name in _TABLES}
             self.records.append({**counts, **kinds, "notes": notes})
 
 

@@ -63,8 +63,9 @@ def _counts(records: list[dict[str, Any]]) -> str:
     def total(key: str) -> Counter[str]:
         return sum((Counter(record[key]) for record in records), Counter())
 
-    cases, derivatives = (
-        sum(record[key] for record in records) for key in ("cases", "derivatives")
+    cases, derivatives, elements, vague_elements = (
+        sum(record[key] for record in records)
+        for key in ("cases", "derivatives", "judged_elements", "inconclusive_elements")
     )
     vague, unsupported = total("inconclusive"), total("unsupported")
     text = f"{cases:,} cases judged"
@@ -73,4 +74,9 @@ def _counts(records: list[dict[str, Any]]) -> str:
     if vague:
         share = vague.total() / (cases + vague.total())
         text += f" ({share:.1%}, mostly: {vague.most_common(1)[0][0]})"
-    return text + (f"; {unsupported.total():,} unsupported" if unsupported else "")
+    text += f"; {unsupported.total():,} unsupported" if unsupported else ""
+    if elements or vague_elements:
+        text += f"; {elements:,} elements judged, {vague_elements:,} inconclusive"
+    if errors := [(ulps, dtype) for record in records for dtype, ulps in record["ulps"].items()]:
+        text += "; largest error {:.3g} ULPs, in {}".format(*max(errors))
+    return text

@@ -75,7 +75,7 @@ def test_the_plot_shows_where_the_op_goes_wrong(page, night):
 
 def test_the_heat_map_counts_cases_and_leads_to_findings(page, night):
     counts = next(op for op in night.json["ops"] if op["op"] == "sin")
-    cell = page.locator("[data-op=sin] td").first
+    cell = page.locator(".heat [data-op=sin] td").first
     assert cell.inner_text().strip() == f"{counts['cases']:,}"
     assert f"{counts['unsupported']:,} unsupported" in cell.get_attribute("title")
     assert cell.locator(".unsupported").bounding_box()["width"] > 0
@@ -87,7 +87,7 @@ def test_the_heat_map_counts_cases_and_leads_to_findings(page, night):
 def test_the_filter_narrows_findings_and_rows(page):
     page.fill("#filter", "wrong squ")
     assert set(page.locator(".finding:visible .op").all_inner_texts()) == {"square"}
-    assert page.locator("[data-op]:visible th").all_inner_texts() == ["square"]
+    assert page.locator(".heat [data-op]:visible th").all_inner_texts() == ["square"]
 
 
 def test_names_and_messages_stay_text(page, night):
