@@ -201,13 +201,13 @@ def scaling():
         times = []
         for number in range(9):
             started = time.process_time()
-            verdict = subject.run([subject.fill(filler, number)], reported=[("gradient", "")])[0]
+            verdict = subject.run([subject.fill(filler, number)])[0]
             times.append(
                 math.inf if isinstance(verdict, Mismatch) else time.process_time() - started
             )
         typical = times.index(statistics.median(times))
         tracemalloc.start()
-        subject.run([subject.fill(filler, typical)], reported=[("gradient", "")])
+        subject.run([subject.fill(filler, typical)])
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         each = f"{times[typical] / size * 1e9:5.0f} ns and {peak / size:4.0f} bytes each"

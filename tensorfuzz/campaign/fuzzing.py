@@ -94,7 +94,9 @@ def _recent_enough(pairs: Sequence[Pair], run: Run) -> list[Pair]:
         for target, version in run.versions.items()
         if (cause := get_backend(target.backend).too_old(version))
     }
-    kept = [p for p in pairs if p.target not in causes or not catalogue()[p.op].catalogue]
+    kept = [
+        p for p in pairs if p.target not in causes or not catalogue()[p.op].policy.part_of_framework
+    ]
     if len(kept) < len(pairs):
         if not kept:
             raise UsageError(f"{next(iter(causes.values()))} Upgrade it, or install a framework.")

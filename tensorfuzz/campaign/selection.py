@@ -18,8 +18,8 @@ def select_pairs(options: Options, targets: Sequence[Target]) -> list[Pair]:
     wanted, pairs = options.chosen_dtypes(), []
     for spec in options.chosen_ops():
         for target in targets:
-            itself = target.backend == "numpy" and spec.catalogue and not options.dtypes
-            left_out = _REFERENCE_DTYPES if itself else ()
+            itself = target.backend == "numpy" and spec.policy.part_of_framework
+            left_out = _REFERENCE_DTYPES if itself and not options.dtypes else ()
             dtypes = tuple(d for d in spec.dtypes if d in wanted and d not in left_out)
             if dtypes and spec.name in get_backend(target.backend).ops:
                 pairs.append(Pair(spec.name, target, dtypes))

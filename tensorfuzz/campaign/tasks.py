@@ -149,7 +149,7 @@ class Batch:
         enough = (lambda: False) if self.seconds is None else Turn(search, self.seconds).is_over
         try:
             seed = stable_seed(self.seed, self.op, str(self.target), self.number)
-            if not subject.spec.catalogue:
+            if not subject.spec.policy.trusts_reference:
                 refuse_rounding_reference(subject)
             search.run(seed, self.draws, self.simplest, enough)
         except Exception as error:

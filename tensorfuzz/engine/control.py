@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from tensorfuzz.backends.binding import bind
+from tensorfuzz.backends.refusals import gist
 from tensorfuzz.backends.source import op_source, parameter
-from tensorfuzz.engine.subject import Subject, gist
+from tensorfuzz.engine.subject import Subject
 from tensorfuzz.model.case import Case
 from tensorfuzz.model.finding import Mismatch
 from tensorfuzz.model.outcome import Raised
@@ -13,7 +14,11 @@ from tensorfuzz.workers.runner import encode
 
 def raises_without_the_op(subject: Subject, case: Case, mismatch: Mismatch) -> bool:
     """In the op's place, each input is multiplied by the last one that has its dtype and shape."""
-    if subject.graphs is None or mismatch.kind != "error" or not subject.spec.catalogue:
+    if (
+        subject.graphs is None
+        or mismatch.kind != "error"
+        or not subject.spec.policy.part_of_framework
+    ):
         return False
     case = case.as_function().without_derivative()
     named = {parameter(path): (t.dtype, t.shape) for path, t in case.tensors.items()}

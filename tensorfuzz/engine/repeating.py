@@ -62,7 +62,9 @@ def _has_zero_scalar(subject: Subject, trial: Trial) -> bool:
 
 def _may_be_inherited(subject: Subject, trial: Trial, mismatch: Mismatch) -> bool:
     """Whether to rule out what other ops left in the worker, which would blame them all."""
-    cheap = subject.backend.forks and subject.graphs is None and subject.spec.catalogue
+    cheap = (
+        subject.backend.forks and subject.graphs is None and not subject.spec.policy.may_keep_state
+    )
     return _has_zero_scalar(subject, trial) or (cheap and mismatch.severity == "wrong")
 
 

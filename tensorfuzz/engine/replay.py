@@ -45,7 +45,7 @@ def replay(subject: Subject, finding: Finding) -> Verdict:
         return Inconclusive("the op has no defined result for this input")
     if len(trials) > 1:
         subject.runner.restart()
-    shared = bool(subject.runner.past.ops) and subject.spec.catalogue
+    shared = bool(subject.runner.past.ops) and not subject.spec.policy.may_keep_state
     verdict = subject.run(trials)[-1]
     if shared and isinstance(verdict, Mismatch) and not split_failures(finding, verdict, True)[0]:
         # It fails in a new way, and an earlier entry may have corrupted the worker.

@@ -119,12 +119,12 @@ class Search:
             trials += [(plan, origin, *fill) for fill in self._fills(plan, origin)]
         self.tally.draws += len(bundle)
         self._inquiry = Inquiry(subject)
-        verdicts = self._run([trial for *_, trial in trials])
+        verdicts = subject.run([trial for *_, trial in trials])
         for (plan, origin, number, trial), verdict in zip(trials, verdicts):
             if isinstance(verdict, Mismatch):
                 filled = replace(origin, fill=number)
                 each = [self._settle(plan, trial, one, filled) for one in verdict.each_first()]
-                verdict = combined(each, verdict.unjudged)
+                verdict = replace(combined(each, verdict.unjudged), checked=verdict.checked)
             self.tally.count(verdict, trial.case)
             self.watch(trial, verdict)
 
@@ -137,10 +137,6 @@ class Search:
                 gaps += number < _GAPS and subject.support.known_gap(trial.case) is not None
             if gaps == _GAPS:
                 return
-
-    def _run(self, trials: list[Trial]) -> list[Verdict]:
-        reported = {(m.kind, m.symptom) for m in self.masks if m.severity == "imprecise"}
-        return self.subject.run(trials, reported=reported)
 
     def _settle(self, plan: Plan, trial: Trial, failed: Mismatch, origin: Origin) -> Verdict:
         """The last word on the first failure in `failed`, which becomes a finding if it is new."""
@@ -242,7 +238,9 @@ class Search:
     def finding_of(self, shrinker: Shrinker, dtypes: Collection[str]) -> Finding:
         """`dtypes` are those in which to try the shrunk case too."""
         trials, mismatch = (shrinker.trial,), shrinker.mismatch
-        intermittent = mismatch.frequency is not None and self.subject.spec.catalogue
+        intermittent = (
+            mismatch.frequency is not None and not self.subject.spec.policy.may_keep_state
+        )
         if mismatch.severity == "imprecise" or intermittent:
             return self.finding(trials, mismatch, ())
         if shrinker.budget.spent:
@@ -256,7 +254,7 @@ class Search:
         lost = mismatch.severity == "imprecise" and mismatch.symptom.endswith(NON_FINITE)
         steps, seconds = SHRINK_LIMITS["edge" if lost else mismatch.severity]
         subject, now = self.subject, time.monotonic()
-        if self.deadline is None and subject.spec.catalogue:
+        if self.deadline is None and not subject.spec.policy.may_be_slow:
             return Budget(steps)
         if self.deadline is None:
             # A user's kernel may be slow enough for its steps to take minutes.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -13,8 +12,6 @@ import numpy as np
 from tensorfuzz.backends import binding as notes
 from tensorfuzz.backends.backend import Backend
 from tensorfuzz.backends.source import op_source
-from tensorfuzz.engine import refusals
-from tensorfuzz.engine.doubling import ROUNDED_BACKWARD, has_vanished, in_double
 from tensorfuzz.engine.filling import Filler, refit
 from tensorfuzz.engine.graph_filling import GraphFiller
 from tensorfuzz.engine.history import History
@@ -23,26 +20,20 @@ from tensorfuzz.engine.support import Support
 from tensorfuzz.model.case import DERIVATIVES, FUNCTION, Case
 from tensorfuzz.model.errors import OracleError, UsageError
 from tensorfuzz.model.finding import (
-    Inconclusive,
     Mismatch,
-    Passed,
-    Unsupported,
     Verdict,
-    combined,
     failure_like,
     rank,
 )
 from tensorfuzz.model.limit import Limit
-from tensorfuzz.model.outcome import Died, Outcome, Raised
+from tensorfuzz.model.outcome import Outcome, Raised
 from tensorfuzz.model.target import ANY_DEVICE, EAGER, Target
 from tensorfuzz.ops.spec import OpSpec, Slot
-from tensorfuzz.oracle.edges import edge_inputs
 from tensorfuzz.oracle.expectation import Contract, Expectation
-from tensorfuzz.oracle.results import Reported, judge_results
-from tensorfuzz.oracle.severity import explained
+from tensorfuzz.oracle.judge import Circumstances, judge
 from tensorfuzz.workers.graphs import GraphRunner, in_mode
 from tensorfuzz.workers.runner import Runner, encode
-from tensorfuzz_strategies.numerics import ALL, INEXACT, float_info, integer_range
+from tensorfuzz_strategies.numerics import INEXACT, float_info, integer_range
 
 # Shares of the draws; the rest have 1. Most kernels, and most bugs, are for floats.
 _WEIGHTS: dict[str | None, int] = {"float32": 6, "float64": 3, "float16": 3, "bfloat16": 2}
@@ -51,7 +42,6 @@ _WEIGHTS |= {"int32": 2, "int64": 2, None: 4, "reverse": 4}
 _USER_WEIGHTS: dict[str | None, int] = {kind: 7 if kind == "reverse" else 3 for kind in DERIVATIVES}
 _USER_FILLS = 5
 _QUICK_ELEMENTS = 8192
-_NO_RESULT = frozenset({"value", "gradient"})
 
 
 @dataclass(frozen=True)
@@ -85,8 +75,8 @@ class Subject:
         self.spec = bound_spec(spec, binding)
         self.binding, self.backend, self.target, self.runner = binding, backend, target, runner
         self.mode = backend.modes[target.mode]
-        self.history = None if spec.catalogue else History()
-        if not spec.catalogue:
+        self.history = History() if spec.policy.may_keep_state else None
+        if spec.policy.may_be_slow:
             # A user's kernel may compile itself on its first call.
             self.mode = replace(self.mode, patience=max(self.mode.patience, 5.0))
         self.runner = in_mode(runner, backend, target.mode)
@@ -117,7 +107,7 @@ class Subject:
         offered = [
             d for d in self.mode.derivatives if spec.differentiable and d in spec.derivatives
         ]
-        weights = _WEIGHTS if spec.catalogue else _USER_WEIGHTS
+        weights = _USER_WEIGHTS if spec.policy.may_be_slow else _WEIGHTS
         return Choices(
             dtypes=[d for d in spec.dtypes if d in dtypes for _ in range(weights.get(d, 1))],
             forms=[FUNCTION] * (len(forms) - 2) + forms,
@@ -156,7 +146,7 @@ class Subject:
             options = self.graphs.options
             filler = GraphFiller(plan, salt, strided, self.mode, options, self._count_outputs)
         filler.elementwise = self.spec.elementwise
-        if not self.spec.catalogue:
+        if self.spec.policy.may_be_slow:
             filler.limit = _USER_FILLS * (2 if self.mode.compiles else 1)
         return filler
 
@@ -212,9 +202,7 @@ class Subject:
             expectation = Expectation(self.contract, self.support.plainest(trial.case.dtype))
         return op_source(trial.case, self.binding, expectation.several)
 
-    def run(
-        self, trials: Sequence[Trial], patience: float | None = None, reported: Reported = ()
-    ) -> list[Verdict]:
+    def run(self, trials: Sequence[Trial], patience: float | None = None) -> list[Verdict]:
         """One verdict for each trial, or fewer if the last one killed the worker."""
         known = [self.support.known_gap(trial.case) for trial in trials]
         outcomes = iter(self.execute([t for t, k in zip(trials, known) if k is None], patience))
@@ -222,7 +210,7 @@ class Subject:
         for trial, verdict in zip(trials, known):
             if verdict is None and (outcome := next(outcomes, None)) is None:
                 break
-            verdicts.append(verdict or self._verdict(trial, outcome, reported))
+            verdicts.append(verdict or self._verdict(trial, outcome))
         return verdicts
 
     def execute(self, trials: Sequence[Trial], patience: float | None = None) -> list[Outcome]:
@@ -237,98 +225,40 @@ class Subject:
             self.history.add(trial.case for trial in trials)
         return self.runner.run(calls, patience) if calls else []
 
-    def _verdict(self, trial: Trial, outcome: Outcome | None, reported: Reported) -> Verdict:
-        case = trial.case
+    def _verdict(self, trial: Trial, outcome: Outcome | None) -> Verdict:
         assert outcome is not None
-        if isinstance(outcome, Died):
-            symptom = f"invalid: {case.invalid}" if case.invalid else ""
-            summary = f"The process {outcome.message}."
-            return Mismatch(outcome.kind, "crash", summary, symptom=symptom, unjudged=_NO_RESULT)
-        if isinstance(outcome, Raised):
-            return self._refusal(case, outcome) or self._error(case, outcome)
-        if trial.expectation is None:
-            summary = f"It accepted {case.invalid}, which it should refuse."
-            return Mismatch("error", "wrong", summary, symptom=f"invalid: {case.invalid}")
-        verdict = judge_results(trial.expectation, case, outcome, reported)
-        if not isinstance(verdict, Mismatch):
-            return verdict
-        each = (self._confirmed(trial.expectation, case, one) for one in verdict.failures)
-        return combined(each, verdict.unjudged)
-
-    def _confirmed(self, expectation: Expectation, case: Case, failure: Mismatch) -> Verdict:
-        """The failure, unless rounding or a wrapped scalar can explain it."""
-        if (double := self._verdict_in_double(case, failure)) is not None:
-            double = failure_like(double, failure) or double
-            if has_vanished(failure, double):
-                return explained(failure, ROUNDED_BACKWARD)
-            if isinstance(double, Mismatch) and any(f.kind == "value" for f in double.failures):
-                return Inconclusive("a derivative may only be rounded, and float64 cannot tell")
-        if expectation.wraps_at(failure) and self.has_scalar_out_of_range(case):
-            # Wrapping the scalar first is then as good as wrapping the result.
-            return Inconclusive("neither a Python scalar nor the result fits the dtype")
-        return failure
-
-    def _verdict_in_double(self, case: Case, mismatch: Mismatch) -> Verdict | None:
-        double = in_double(case, mismatch) if self.spec.catalogue else None
-        trial = None if double is None else self.revise(double)
-        return None if trial is None else self.run([trial])[0]
-
-    def _refusal(self, case: Case, raised: Raised) -> Passed | Unsupported | None:
-        """The verdict on an exception that is a recognised refusal; None for any other."""
-        if not self.spec.catalogue:
-            # A gist would leave out the very dtype that an input cannot have.
-            reason = raised.message[:100] if raised.stage == "inputs" else gist(raised)
-            return Unsupported(reason) if raised.declined else None
-        if (refusal := self.support.refusal(case)) is not None or raised.declined:
-            return Unsupported(refusal or gist(raised))
-        if case.invalid is not None and refusals.rejects_call(raised):
-            return Passed()
-        if self.has_scalar_out_of_range(case) and refusals.rejects_scalar(raised):
-            return Passed()
-        # One path of an op may need a kernel that the simplest case does without.
-        declines = self.graphs is None and self.mode.declines(raised.exception, raised.message)
-        if declines and case.dtype not in self.support.broken_dtypes:
-            return Unsupported(gist(raised))
-        return None
-
-    def _error(self, case: Case, raised: Raised) -> Mismatch:
-        message = " ".join(raised.message.split())[:400]
-        summary = {
-            "inputs": f"Making its inputs raised {raised.exception}: {message}",
-            "call": f"It raised {raised.exception}: {message}",
-            "result": f"{message}, not a tensor of {self.backend.name}.",
-        }[raised.stage]
-        severity = "edge" if edge_inputs(case) else "wrong"
-        return Mismatch("error", severity, summary, symptom=gist(raised), unjudged=_NO_RESULT)
+        case, policy = trial.case, self.spec.policy
+        gap, missing_kernel = None, False
+        if isinstance(outcome, Raised) and policy.may_refuse:
+            gap = self.support.refusal(case)
+            missing_kernel = (
+                self.graphs is None
+                and self.mode.declines(outcome.exception, outcome.message)
+                and case.dtype not in self.support.broken_dtypes
+            )
+        circumstances = Circumstances(
+            backend=self.backend.name,
+            scalar_out_of_range=self.has_scalar_out_of_range(case),
+            gap=gap,
+            missing_kernel=missing_kernel,
+        )
+        return judge(case, outcome, policy, trial.expectation, circumstances)
 
     def scalar_operands(self, case: Case) -> dict[str, bool | int | float]:
         """Python scalars in places where the simplest case has a tensor."""
-        usual = self.usual.args
         return {
             name: value
             for name, value in case.args.items()
             if isinstance(value, int | float)
-            and (isinstance(usual.get(name), Slot) or name in self.spec.scalar_operands)
+            and (name in self.spec.scalar_operands or isinstance(self.usual.args.get(name), Slot))
         }
 
     def has_scalar_out_of_range(self, case: Case) -> bool:
+        if not (scalars := self.scalar_operands(case).values()):
+            return False
         if case.dtype in INEXACT:
-            largest = float_info(case.dtype).max
-            return any(
-                largest < abs(value) < np.inf for value in self.scalar_operands(case).values()
-            )
+            return any(float_info(case.dtype).max < abs(value) < np.inf for value in scalars)
         low, high = integer_range(case.dtype)
         # Frameworks read a Python integer as an int64, whatever it goes with.
         high = min(high, 2**63 - 1)
-        return not all(low <= value <= high for value in self.scalar_operands(case).values())
-
-
-_VARIABLE = re.compile(
-    rf"'[^']*'|\[[^\]]*\]|\{{.*\}}|-?\d[\d.e+-]*|\b(?:{'|'.join(ALL)}|float|double|half)\b"
-)
-
-
-def gist(raised: Raised) -> str:
-    """An exception without its sizes and dtypes, so that one cause has one gist."""
-    words = _VARIABLE.sub("", " ".join(raised.message.split())).split()
-    return f"{raised.exception}: {' '.join(words[:8])}"[:100]
+        return not all(low <= value <= high for value in scalars)

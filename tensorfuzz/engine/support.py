@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tensorfuzz.backends.binding import Lacks
+from tensorfuzz.backends.refusals import lacks_support
 from tensorfuzz.engine.filling import Filler
 from tensorfuzz.engine.plans import Plan
-from tensorfuzz.engine.refusals import lacks_support
 from tensorfuzz.model.case import Case, substitute
 from tensorfuzz.model.finding import Unsupported
 from tensorfuzz.model.outcome import Raised
@@ -52,7 +52,9 @@ class Support:
     @cached_property
     def _too_old(self) -> Unsupported | None:
         subject = self._subject
-        cause = subject.spec.catalogue and subject.backend.too_old(subject.runner.version)
+        cause = subject.spec.policy.part_of_framework and subject.backend.too_old(
+            subject.runner.version
+        )
         return Unsupported(cause) if cause else None
 
     def known_gap(self, case: Case) -> Unsupported | None:

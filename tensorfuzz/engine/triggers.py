@@ -184,7 +184,7 @@ def trigger_of(
         # The symptom is the cause here, whichever values happen to show it.
         lost = mismatch.symptom.endswith(NON_FINITE)
         return tuple(sorted(tags)) if lost else (symptom_tag(mismatch),)
-    if mismatch.frequency is not None and subject.spec.catalogue:
+    if mismatch.frequency is not None and not subject.spec.policy.may_keep_state:
         # Shrinking cannot tell what such a failure needs.
         return (INTERMITTENT, symptom_tag(mismatch))
     with np.errstate(all="ignore"):

@@ -127,7 +127,7 @@ def test_an_altered_entry_is_replayed_or_refused_by_name(job, tmp_path):
 @pytest.mark.parametrize("part", range(4))
 def test_what_an_op_draws_is_admitted(part):
     """If this fails, run: python -m tests.catalogue.record_sorts OP"""
-    for spec in [spec for spec in catalogue().values() if spec.catalogue][part::4]:
+    for spec in [spec for spec in catalogue().values() if spec.policy.part_of_framework][part::4]:
         strategy = plans(spec, Choices(spec.dtypes, invalid=list(spec.invalid)))
         for plan in draw_plans(strategy, 1234, 12):
             assert stray_argument(spec, plan.args) is None, spec.name

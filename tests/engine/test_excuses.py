@@ -102,19 +102,6 @@ def test_only_a_pixel_on_a_border_may_be_either_neighbour(judged):
     assert judged("interpolate", args, source.format(12)) == "wrong value"
 
 
-@pytest.mark.parametrize(
-    ("error", "expected"),
-    [
-        ("200 * torch.finfo(x.dtype).eps", "imprecise gradient"),
-        ("200 * torch.finfo(torch.float32).eps", "wrong gradient"),
-        ("0.01 * (x.dtype == torch.float32)", "wrong gradient"),
-    ],
-)
-def test_a_small_gradient_error_is_rounding_only_if_float64_lacks_it(judged, error, expected):
-    source = f"x.sin() + (x - x.detach()) * {error}"
-    assert judged("sin", {"x": tensor([0.5])}, source, "reverse") == expected
-
-
 def test_a_pole_below_the_last_digit_of_the_output_blames_no_gradient(judged):
     x, y, z = (tensor([value], "float64") for value in (1, 3e-57, 1e-34))
     args = {"x": x, "y": y, "z": z, "value": 0.1}

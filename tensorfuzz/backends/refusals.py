@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from tensorfuzz.model.outcome import Raised
+from tensorfuzz_strategies.numerics import ALL
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -72,3 +73,14 @@ def lacks_support(raised: Raised) -> bool:
     return raised.declined or (
         raised.stage == "call" and bool(_LACKS_SUPPORT.search(_text(raised)))
     )
+
+
+_VARIABLE = re.compile(
+    rf"'[^']*'|\[[^\]]*\]|\{{.*\}}|-?\d[\d.e+-]*|\b(?:{'|'.join(ALL)}|float|double|half)\b"
+)
+
+
+def gist(raised: Raised) -> str:
+    """An exception without its sizes and dtypes, so that one cause has one gist."""
+    words = _VARIABLE.sub("", " ".join(raised.message.split())).split()
+    return f"{raised.exception}: {' '.join(words[:8])}"[:100]
