@@ -16,8 +16,9 @@ from dataclasses import replace
 import psutil
 
 from tensorfuzz.backends.registry import get_backend
+from tensorfuzz.engine.harness import Harness
 from tensorfuzz.engine.search import Search
-from tensorfuzz.engine.subject import Subject
+from tensorfuzz.engine.triage import Triage
 from tensorfuzz.engine.triggers import Mask
 from tensorfuzz.model.finding import KINDS
 from tensorfuzz.model.tally import Tally
@@ -44,10 +45,11 @@ def measure(target: Target, worker: WorkerProcess, seconds: float, shared: bool)
     if not shared:
         mode = replace(mode, fills=1, bundle=1)
         backend = replace(backend, modes={**backend.modes, target.mode: mode})
-    subjects = [Subject(catalogue()[op], backend.ops[op], backend, target, worker) for op in OPS]
+    harnesses = [Harness(catalogue()[op], backend.ops[op], backend, target, worker) for op in OPS]
     tally, started = Tally(), cpu_seconds()
-    for turn, subject in enumerate(itertools.cycle(subjects)):
-        search = Search(subject, subject.choices(ALL), list(EVERY_FAILURE), tally=tally)
+    for turn, harness in enumerate(itertools.cycle(harnesses)):
+        triage = Triage(harness, ALL, list(EVERY_FAILURE), tally=tally)
+        search = Search(harness, harness.generator.choices(ALL), triage)
         # The arms have different seeds, so that neither finds the other's kernels in a cache.
         search.run(2 * turn + shared, max(mode.bundle, 4), first=False)
         if (turn + 1) % len(OPS) == 0 and cpu_seconds() - started > seconds:
@@ -59,8 +61,10 @@ def measure(target: Target, worker: WorkerProcess, seconds: float, shared: bool)
 def warm_up(target: Target, worker: WorkerProcess) -> None:
     """A compiler's first graph pays for its imports and its headers."""
     backend = get_backend(target.backend)
-    subject = Subject(catalogue()["add"], backend.ops["add"], backend, target, worker)
-    Search(subject, subject.choices(["float32"]), list(EVERY_FAILURE)).run(0, 3)
+    harness = Harness(catalogue()["add"], backend.ops["add"], backend, target, worker)
+    Search(
+        harness, harness.generator.choices(["float32"]), Triage(harness, ALL, list(EVERY_FAILURE))
+    ).run(0, 3)
 
 
 def main() -> None:

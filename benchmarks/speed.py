@@ -24,9 +24,10 @@ import torch
 from hypothesis import strategies as st
 
 from tensorfuzz.backends.registry import get_backend
+from tensorfuzz.engine.harness import Harness
 from tensorfuzz.engine.plans import Choices, Plan
 from tensorfuzz.engine.search import Search
-from tensorfuzz.engine.subject import Subject
+from tensorfuzz.engine.triage import Triage
 from tensorfuzz.model.finding import Finding, Mismatch
 from tensorfuzz.model.target import Target
 from tensorfuzz.ops.catalogue import catalogue
@@ -135,19 +136,20 @@ def hand_written(op, count, gradients):
     return meter
 
 
-class _Unshrunk(Search):
+class _Unshrunk(Triage):
     def shrunk(self, plan, trial, mismatch, origin):
         symptom = f"symptom: {mismatch.symptom or 'none'}"
         return Finding(trial.case.op, TARGET, mismatch, (trial.case,), (symptom,))
 
 
 def fuzzed(op, count, gradients, runner):
-    subject, meter = Subject(catalogue()[op], TORCH.ops[op], TORCH, TARGET, runner), Meter()
+    harness, meter = Harness(catalogue()[op], TORCH.ops[op], TORCH, TARGET, runner), Meter()
     choices = Choices(["float32"], derivatives=["reverse" if gradients else None])
-    search = _Unshrunk(subject, choices)
+    search = Search(harness, choices, _Unshrunk(harness, choices.dtypes))
     search.run(1, 8)
-    for name, phase in (("prepare", "oracle"), ("execute", "running"), ("_verdict", "verdict")):
-        setattr(subject, name, meter.timed(phase, getattr(subject, name)))
+    harness.generator.prepare = meter.timed("oracle", harness.generator.prepare)
+    harness.execute = meter.timed("running", harness.execute)
+    harness.verdict = meter.timed("verdict", harness.verdict)
     search.watch = lambda trial, _: meter.inputs.extend(
         t.values for t in trial.case.tensors.values()
     )
@@ -195,19 +197,19 @@ def scaling():
     """One case with its gradient, from filling to verdict, as it grows."""
     runner = LocalRunner(TORCH, "eager", {})
     for op, size in itertools.product(("tanh", "softmax"), (10**4, 10**5, 10**6)):
-        subject = Subject(catalogue()[op], TORCH.ops[op], TORCH, TARGET, runner)
-        args = subject.usual.args | {"x": Slot((size // 100, 100), "float32")}
-        filler = subject.filler(replace(Plan("float32", args), derivative="reverse"), 0)
+        harness = Harness(catalogue()[op], TORCH.ops[op], TORCH, TARGET, runner)
+        args = harness.generator.usual.args | {"x": Slot((size // 100, 100), "float32")}
+        filler = harness.generator.filler(replace(Plan("float32", args), derivative="reverse"), 0)
         times = []
         for number in range(9):
             started = time.process_time()
-            verdict = subject.run([subject.fill(filler, number)])[0]
+            verdict = harness.run([harness.generator.fill(filler, number)])[0]
             times.append(
                 math.inf if isinstance(verdict, Mismatch) else time.process_time() - started
             )
         typical = times.index(statistics.median(times))
         tracemalloc.start()
-        subject.run([subject.fill(filler, typical)])
+        harness.run([harness.generator.fill(filler, typical)])
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         each = f"{times[typical] / size * 1e9:5.0f} ns and {peak / size:4.0f} bytes each"

@@ -10,9 +10,9 @@ if TYPE_CHECKING:
     from tensorfuzz import strategies
     from tensorfuzz.model.errors import UsageError
     from tensorfuzz.testing.checking import check
+    from tensorfuzz.testing.decorator import op
     from tensorfuzz.testing.errors import BadReference, Failure, NotChecked
     from tensorfuzz.testing.inputs import Input
-    from tensorfuzz.testing.registering import op
 
 __all__ = [
     "BadReference",
@@ -33,7 +33,7 @@ _HOMES = {
     "NotChecked": "testing.errors",
     "UsageError": "model.errors",
     "check": "testing.checking",
-    "op": "testing.registering",
+    "op": "testing.decorator",
 }
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from tensorfuzz.engine.subject import Trial
+from tensorfuzz.engine.generator import Trial
 from tensorfuzz.model.finding import Mismatch, Passed, Verdict
 from tensorfuzz_strategies.layouts import LAYOUTS
 from tensorfuzz_strategies.numerics import ALL

@@ -13,8 +13,8 @@ import time
 from collections.abc import Collection
 from typing import Any
 
+from tensorfuzz.campaign.job_main import Broke, Setup
 from tensorfuzz.campaign.job_process import JobProcess
-from tensorfuzz.campaign.serving import Broke, Setup
 from tensorfuzz.campaign.tasks import Task
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.target import Target

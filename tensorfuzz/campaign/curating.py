@@ -12,12 +12,13 @@ from tensorfuzz.campaign.job import Job
 from tensorfuzz.corpus.entry import dump_entry
 from tensorfuzz.corpus.store import Corpus, Entry, Unreadable, mark
 from tensorfuzz.engine.admission import Unfit
+from tensorfuzz.engine.budget import Budget
+from tensorfuzz.engine.findings import shrunk_finding
+from tensorfuzz.engine.harness import Harness
 from tensorfuzz.engine.plans import Choices, Plan, draw_plans, plans
 from tensorfuzz.engine.repeating import repeats
 from tensorfuzz.engine.replay import replay
-from tensorfuzz.engine.search import Search
-from tensorfuzz.engine.shrink import Budget, Shrinker
-from tensorfuzz.engine.subject import Subject
+from tensorfuzz.engine.shrink import Shrinker
 from tensorfuzz.engine.triggers import Mask
 from tensorfuzz.model.case import Case, substitute
 from tensorfuzz.model.errors import UsageError
@@ -89,28 +90,27 @@ def _twin(finding: Finding, siblings: set[str], present: list[Entry]) -> Entry |
 
 def shrink_further(finding: Finding, job: Job, seconds: float) -> Finding | None:
     """The entry with a simpler call and the same id and status; None if there is none."""
-    subject = job.subject(finding.op, finding.target)
+    harness = job.harness(finding.op, finding.target)
     if len(finding.calls) > 1:
         raise UsageError("it has several calls, and only a single one shrinks further")
     if finding.mismatch.frequency is not None:
         raise UsageError("it does not fail every time, so no smaller call can be ruled out")
     try:
-        whole = replay(subject, finding)
+        whole = replay(harness, finding)
     except Unfit as error:
         raise UsageError(f"its call does not fit {finding.op}: {error}") from None
     verdict = failure_like(whole, finding.mismatch)
-    if verdict is None or (trial := subject.prepare(finding.case)) is None:
+    if verdict is None or (trial := harness.generator.prepare(finding.case)) is None:
         raise UsageError("it does not fail here as it did")
     budget = Budget(float("inf"), time.monotonic() + seconds)
-    shrinker = Shrinker(subject, _plan_for(subject, finding.case), trial, verdict, budget)
+    shrinker = Shrinker(harness, _plan_for(harness, finding.case), trial, verdict, budget)
     shrinker.beside = [f.kind for f in whole.failures] if isinstance(whole, Mismatch) else []
-    shrinker.shrink_tensors(subject.spec.dtypes)
-    search = Search(subject, subject.choices(subject.spec.dtypes))
+    shrinker.shrink_tensors(harness.spec.dtypes)
     if shrinker.mismatch.severity != verdict.severity or not repeats(
-        subject, shrinker.trial, verdict
+        harness, shrinker.trial, verdict
     ):
         return None
-    smaller = search.finding_of(shrinker, subject.spec.dtypes)
+    smaller = shrunk_finding(shrinker, harness.spec.dtypes)
     unchanged = replace(finding, calls=smaller.calls, trigger=smaller.trigger)
     if dump_entry(unchanged) == dump_entry(finding):
         return None
@@ -123,11 +123,11 @@ def shrink_further(finding: Finding, job: Job, seconds: float) -> Finding | None
     )
 
 
-def _plan_for(subject: Subject, case: Case) -> Plan:
+def _plan_for(harness: Harness, case: Case) -> Plan:
     """An entry does not say which values are valid. An input may only change if every call of
     the op gives it the same domain; any other stays exactly as it is."""
-    dtype = subject.simplest(case.dtype).dtype
-    drawn = draw_plans(plans(subject.spec, Choices([dtype])), 0, _PLANS_COMPARED)
+    dtype = harness.generator.simplest(case.dtype).dtype
+    drawn = draw_plans(plans(harness.spec, Choices([dtype])), 0, _PLANS_COMPARED)
     slots = {}
     for path, tensor in case.tensors.items():
         seen = [plan.slots[path] for plan in drawn if path in plan.slots]

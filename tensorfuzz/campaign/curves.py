@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from tensorfuzz.engine.subject import Subject
+from tensorfuzz.engine.harness import Harness
 from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.finding import Finding
 from tensorfuzz.model.outcome import Returned
@@ -13,10 +13,10 @@ from tensorfuzz.workers.runner import encode
 from tensorfuzz_strategies.numerics import FLOATING, Array, cast, float_info, widen
 
 
-def error_curves(subject: Subject, finding: Finding) -> tuple[Curve, ...]:
+def error_curves(harness: Harness, finding: Finding) -> tuple[Curve, ...]:
     """One curve for each of the first two float inputs; none unless an output's value is wrong."""
     case, evidence = finding.case, finding.mismatch.evidence
-    if not (subject.spec.elementwise and evidence and evidence.source == "output"):
+    if not (harness.spec.elementwise and evidence and evidence.source == "output"):
         return ()
     if not evidence.indices or len(finding.calls) > 1:
         return ()
@@ -27,9 +27,9 @@ def error_curves(subject: Subject, finding: Finding) -> tuple[Curve, ...]:
         return ()
     plain = case.unstaged().without_derivative()
     plain = plain.as_function() if case.form in ("inplace", "out") else plain
-    paths = [p for p in subject.spec.operands(case) if case.tensors[p].dtype in FLOATING]
+    paths = [p for p in harness.spec.operands(case) if case.tensors[p].dtype in FLOATING]
     with np.errstate(all="ignore"):
-        curves = [_curve(subject, plain, failing, path, evidence.position) for path in paths[:2]]
+        curves = [_curve(harness, plain, failing, path, evidence.position) for path in paths[:2]]
     return tuple(curve for curve in curves if curve is not None)
 
 
@@ -44,15 +44,17 @@ def _sweep(dtype: str, failing: float) -> Array:
 
 
 def _curve(
-    subject: Subject, case: Case, failing: dict[str, Array], path: str, position: int
+    harness: Harness, case: Case, failing: dict[str, Array], path: str, position: int
 ) -> Curve | None:
     dtype = case.tensors[path].dtype
     inputs = _sweep(dtype, float(failing[path]))
     tensors = {other: Tensor(np.full(inputs.shape, value)) for other, value in failing.items()}
-    trial = subject.revise(case.with_tensors(tensors | {path: Tensor(inputs)}))
+    trial = harness.generator.revise(case.with_tensors(tensors | {path: Tensor(inputs)}))
     if trial is None or trial.expectation is None:
         return None
-    (outcome,) = subject.runner.run([encode(trial.case, subject.source(trial), strided=False)])
+    (outcome,) = harness.runner.run(
+        [encode(trial.case, harness.generator.source(trial), strided=False)]
+    )
     if not isinstance(outcome, Returned) or position >= len(outcome.outputs):
         return None
     result, expected = outcome.outputs[position], trial.expectation.outputs[position]

@@ -15,11 +15,11 @@ from tensorfuzz.campaign.agenda import STRIKES, Agenda
 from tensorfuzz.campaign.cluster import DaskPool
 from tensorfuzz.campaign.entries import file_replay, skip
 from tensorfuzz.campaign.job import host_of
+from tensorfuzz.campaign.job_main import Broke, Setup
 from tensorfuzz.campaign.ledger import Ledger
 from tensorfuzz.campaign.options import Options, installed_backends
 from tensorfuzz.campaign.placement import Demand, Placement
 from tensorfuzz.campaign.pool import LocalPool, Pool
-from tensorfuzz.campaign.serving import Broke, Setup
 from tensorfuzz.campaign.tasks import Batch, Replay, Start, Survey, Task
 from tensorfuzz.corpus.store import Entry, Unreadable
 from tensorfuzz.engine.repeating import INHERITED

@@ -13,18 +13,18 @@ from tensorfuzz.campaign.agenda import Agenda, Pair
 from tensorfuzz.campaign.checkpoint import Checkpoint
 from tensorfuzz.campaign.dispatch import Dispatcher
 from tensorfuzz.campaign.entries import admit
+from tensorfuzz.campaign.job_main import load_everything
 from tensorfuzz.campaign.ledger import Ledger, Listener
 from tensorfuzz.campaign.options import Options
 from tensorfuzz.campaign.selection import select_pairs
-from tensorfuzz.campaign.serving import load_everything
 from tensorfuzz.corpus.store import Entry
+from tensorfuzz.engine.generator import bound_spec
 from tensorfuzz.engine.plans import Choices, draw_plans, plans
-from tensorfuzz.engine.subject import bound_spec
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.run import Run, Skipped
 from tensorfuzz.model.tally import Tally
 from tensorfuzz.model.target import ANY_DEVICE, EAGER
-from tensorfuzz.ops import registered
+from tensorfuzz.ops import loading
 from tensorfuzz.ops.catalogue import catalogue
 from tensorfuzz_strategies.numerics import INEXACT, numpy_dtype
 
@@ -34,7 +34,7 @@ _SECONDS_PER_JOB = 10
 
 def fuzz(options: Options, listener: Listener, stop: threading.Event | None = None) -> Run:
     """Setting `stop`, from any thread or a signal handler, ends the run early but in order."""
-    registered.load(options.load)
+    loading.load(options.load)
     # Mistyped names are refused before anything is started.
     options.named_targets()
     options.chosen_ops()

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from tensorfuzz.backends.registry import get_backend
-from tensorfuzz.engine.subject import Subject
+from tensorfuzz.engine.harness import Harness
 from tensorfuzz.model.settings import ModeSettings
 from tensorfuzz.model.target import EAGER, Target
 from tensorfuzz.ops.catalogue import catalogue
@@ -25,7 +25,7 @@ class Job:
     def __init__(self, pythons: Mapping[str, str], settings: ModeSettings | None = None) -> None:
         self.pythons, self.settings = pythons, settings
         self._workers: dict[Target, Runner] = {}
-        self._subjects: dict[tuple[str, Target], Subject] = {}
+        self._harnesses: dict[tuple[str, Target], Harness] = {}
 
     def worker(self, target: Target) -> Runner:
         if target not in self._workers:
@@ -42,21 +42,21 @@ class Job:
         workers = {target: self.worker(target) for target in targets}
         return {target: worker.version for target, worker in workers.items()}
 
-    def subject(self, op: str, target: Target, fresh: bool = False) -> Subject:
-        """A `fresh` one has learnt nothing from earlier cases about what the target refuses."""
-        if fresh or (op, target) not in self._subjects:
+    def harness(self, op: str, target: Target, fresh: bool = False) -> Harness:
+        """The harness for a catalogue op. A `fresh` one has not yet learnt what is unsupported."""
+        if fresh or (op, target) not in self._harnesses:
             backend = get_backend(target.backend)
-            subject = Subject(
+            harness = Harness(
                 catalogue()[op], backend.ops[op], backend, target, self.worker(target)
             )
-            self._subjects[op, target] = subject
-        return self._subjects[op, target]
+            self._harnesses[op, target] = harness
+        return self._harnesses[op, target]
 
     def keep_only(self, hosts: Collection[Target]) -> None:
         """End every other worker process."""
         for target in [target for target in self._workers if host_of(target) not in hosts]:
             self._workers.pop(target).close()
-            self._subjects = {key: s for key, s in self._subjects.items() if key[1] != target}
+            self._harnesses = {key: s for key, s in self._harnesses.items() if key[1] != target}
 
     def close(self) -> None:
         for worker in self._workers.values():

@@ -17,7 +17,7 @@ from typing import Any
 
 import psutil
 
-from tensorfuzz.campaign.serving import Broke, Setup, serve_in_fork
+from tensorfuzz.campaign.job_main import Broke, Setup, serve_in_fork
 from tensorfuzz.campaign.tasks import Task
 from tensorfuzz.model.target import Target
 from tensorfuzz.workers import wire
@@ -32,7 +32,7 @@ LEAKED_MEMORY = 512 * _MEGABYTE
 _WATCH_SECONDS = 0.25
 _PROGRAM = (
     "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
-    "from tensorfuzz.campaign.serving import serve; serve(*map(int, sys.argv[2:]))"
+    "from tensorfuzz.campaign.job_main import serve; serve(*map(int, sys.argv[2:]))"
 )
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 

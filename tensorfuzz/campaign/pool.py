@@ -8,8 +8,8 @@ from collections.abc import Collection
 from multiprocessing.connection import wait
 from typing import Any, Protocol
 
+from tensorfuzz.campaign.job_main import Setup
 from tensorfuzz.campaign.job_process import JobProcess
-from tensorfuzz.campaign.serving import Setup
 from tensorfuzz.campaign.tasks import Task
 from tensorfuzz.model.target import Target
 

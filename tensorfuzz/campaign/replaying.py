@@ -18,7 +18,7 @@ from tensorfuzz.corpus.store import Corpus, Entry, Unreadable
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.run import Run, Upgrade
 from tensorfuzz.model.target import ANY_DEVICE
-from tensorfuzz.ops import registered
+from tensorfuzz.ops import loading
 
 
 def replay_entry(entry: Entry, options: Options, job: Job, ledger: Ledger) -> None:
@@ -29,7 +29,7 @@ def replay_entry(entry: Entry, options: Options, job: Job, ledger: Ledger) -> No
 
 
 def _read(options: Options, names: Sequence[str]) -> tuple[list[Entry], list[Unreadable]]:
-    registered.load(options.load)
+    loading.load(options.load)
     targets, corpus = set(options.named_targets()), Corpus(options.corpus)
     entries, unreadable = corpus.select(names)
     if not entries and not unreadable:

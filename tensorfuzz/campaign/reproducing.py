@@ -10,7 +10,7 @@ from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.backends.source import USER_FUNCTION, op_source, user_binding
 from tensorfuzz.corpus.provenance import vetted_function
 from tensorfuzz.engine import admission
-from tensorfuzz.engine.subject import Subject, Trial
+from tensorfuzz.engine.generator import CaseGenerator, Trial
 from tensorfuzz.model.case import Case
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.finding import Finding
@@ -47,13 +47,15 @@ def _script_of_op(finding: Finding, backend: Backend) -> str:
     if finding.op not in catalogue() or finding.op not in backend.ops:
         raise UsageError(f"{finding.id} is for {finding.op!r}, which is no op of {backend.name}.")
     spec, binding = catalogue()[finding.op], backend.ops[finding.op]
-    subject = Subject(spec, binding, backend, finding.target, None)  # type: ignore[arg-type]
-    admission.check_calls(subject, finding)
-    if cause := admission.unoffered(subject, finding):
+    generator = CaseGenerator(spec, binding, backend, finding.target)
+    admission.check_calls(generator, finding)
+    if cause := admission.unoffered(generator, finding):
         raise admission.Unfit(cause)
-    trials = [admission.prepared(subject, case) or Trial(case, None) for case in finding.calls]
+    trials = [admission.prepared(generator, case) or Trial(case, None) for case in finding.calls]
     admission.check_evidence(finding, trials[-1])
-    return repro_script(finding, backend, list(map(subject.source, trials)), subject.spec.observe)
+    return repro_script(
+        finding, backend, list(map(generator.source, trials)), generator.spec.observe
+    )
 
 
 def script_for(

@@ -19,6 +19,7 @@ from tensorfuzz.engine.plans import stable_seed
 from tensorfuzz.engine.replay import as_replayed, replay, seen_beside, split_failures
 from tensorfuzz.engine.search import Search
 from tensorfuzz.engine.staircase import refuse_rounding_reference
+from tensorfuzz.engine.triage import Triage
 from tensorfuzz.engine.triggers import Mask, features
 from tensorfuzz.model.errors import OracleError, UsageError
 from tensorfuzz.model.finding import Finding, Mismatch, Unsupported, Verdict
@@ -51,14 +52,14 @@ class Found:
 
 
 def _found(job: Job, finding: Finding, details: bool) -> Found:
-    subject, detail = job.subject(finding.op, finding.target), None
+    harness, detail = job.harness(finding.op, finding.target), None
     if details:
         try:
-            detail = Detail(script_for(finding, job.settings), error_curves(subject, finding))
+            detail = Detail(script_for(finding, job.settings), error_curves(harness, finding))
         except Exception as error:
             # The finding itself matters more than its illustration.
             detail = Detail(f"# There is no script: {' '.join(explain(error).split())}")
-    return Found(finding, features(subject, finding.case, finding.mismatch), detail)
+    return Found(finding, features(harness.generator, finding.case, finding.mismatch), detail)
 
 
 @dataclass(frozen=True)
@@ -138,25 +139,25 @@ class Batch:
     hurried: bool = False
 
     def __call__(self, job: Job) -> BatchResult:
-        subject = job.subject(self.op, self.target, fresh=self.seconds is None)
-        choices, behaviours = subject.choices(self.dtypes), Behaviours()
+        harness = job.harness(self.op, self.target, fresh=self.seconds is None)
+        choices, behaviours = harness.generator.choices(self.dtypes), Behaviours()
         began, fault = time.monotonic(), None
         deadline = None if self.seconds_left is None else began + self.seconds_left
-        search = Search(subject, choices, list(self.masks), deadline, watch=behaviours)
-        search.eager_masks += self.eager_masks
+        triage = Triage(harness, choices.dtypes, [*self.masks], [*self.eager_masks], deadline)
+        search = Search(harness, choices, triage, behaviours)
         if self.hurried and self.seconds is not None:
-            search.haste = min(max(self.seconds, _HASTE[0]), _HASTE[1])
+            triage.haste = min(max(self.seconds, _HASTE[0]), _HASTE[1])
         enough = (lambda: False) if self.seconds is None else Turn(search, self.seconds).is_over
         try:
             seed = stable_seed(self.seed, self.op, str(self.target), self.number)
-            if not subject.spec.policy.trusts_reference:
-                refuse_rounding_reference(subject)
+            if not harness.spec.policy.trusts_reference:
+                refuse_rounding_reference(harness)
             search.run(seed, self.draws, self.simplest, enough)
         except Exception as error:
             fault = explain(error)
         found = [_found(job, finding, self.details) for finding in search.findings]
         search.tally.seconds = time.monotonic() - began
-        refused, version = set(subject.support.refused_dtypes), subject.runner.version
+        refused, version = set(harness.support.refused_dtypes), harness.runner.version
         return BatchResult(search.tally, found, refused, behaviours.bits, version, fault)
 
 
@@ -179,14 +180,14 @@ class Replay:
 
     def __call__(self, job: Job) -> Replayed:
         finding = self.finding
-        subject = job.subject(finding.op, finding.target)
-        version = subject.runner.version
+        harness = job.harness(finding.op, finding.target)
+        version = harness.runner.version
         try:
-            subject.devices()
+            harness.generator.devices()
         except UsageError as absent:
             return Replayed(version, Unsupported(str(absent)))
         try:
-            verdict = replay(subject, finding)
+            verdict = replay(harness, finding)
         except UsageError:
             raise
         except Exception as error:
@@ -196,7 +197,7 @@ class Replay:
             return Replayed(version, verdict)
         own, others = split_failures(finding, verdict, excused=finding.status == "known")
         found = _found(job, as_replayed(finding, own, version), self.details) if own else None
-        beside = (_found(job, seen_beside(subject, finding, one), self.details) for one in others)
+        beside = (_found(job, seen_beside(harness, finding, one), self.details) for one in others)
         return Replayed(version, verdict, found, beside=tuple(beside))
 
 

@@ -21,9 +21,9 @@ class Turn:
         """To be asked after each draw."""
         search, now, before = self._search, time.monotonic(), self._searched
         # An op that has failed once is the likeliest to fail again, so it keeps its time.
-        self._searched = now - self._began - search.seconds_shrinking
+        self._searched = now - self._began - search.triage.seconds
         if (draw := self._searched - before) > _STALL_SECONDS:
             self._stall = max(self._stall, min(draw, self._seconds))
         going = search.tally.cases > 0 or search.tally.draws >= _DRAWS_TO_GET_GOING
-        late = search.deadline is not None and now > search.deadline
+        late = search.triage.deadline is not None and now > search.triage.deadline
         return going and (late or self._searched > self._seconds + self._stall)

@@ -21,7 +21,7 @@ from tensorfuzz.corpus.store import DEFAULT_CORPUS, Corpus, Entry, Unreadable, m
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.finding import KINDS, SEVERITIES, STATUSES, Finding, rank
 from tensorfuzz.model.target import ANY_DEVICE, Target
-from tensorfuzz.ops import registered
+from tensorfuzz.ops import loading
 from tensorfuzz.report.failure import describe
 from tensorfuzz.report.phrases import counted, one_line, plain
 from tensorfuzz.report.summary import finding_json
@@ -141,7 +141,7 @@ def merge_into(folder: Path | None, sources: Sequence[Path]) -> int:
 
 def shrink(names: Sequence[str], flags: Mapping[str, Any]) -> int:
     options = build_options(**flags)
-    registered.load(options.load)
+    loading.load(options.load)
     corpus, installed = Corpus(options.corpus), installed_backends(options.pythons)
     entries, unreadable = corpus.select(names)
     faults: list[object] = [*unreadable]

@@ -9,7 +9,7 @@ from pathlib import Path
 from tensorfuzz.backends.index import BUILT_IN, backend_names, support_table
 from tensorfuzz.cli.files import write_json
 from tensorfuzz.model.target import Target
-from tensorfuzz.ops import registered
+from tensorfuzz.ops import loading
 
 
 def _bound_ops(name: str, extended: bool) -> Iterable[str]:
@@ -21,7 +21,7 @@ def _bound_ops(name: str, extended: bool) -> Iterable[str]:
 
 
 def ops(load: tuple[str, ...], json: Path | None) -> None:
-    registered.load(load)
+    loading.load(load)
     bound: dict[str, list[str]] = {}
     for name in backend_names():
         for op in _bound_ops(name, extended=bool(load)):

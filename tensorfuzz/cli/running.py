@@ -22,7 +22,7 @@ from tensorfuzz.cli.output import dispensable_output
 from tensorfuzz.corpus.store import Corpus, Unreadable
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.run import Run
-from tensorfuzz.ops import registered
+from tensorfuzz.ops import loading
 from tensorfuzz.report.html import as_html
 from tensorfuzz.report.junit import as_junit
 from tensorfuzz.report.markdown import as_markdown
@@ -93,7 +93,7 @@ def replay(names: Sequence[str], baseline: list[str], flags: Mapping[str, Any]) 
 
 def repro(name: str, flags: Mapping[str, Any]) -> str:
     options = build_options(**flags)
-    registered.load(options.load)
+    loading.load(options.load)
     entry = Corpus(options.corpus).find(name)
     if isinstance(entry, Unreadable):
         raise UsageError(str(entry))

@@ -13,7 +13,7 @@ from typing import Any
 
 from tensorfuzz.backends.backend import Mode
 from tensorfuzz.backends.source import literal
-from tensorfuzz.engine.subject import Subject, Trial
+from tensorfuzz.engine.generator import CaseGenerator, Trial
 from tensorfuzz.model.case import FUNCTION, Case
 from tensorfuzz.model.errors import OracleError
 from tensorfuzz.model.finding import Finding
@@ -29,9 +29,9 @@ class Unfit(Exception):
     """No call of the op looks like this one."""
 
 
-def check_calls(subject: Subject, finding: Finding) -> None:
+def check_calls(generator: CaseGenerator, finding: Finding) -> None:
     """Raises Unfit for arguments that the op does not draw. This runs nothing, not even NumPy."""
-    spec = subject.spec
+    spec = generator.spec
     for case in finding.calls:
         cause = spec.stray(case.args) if spec.stray else stray_argument(spec, case.args)
         if cause := cause or stray_parts(case):
@@ -92,20 +92,20 @@ def unavailable(finding: Finding, mode: Mode, options: Mapping[str, Any]) -> str
     return None
 
 
-def unoffered(subject: Subject, finding: Finding) -> str | None:
+def unoffered(generator: CaseGenerator, finding: Finding) -> str | None:
     """A call form that the binding lacks, or an invalid call that the op need not refuse."""
     for case in finding.calls:
-        if case.form not in subject.binding.forms:
+        if case.form not in generator.binding.forms:
             return f"no {case.form} form"
-        if case.invalid is not None and case.invalid not in subject.spec.invalid:
+        if case.invalid is not None and case.invalid not in generator.spec.invalid:
             return f"{finding.op} does not have to refuse {case.invalid[:80]!r}"
     return None
 
 
-def prepared(subject: Subject, case: Case) -> Trial | None:
+def prepared(generator: CaseGenerator, case: Case) -> Trial | None:
     """For a call that has passed `check_calls`. None if it has no defined result."""
     try:
-        trial = subject.prepare(case)
+        trial = generator.prepare(case)
     except _MISFITS as error:
         raise Unfit(f"its reference {error}" if isinstance(error, OracleError) else error) from None
     if trial is None or trial.expectation is None:
@@ -114,7 +114,7 @@ def prepared(subject: Subject, case: Case) -> Trial | None:
     for seeds in filter(None, (case.upstream, [case.out] * bool(case.out))):
         if len(seeds) != len(shapes) or any(s and s.shape != to for s, to in zip(seeds, shapes)):
             raise Unfit("its upstream gradients or its buffer do not suit the op's outputs")
-    if not set(case.wrt) <= set(subject.spec.differentiable_inputs(case)):
+    if not set(case.wrt) <= set(generator.spec.differentiable_inputs(case)):
         raise Unfit("it asks for a derivative that the op does not have")
     return trial
 

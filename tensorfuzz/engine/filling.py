@@ -176,6 +176,11 @@ class Filler:
         return refit(case.with_derivative(wrt=tuple(wrt), upstream=tuple(upstream)), expectation)
 
 
+def tame_filler(plan: Plan) -> Filler:
+    """Fills with small positive values in contiguous tensors, which nearly every op takes."""
+    return Filler(plan, 0, strided=False, tame=True)
+
+
 @lru_cache(maxsize=256)
 def _without_edges(domain: Domain) -> Domain:
     return replace(domain, edges=False)

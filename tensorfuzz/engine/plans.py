@@ -50,6 +50,22 @@ class Choices:
     arguments: Arguments | None = None
 
 
+@dataclass(frozen=True)
+class Origin:
+    """How to have Hypothesis draw a failing plan again."""
+
+    strategy: st.SearchStrategy[Plan]
+    seed: int
+    count: int
+    index: int
+    fill: int = 0
+
+    @property
+    def salt(self) -> int:
+        """Hypothesis repeats small seeds often, so fills also depend on the plan's place."""
+        return self.seed + self.index
+
+
 def stable_seed(*parts: object) -> int:
     return int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:7], "big")
 

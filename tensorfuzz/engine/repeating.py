@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from tensorfuzz.engine.subject import Subject, Trial
+from tensorfuzz.engine.generator import Trial
+from tensorfuzz.engine.harness import Harness
 from tensorfuzz.model.finding import Frequency, Inconclusive, Mismatch, failure_like
 from tensorfuzz.workers.runner import Past
 
@@ -18,82 +19,85 @@ _STEADY = 4
 
 
 def count_failures(
-    subject: Subject, trial: Trial, mismatch: Mismatch, calls: int, seconds: float, enough: int
+    harness: Harness, trial: Trial, mismatch: Mismatch, calls: int, seconds: float, enough: int
 ) -> tuple[list[Mismatch], int]:
     """Repeat a call until one limit is reached. Gives its failures, and the calls made."""
     failures: list[Mismatch] = []
-    made, end = 0, subject.cpu_time() + seconds
-    while made < calls and len(failures) < enough and subject.cpu_time() < end:
-        verdicts = subject.run([trial] * min(made + 1, _CALLS_AT_ONCE), 2 * subject.mode.patience)
+    made, end = 0, harness.cpu_time() + seconds
+    while made < calls and len(failures) < enough and harness.cpu_time() < end:
+        verdicts = harness.run([trial] * min(made + 1, _CALLS_AT_ONCE), 2 * harness.mode.patience)
         failures += filter(None, (failure_like(verdict, mismatch) for verdict in verdicts))
         made += len(verdicts)
     return failures, made
 
 
-def with_frequency(subject: Subject, trial: Trial, mismatch: Mismatch) -> Mismatch:
+def with_frequency(harness: Harness, trial: Trial, mismatch: Mismatch) -> Mismatch:
     """The failure with how often it happens, the call that first showed it included."""
     enough = 1 if mismatch.severity == "crash" else _ENOUGH
-    failures, made = count_failures(subject, trial, mismatch, _CALLS, _SECONDS, enough)
+    failures, made = count_failures(harness, trial, mismatch, _CALLS, _SECONDS, enough)
     return replace(mismatch, frequency=Frequency(len(failures) + 1, made + 1))
 
 
-def _fails(subject: Subject, trial: Trial, mismatch: Mismatch) -> bool:
-    verdict = subject.run([trial], 2 * subject.mode.patience)[0]
+def _fails(harness: Harness, trial: Trial, mismatch: Mismatch) -> bool:
+    verdict = harness.run([trial], 2 * harness.mode.patience)[0]
     return failure_like(verdict, mismatch) is not None
 
 
-def is_steady(subject: Subject, trial: Trial, mismatch: Mismatch) -> bool:
+def is_steady(harness: Harness, trial: Trial, mismatch: Mismatch) -> bool:
     """Whether it fails every time. Crashes are too dear to repeat, and count as steady."""
     tries = range(_STEADY * (mismatch.severity != "crash"))
-    return all(_fails(subject, trial, mismatch) for _ in tries)
+    return all(_fails(harness, trial, mismatch) for _ in tries)
 
 
-def repeats(subject: Subject, trial: Trial, mismatch: Mismatch) -> bool:
+def repeats(harness: Harness, trial: Trial, mismatch: Mismatch) -> bool:
     """Whether one of two further calls fails, in a fresh worker where that is called for."""
-    if _may_be_inherited(subject, trial, mismatch):
-        subject.runner.restart()
-    return any(_fails(subject, trial, mismatch) for _ in range(2))
+    if _may_be_inherited(harness, trial, mismatch):
+        harness.runner.restart()
+    return any(_fails(harness, trial, mismatch) for _ in range(2))
 
 
-def _has_zero_scalar(subject: Subject, trial: Trial) -> bool:
-    """TensorFlow and OneFlow cache scalars by ==, so an earlier -0.0 can stand in for a 0."""
-    return 0 in subject.scalar_operands(trial.case).values()
+def _has_zero_scalar(harness: Harness, trial: Trial) -> bool:
+    """True if a scalar operand is 0, for which a cache keyed by == may hold an earlier -0.0."""
+    return 0 in harness.generator.scalar_operands(trial.case).values()
 
 
-def _may_be_inherited(subject: Subject, trial: Trial, mismatch: Mismatch) -> bool:
+def _may_be_inherited(harness: Harness, trial: Trial, mismatch: Mismatch) -> bool:
     """Whether to rule out what other ops left in the worker, which would blame them all."""
     cheap = (
-        subject.backend.forks and subject.graphs is None and not subject.spec.policy.may_keep_state
+        harness.backend.forks and harness.graphs is None and not harness.spec.policy.may_keep_state
     )
-    return _has_zero_scalar(subject, trial) or (cheap and mismatch.severity == "wrong")
+    return _has_zero_scalar(harness, trial) or (cheap and mismatch.severity == "wrong")
 
 
 class Inquiry:
-    """Into the failures of calls that were sent to a worker together. Make it before they run."""
+    """Tells an op's own failures from those that other ops caused by spoiling the worker.
 
-    def __init__(self, subject: Subject) -> None:
-        self._subject, self._past = subject, subject.runner.past
-        self._other_ops = self._past.ops - {subject.spec.name, ""}
+    It serves calls that are sent to a worker together, and must be made before they run.
+    """
+
+    def __init__(self, harness: Harness) -> None:
+        self._harness, self._past = harness, harness.runner.past
+        self._other_ops = self._past.ops - {harness.spec.name, ""}
         # Whether the latest failure persisted in that worker; None if the worker was gone.
         self._lingered: bool | None = None
         self._tainted = False
 
     def repeats(self, trial: Trial, mismatch: Mismatch) -> bool:
-        subject, self._lingered = self._subject, None
-        if mismatch.severity != "crash" and self._past.ops <= subject.runner.past.ops:
-            restarts = _may_be_inherited(subject, trial, mismatch)
-            self._lingered = restarts and is_steady(subject, trial, mismatch)
-        return repeats(subject, trial, mismatch)
+        harness, self._lingered = self._harness, None
+        if mismatch.severity != "crash" and self._past.ops <= harness.runner.past.ops:
+            restarts = _may_be_inherited(harness, trial, mismatch)
+            self._lingered = restarts and is_steady(harness, trial, mismatch)
+        return repeats(harness, trial, mismatch)
 
     def explain(self, trial: Trial, mismatch: Mismatch) -> Mismatch | Inconclusive:
         """For the failure that has just not repeated: its frequency, unless the op is cleared."""
-        subject = self._subject
-        suspects = bool(self._other_ops) or _has_zero_scalar(subject, trial)
+        harness = self._harness
+        suspects = bool(self._other_ops) or _has_zero_scalar(harness, trial)
         if self._tainted or (suspects and self._lingered):
             self._tainted = True
             return INHERITED
-        subject.runner.restart()
-        rare = with_frequency(subject, trial, mismatch)
+        harness.runner.restart()
+        rare = with_frequency(harness, trial, mismatch)
         if rare.frequency and rare.frequency.failed > 1:
             return rare
         if mismatch.kind == "hang":
@@ -105,9 +109,9 @@ class Inquiry:
         return rare
 
     def _fails_after(self, past: Past, trial: Trial, mismatch: Mismatch) -> bool:
-        runner = self._subject.runner
+        runner = self._harness.runner
         runner.restart()
         runner.run([call for call in past.calls if call["op"] in self._other_ops])
-        failed = _fails(self._subject, trial, mismatch)
+        failed = _fails(self._harness, trial, mismatch)
         runner.restart()
         return failed

@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 
 from tensorfuzz.engine import admission
+from tensorfuzz.engine.generator import Trial
+from tensorfuzz.engine.harness import Harness
 from tensorfuzz.engine.repeating import INHERITED, count_failures
-from tensorfuzz.engine.subject import Subject, Trial
 from tensorfuzz.engine.triggers import trigger_of
 from tensorfuzz.model.finding import (
     Finding,
@@ -23,48 +24,53 @@ from tensorfuzz.model.finding import (
 _PERSISTENCE, _SECONDS = 10, 10.0
 
 
-def _obstacle(subject: Subject, finding: Finding) -> str | None:
-    """An entry is data: it does not choose a device, what a compiler is told, or an import."""
-    graphs = subject.graphs
+def _obstacle(harness: Harness, finding: Finding) -> str | None:
+    """Why the entry cannot run here, if it cannot.
+
+    An entry is data: it does not choose a device, what a compiler is told, or an import.
+    """
+    graphs = harness.graphs
     if graphs and finding.mismatch.symptom.startswith("GraphRejected") and not graphs.validator:
         return "it needs the validator that rejected its graph"
     for case in finding.calls:
-        if case.device not in {"cpu", subject.target.device, *subject.runner.devices}:
-            return f"{subject.backend.name} has no device {case.device!r}"
-    lacking = admission.unavailable(finding, subject.mode, graphs.options if graphs else {})
-    return lacking or admission.unoffered(subject, finding)
+        if case.device not in {"cpu", harness.target.device, *harness.runner.devices}:
+            return f"{harness.backend.name} has no device {case.device!r}"
+    lacking = admission.unavailable(finding, harness.mode, graphs.options if graphs else {})
+    return lacking or admission.unoffered(harness.generator, finding)
 
 
-def replay(subject: Subject, finding: Finding) -> Verdict:
+def replay(harness: Harness, finding: Finding) -> Verdict:
     """The verdict on the finding's last call, after its earlier ones. Raises Unfit."""
-    admission.check_calls(subject, finding)
-    if obstacle := _obstacle(subject, finding):
+    admission.check_calls(harness.generator, finding)
+    if obstacle := _obstacle(harness, finding):
         return Unsupported(obstacle)
-    trials = [trial for case in finding.calls if (trial := admission.prepared(subject, case))]
+    trials = [
+        trial for case in finding.calls if (trial := admission.prepared(harness.generator, case))
+    ]
     if len(trials) < len(finding.calls):
         return Inconclusive("the op has no defined result for this input")
     if len(trials) > 1:
-        subject.runner.restart()
-    shared = bool(subject.runner.past.ops) and not subject.spec.policy.may_keep_state
-    verdict = subject.run(trials)[-1]
+        harness.runner.restart()
+    shared = bool(harness.runner.past.ops) and not harness.spec.policy.may_keep_state
+    verdict = harness.run(trials)[-1]
     if shared and isinstance(verdict, Mismatch) and not split_failures(finding, verdict, True)[0]:
         # It fails in a new way, and an earlier entry may have corrupted the worker.
-        subject.runner.restart()
-        verdict = subject.run(trials)[-1]
+        harness.runner.restart()
+        verdict = harness.run(trials)[-1]
         verdict = INHERITED if isinstance(verdict, Passed) else verdict
     if isinstance(verdict, Passed) and finding.mismatch.frequency:
-        verdict = _persisted(subject, trials[-1], finding.mismatch)
+        verdict = _persisted(harness, trials[-1], finding.mismatch)
     if finding.severity == "crash":
         # A process that has survived it may have a corrupt heap.
-        subject.runner.restart()
+        harness.runner.restart()
     return verdict
 
 
-def _persisted(subject: Subject, trial: Trial, rare: Mismatch) -> Verdict:
-    """One call that passes says little about a failure that was rare to begin with."""
+def _persisted(harness: Harness, trial: Trial, rare: Mismatch) -> Verdict:
+    """The verdict on a rare failure, from many calls, since one that passes says little."""
     failed, calls = rare.frequency or (1, 1)
     enough = _PERSISTENCE * calls // failed
-    failures, made = count_failures(subject, trial, rare, enough, _SECONDS, 1)
+    failures, made = count_failures(harness, trial, rare, enough, _SECONDS, 1)
     if failures:
         return failures[0]
     if failed > 1 and made >= enough:
@@ -99,14 +105,14 @@ def as_replayed(finding: Finding, mismatch: Mismatch, version: str) -> Finding:
     return replace(finding, mismatch=mismatch, versions=versions, saved_id=finding.id)
 
 
-def seen_beside(subject: Subject, finding: Finding, mismatch: Mismatch) -> Finding:
+def seen_beside(harness: Harness, finding: Finding, mismatch: Mismatch) -> Finding:
     """A new finding for a failure that an entry's input shows and the entry does not stand for."""
     return Finding(
         op=finding.op,
         target=finding.target,
         mismatch=mismatch,
         calls=finding.calls,
-        trigger=trigger_of(subject, finding.case, mismatch),
-        versions=finding.versions | {finding.target.backend: subject.runner.version},
+        trigger=trigger_of(harness, finding.case, mismatch),
+        versions=finding.versions | {finding.target.backend: harness.runner.version},
         notes=(f"Seen on the input of {finding.id}, which stands for another failure.",),
     )

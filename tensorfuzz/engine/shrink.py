@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-import math
-import time
 import warnings
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
 from operator import attrgetter
 
 import hypothesis.errors
 import numpy as np
-from hypothesis import strategies as st
 
 from tensorfuzz.engine import moves
-from tensorfuzz.engine.plans import Plan, visit_plans
-from tensorfuzz.engine.subject import Subject, Trial
+from tensorfuzz.engine.budget import Budget
+from tensorfuzz.engine.generator import Trial
+from tensorfuzz.engine.harness import Harness
+from tensorfuzz.engine.plans import Origin, Plan, visit_plans
 from tensorfuzz.engine.triggers import contrasts
 from tensorfuzz.model.case import Case
 from tensorfuzz.model.errors import OracleError
@@ -42,46 +40,6 @@ _BUNDLED = 10
 _CAUSE = attrgetter("kind", "severity", "symptom")
 
 
-@dataclass
-class Budget:
-    steps: float
-    # On the monotonic clock. None where a run must not depend on the machine's speed.
-    deadline: float | None = None
-    # On `cpu_time`, which a busy machine does not advance. This is the limit that is meant to bind.
-    cpu_deadline: float = math.inf
-    cpu_time: Callable[[], float] = time.process_time
-
-    @property
-    def spent(self) -> bool:
-        late = self.deadline is not None and time.monotonic() > self.deadline
-        return self.steps <= 0 or late or self.cpu_time() > self.cpu_deadline
-
-    def share(self, part: float) -> Budget:
-        now, used = time.monotonic(), self.cpu_time()
-        return Budget(
-            self.steps * part,
-            self.deadline and now + (self.deadline - now) * part,
-            used + (self.cpu_deadline - used) * part,
-            self.cpu_time,
-        )
-
-
-@dataclass(frozen=True)
-class Origin:
-    """How to have Hypothesis draw a failing plan again."""
-
-    strategy: st.SearchStrategy[Plan]
-    seed: int
-    count: int
-    index: int
-    fill: int = 0
-
-    @property
-    def salt(self) -> int:
-        """Hypothesis repeats small seeds often, so fills also depend on the plan's place."""
-        return self.seed + self.index
-
-
 class _Fails(Exception):
     pass
 
@@ -100,14 +58,14 @@ def _holds(dtype: str, value: object) -> bool:
 
 class Shrinker:
     def __init__(
-        self, subject: Subject, plan: Plan | None, trial: Trial, mismatch: Mismatch, budget: Budget
+        self, harness: Harness, plan: Plan | None, trial: Trial, mismatch: Mismatch, budget: Budget
     ) -> None:
         """Without the `plan`, whose slots say which values are valid, values stay as they are."""
-        self.subject, self.plan, self.budget = subject, plan, budget
+        self.harness, self.plan, self.budget = harness, plan, budget
         self.trial, self.mismatch = trial, mismatch
         # The kinds of the other failures that the case began with.
         self.beside: Collection[str] = ()
-        self._patience = subject.mode.patience / 4 if mismatch.kind == "hang" else None
+        self._patience = harness.mode.patience / 4 if mismatch.kind == "hang" else None
 
     @property
     def case(self) -> Case:
@@ -117,11 +75,11 @@ class Shrinker:
         return self._verdicts([trial])[0]
 
     def _verdicts(self, trials: list[Trial]) -> list[Verdict]:
-        built = self.subject.graphs_built
-        verdicts = self.subject.run(trials, self._patience)
+        built = self.harness.graphs_built
+        verdicts = self.harness.run(trials, self._patience)
         self.budget.steps -= sum(_COSTS.get(getattr(v, "kind", ""), 1) for v in verdicts)
-        self.budget.steps -= (min(self.subject.spec.cost, 3) - 1) * len(verdicts)
-        self.budget.steps -= (self.subject.graphs_built - built) * self.subject.mode.cost
+        self.budget.steps -= (min(self.harness.spec.cost, 3) - 1) * len(verdicts)
+        self.budget.steps -= (self.harness.graphs_built - built) * self.harness.mode.cost
         return verdicts
 
     def _still_fails(
@@ -130,7 +88,7 @@ class Shrinker:
         whole, best = verdict or (self._verdict(trial) if trial else None), self.mismatch
         if (verdict := failure_like(whole, best)) is None or self._has_new_cause(whole):
             return None
-        if trial and self.subject.shared_with_eager(trial, verdict):
+        if trial and self.harness.shared_with_eager(trial, verdict):
             return None
         gain = rank(verdict.severity) - rank(best.severity)
         if gain and best.kind != "error":
@@ -162,11 +120,11 @@ class Shrinker:
         """The first failure is often a marginal one, so look for a plainer one in its structure."""
         if self.plan is None:
             return
-        filler = self.subject.filler(self.plan, origin.salt)
+        filler = self.harness.generator.filler(self.plan, origin.salt)
         for fill in range(100, 100 + int(self.budget.steps / 8)):
             if self.mismatch.excess >= _PLAINLY_LARGE or self.budget.spent:
                 break
-            self._adopt(self.subject.fill(filler, fill))
+            self._adopt(self.harness.generator.fill(filler, fill))
 
     def shrink_structure(self, origin: Origin) -> None:
         whole, self.budget = self.budget, self.budget.share(0.3)
@@ -181,9 +139,9 @@ class Shrinker:
             self.budget.steps -= 1
             if self.budget.spent:
                 raise _OutOfBudget
-            filler = self.subject.filler(plan, origin.salt)
+            filler = self.harness.generator.filler(plan, origin.salt)
             for fill in dict.fromkeys([origin.fill, 0, 1, 2][: 1 + filler.count // 2]):
-                trial = self.subject.fill(filler, fill)
+                trial = self.harness.generator.fill(filler, fill)
                 if trial and trial.case.elements <= self.case.elements and self._adopt(trial):
                     self.plan = plan
                     return True
@@ -211,12 +169,12 @@ class Shrinker:
                 return None
             if not contains(slot.domain, tensor.values, tensor.dtype):
                 return None
-        return self.subject.revise(case)
+        return self.harness.generator.revise(case)
 
     def _output_shapes(self, case: Case) -> list[Shape] | None:
         # Slicing one operand of an elementwise op would add broadcasting, which is no simpler.
         kinds = [len({tensor.shape for tensor in c.tensors.values()}) for c in (self.case, case)]
-        if self.subject.spec.elementwise and kinds[1] > kinds[0]:
+        if self.harness.spec.elementwise and kinds[1] > kinds[0]:
             return None
         trial = self._revised(case)
         if trial is None or trial.expectation is None:
@@ -234,7 +192,7 @@ class Shrinker:
     def _exhaust(
         self, candidates: Callable[[], Iterable[Case]], any_severity: bool = False
     ) -> None:
-        first = self._first_of_bundle if self.subject.mode.bundle > 1 else self._first
+        first = self._first_of_bundle if self.harness.mode.bundle > 1 else self._first
         while first(candidates(), any_severity):
             pass
 
@@ -257,7 +215,7 @@ class Shrinker:
             if self.plan is not None and self.mismatch.kind not in ("value", "gradient"):
                 # These seldom need any values, and each crash costs a new process.
                 self._first(moves.all_ones(self.case))
-            if self.subject.graphs is not None:
+            if self.harness.graphs is not None:
                 self._leap()
             for parts in (2, 32):
                 self._shrink_shapes()
@@ -274,44 +232,46 @@ class Shrinker:
         """Each step costs a graph, so first try many steps at once."""
         plain = moves.plainest_call(self.case, self.mismatch)
         candidates = [plain]
-        if self.subject.spec.elementwise and plain.tensors:
+        if self.harness.spec.elementwise and plain.tensors:
             flat = plain
             if len({tensor.shape for tensor in plain.tensors.values()}) > 1:
                 flat = next(moves.single_elements(plain, self.mismatch), plain)
             singles = sorted(moves.single_elements(flat, self.mismatch), key=lambda c: c.elements)
             candidates = [*singles, plain]
-        first = self._first_of_bundle if self.subject.mode.bundle > 1 else self._first
+        first = self._first_of_bundle if self.harness.mode.bundle > 1 else self._first
         first(candidates, False)
 
     def _shrink_shapes(self) -> None:
-        subject = self.subject
-        usual, device = subject.usual.args, subject.devices()[0]
+        harness = self.harness
+        usual, device = harness.generator.usual.args, harness.generator.devices()[0]
 
         def plainer() -> Iterable[Case]:
             return moves.plainer_calls(self.case, self.mismatch, device, usual)
 
-        if subject.spec.elementwise:
+        if harness.spec.elementwise:
             self._exhaust(lambda: moves.single_elements(self.case, self.mismatch))
         self._exhaust(plainer)
         if self.plan is not None:
             self._first(moves.without_empty_dims(self.case))
         while any(map(self._adopt, self._rebuilt())):
             pass
-        self._exhaust(lambda: moves.switched_off(self.case, subject.spec.switches))
-        if subject.spec.elementwise:
+        self._exhaust(lambda: moves.switched_off(self.case, harness.spec.switches))
+        if harness.spec.elementwise:
             self._exhaust(
-                lambda: moves.scalars_as_tensors(self.case, subject.scalar_operands(self.case))
+                lambda: moves.scalars_as_tensors(
+                    self.case, harness.generator.scalar_operands(self.case)
+                )
             )
             self._exhaust(lambda: moves.single_elements(self.case, self.mismatch))
-            for name in subject.scalar_operands(self.case):
+            for name in harness.generator.scalar_operands(self.case):
                 self._first(moves.plainer_scalars(self.case, name))
         self._exhaust(lambda: moves.slices(self.case, self._output_shapes))
         self._exhaust(lambda: moves.fewer_dims(self.case))
-        shaped = [path for path, slot in subject.usual.slots.items() if slot.shape]
+        shaped = [path for path, slot in harness.generator.usual.slots.items() if slot.shape]
         self._first(moves.without_scalar_shapes(self.case, shaped))
 
     def _rebuilt(self) -> Iterable[Trial | None]:
-        for case in moves.rebuilt(self.case, self.subject.spec.simpler):
+        for case in moves.rebuilt(self.case, self.harness.spec.simpler):
             if not self.budget.spent:
                 yield self._revised(case, rebuilt=True)
 
@@ -321,7 +281,7 @@ class Shrinker:
         return [dtype for dtype in simpler if dtype in allowed]
 
     def _retyped(self, dtypes: Iterable[str]) -> Iterable[Case]:
-        case, operands = self.case, self.subject.spec.operands(self.case)
+        case, operands = self.case, self.harness.spec.operands(self.case)
         # A fill value that fits the case's own dtype must fit the other too.
         held = [value for value in case.args.values() if _holds(case.dtype, value)]
         for dtype in dtypes if operands else ():
@@ -339,8 +299,8 @@ class Shrinker:
 
     def needed_tags(self) -> list[str]:
         """Those without which the shrunk case passes."""
-        variants = () if self.case.invalid else contrasts(self.subject, self.case)
-        trials = ((tag, self.subject.revise(case)) for tag, case in variants)
+        variants = () if self.case.invalid else contrasts(self.harness.generator, self.case)
+        trials = ((tag, self.harness.generator.revise(case)) for tag, case in variants)
         return [tag for tag, trial in trials if trial and self._passes(trial)]
 
     def _passes(self, trial: Trial) -> bool:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from tensorfuzz.engine.filling import tame_filler
+from tensorfuzz.engine.harness import Harness
 from tensorfuzz.engine.plans import Choices, draw_plans, plans
-from tensorfuzz.engine.subject import Subject
-from tensorfuzz.engine.support import tame_filler
 from tensorfuzz.model.errors import OracleError
 from tensorfuzz.oracle.expectation import Expectation
 from tensorfuzz_strategies.numerics import INEXACT, Array
@@ -18,16 +18,16 @@ _FINE, _COARSE = 1e-10, (1e-4, 1e-3)
 _FEWEST, _SHARE = 4, 0.75
 
 
-def refuse_rounding_reference(subject: Subject) -> None:
+def refuse_rounding_reference(harness: Harness) -> None:
     """Raises OracleError if derivatives will be checked, and the reference rounds to float32."""
-    spec = subject.spec
+    spec = harness.spec
     dtypes = [dtype for dtype in spec.dtypes if dtype in INEXACT]
-    if not (dtypes and spec.differentiable and {*spec.derivatives} & {*subject.mode.derivatives}):
+    if not (dtypes and spec.differentiable and {*spec.derivatives} & {*harness.mode.derivatives}):
         return
     for plan in draw_plans(plans(spec, Choices(dtypes)), 0, _PLANS):
         if sum(np.prod(slot.shape) for slot in plan.slots.values()) > _MOST_ELEMENTS:
             continue
-        trial = subject.fill(tame_filler(plan), 0)
+        trial = harness.generator.fill(tame_filler(plan), 0)
         if trial is None or trial.expectation is None:
             continue
         for path in spec.differentiable_inputs(trial.case):

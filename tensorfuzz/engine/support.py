@@ -11,7 +11,7 @@ import numpy as np
 
 from tensorfuzz.backends.binding import Lacks
 from tensorfuzz.backends.refusals import lacks_support
-from tensorfuzz.engine.filling import Filler
+from tensorfuzz.engine.filling import tame_filler
 from tensorfuzz.engine.plans import Plan
 from tensorfuzz.model.case import Case, substitute
 from tensorfuzz.model.finding import Unsupported
@@ -20,50 +20,47 @@ from tensorfuzz.model.target import EAGER
 from tensorfuzz_strategies.numerics import HALF
 
 if TYPE_CHECKING:
-    from tensorfuzz.engine.subject import Subject
-
-
-def tame_filler(plan: Plan) -> Filler:
-    return Filler(plan, 0, strided=False, tame=True)
+    from tensorfuzz.engine.harness import Harness
 
 
 class Support:
-    def __init__(self, subject: Subject) -> None:
-        self._subject = subject
+    """Learns which dtypes, forms and derivatives a target lacks, by trying simple calls."""
+
+    def __init__(self, harness: Harness) -> None:
+        self._harness = harness
         # For each kind of call, why even its simplest case is refused, or None if it is not.
         self._refusals: dict[tuple[object, ...], str | None] = {}
         self.refused_dtypes: set[str] = set()
         # Refused, although this very version of the framework is on record as taking them.
         self.broken_dtypes: set[str] = set()
 
-    def plainest(self, dtype: str) -> Case:
-        return tame_filler(self._subject.simplest(dtype)).case(self._subject.spec.name, 0)
-
     def dtypes(self) -> Iterator[str]:
         """The dtypes whose simplest case the target takes."""
-        subject = self._subject
+        harness = self._harness
         return (
             dtype
-            for dtype in subject.spec.dtypes
-            if self.known_gap(self.plainest(dtype)) is None
-            and not self._refuses(replace(subject.simplest(dtype), device=subject.devices()[0]))
+            for dtype in harness.spec.dtypes
+            if self.known_gap(harness.generator.plainest(dtype)) is None
+            and not self._refuses(
+                replace(harness.generator.simplest(dtype), device=harness.generator.devices()[0])
+            )
         )
 
     @cached_property
     def _too_old(self) -> Unsupported | None:
-        subject = self._subject
-        cause = subject.spec.policy.part_of_framework and subject.backend.too_old(
-            subject.runner.version
+        harness = self._harness
+        cause = harness.spec.policy.part_of_framework and harness.backend.too_old(
+            harness.runner.version
         )
         return Unsupported(cause) if cause else None
 
     def known_gap(self, case: Case) -> Unsupported | None:
-        """Why there is no need to run this case."""
-        if self._subject.spec.eager_only and self._subject.graphs is not None:
+        """Why the target cannot run this case, if that is known without running it."""
+        if self._harness.spec.eager_only and self._harness.graphs is not None:
             return Unsupported("it has state, so it only runs eagerly")
         if self._too_old is not None:
             return self._too_old
-        for note in self._subject.binding.each(Lacks):
+        for note in self._harness.generator.binding.each(Lacks):
             if np.any(note.when(case.view)):
                 return Unsupported(note.reason)
         if case.dtype in self.refused_dtypes:
@@ -80,11 +77,13 @@ class Support:
 
     def _kind_of_call(self, case: Case) -> tuple[object, ...]:
         dtypes = tuple((path, tensor.dtype) for path, tensor in case.tensors.items())
-        scalars = tuple((k, type(v)) for k, v in self._subject.scalar_operands(case).items())
+        scalars = tuple(
+            (k, type(v)) for k, v in self._harness.generator.scalar_operands(case).items()
+        )
         return dtypes, scalars, case.args.get("dtype"), case.form, case.derivative_kind
 
     def _find_refusal(self, case: Case) -> str | None:
-        plan = replace(self._subject.simplest(case.dtype), device=case.device)
+        plan = replace(self._harness.generator.simplest(case.dtype), device=case.device)
         if plan.dtype == case.dtype and self._refuses(plan):
             on_record = self._is_on_record(case.dtype)
             (self.broken_dtypes if on_record else self.refused_dtypes).add(case.dtype)
@@ -95,7 +94,7 @@ class Support:
             if path in case.tensors and slot.values is None
         }
         alike |= {"dtype": case.args["dtype"]} if "dtype" in case.args else {}
-        scalars = {k: type(v)(1) for k, v in self._subject.scalar_operands(case).items()}
+        scalars = {k: type(v)(1) for k, v in self._harness.generator.scalar_operands(case).items()}
         with_scalars = substitute(plan.args, alike | scalars)
         steps: dict[str, dict[str, Any]] = {
             "these dtypes together": {"args": substitute(plan.args, alike)},
@@ -110,17 +109,17 @@ class Support:
         return None
 
     def _is_on_record(self, dtype: str) -> bool:
-        subject = self._subject
-        recorded = subject.backend.supported(subject.runner.version).get(subject.spec.name, "")
-        plain = (subject.target.mode, subject.target.device) == (EAGER, "cpu")
+        harness = self._harness
+        recorded = harness.backend.supported(harness.runner.version).get(harness.spec.name, "")
+        plain = (harness.target.mode, harness.target.device) == (EAGER, "cpu")
         # Whether there is a half-precision kernel can depend on the processor.
         return plain and dtype in recorded.split() and dtype not in HALF
 
     def _refuses(self, plan: Plan) -> bool:
-        subject, filler = self._subject, tame_filler(plan)
-        trials = (subject.fill(filler, number) for number in range(8))
+        harness, filler = self._harness, tame_filler(plan)
+        trials = (harness.generator.fill(filler, number) for number in range(8))
         trial = next((t for t in trials if t and t.case.derivative_kind == plan.derivative), None)
-        eager = subject.eager or subject
+        eager = harness.eager or harness
         if trial is None or not isinstance(outcome := eager.execute([trial])[0], Raised):
             return False
         return lacks_support(outcome) or eager.mode.declines(outcome.exception, outcome.message)

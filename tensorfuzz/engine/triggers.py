@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tensorfuzz.engine.control import raises_without_the_op
-from tensorfuzz.engine.subject import Subject
+from tensorfuzz.engine.bare_graph import raises_without_the_op
+from tensorfuzz.engine.generator import CaseGenerator
+from tensorfuzz.engine.harness import Harness
 from tensorfuzz.model.case import FUNCTION, Case
 from tensorfuzz.model.finding import NON_FINITE, Finding, Mismatch, rank, same_kind
 from tensorfuzz.oracle.edges import edge_inputs
@@ -77,43 +78,43 @@ def _call(case: Case, mismatch: Mismatch) -> set[str]:
     return tags
 
 
-def _structure(subject: Subject, case: Case) -> set[str]:
+def _structure(generator: CaseGenerator, case: Case) -> set[str]:
     tensors = list(case.tensors.values())
     seeds = [tensor for tensor in (*case.upstream, case.out) if tensor is not None]
     tags = {t.layout for t in tensors + seeds if t.view is not None}
     tags |= {"strided"} if tags else set()
     tags |= {f"size >= {size}" for size in _SIZES if case.elements >= size}
-    usual = subject.usual
+    usual = generator.usual
     flags = {
         "empty": any(tensor.values.size == 0 for tensor in tensors),
         "0-d": any(
             not t.shape and p in usual.slots and usual.slots[p].shape
             for p, t in case.tensors.items()
         ),
-        "broadcast": subject.spec.elementwise and len({tensor.shape for tensor in tensors}) > 1,
-        "Python scalar": bool(subject.scalar_operands(case)),
-        _OUT_OF_RANGE: subject.has_scalar_out_of_range(case),
+        "broadcast": generator.spec.elementwise and len({tensor.shape for tensor in tensors}) > 1,
+        "Python scalar": bool(generator.scalar_operands(case)),
+        _OUT_OF_RANGE: generator.has_scalar_out_of_range(case),
         "constant operand": bool(case.constants),
         "free batch dim": bool(case.free),
         **{f"option {name}={value}": True for name, value in case.options.items()},
         "derivative": case.derivative is not None,
         f"{case.form} form": case.form != FUNCTION,
-        f"on {case.device}": case.device != subject.devices()[0],
+        f"on {case.device}": case.device != generator.devices()[0],
     }
     for name, value in case.args.items():
-        if isinstance(value, str | bool) and name not in (*usual.slots, *subject.spec.free_text):
+        if isinstance(value, str | bool) and name not in (*usual.slots, *generator.spec.free_text):
             flags[f"{name}={value}"] = value != usual.args.get(name, value)
         elif isinstance(value, tuple):
             named = (item for item in value if isinstance(item, str | None))
             flags |= {f"{item} among the {name}": True for item in named}
-    for name, off in subject.spec.switches.items():
+    for name, off in generator.spec.switches.items():
         flags[f"{name}!={off}"] = case.args.get(name, off) != off
     return tags | {tag for tag, holds in flags.items() if holds}
 
 
-def _values(subject: Subject, case: Case) -> set[str]:
-    found = [(case.tensors[p].values, case.tensors[p].dtype) for p in subject.spec.operands(case)]
-    found += [(np.asarray(value), case.dtype) for value in subject.scalar_operands(case).values()]
+def _values(generator: CaseGenerator, case: Case) -> set[str]:
+    found = [(case.tensors[p].values, case.tensors[p].dtype) for p in generator.spec.operands(case)]
+    found += [(np.asarray(value), case.dtype) for value in generator.scalar_operands(case).values()]
     tags = set()
     for values, dtype in found:
         if dtype == "bool":
@@ -140,26 +141,30 @@ def _edges(case: Case) -> set[str]:
     return {f"has {edge}" for edge in edges}
 
 
-def contrasts(subject: Subject, case: Case) -> Iterator[tuple[str, Case]]:
+def contrasts(generator: CaseGenerator, case: Case) -> Iterator[tuple[str, Case]]:
     """Tags that shrinking does not settle, each with the case as it would be without.
 
     Such a variant may not be a valid call, so only its passing says anything: the tag is needed.
     """
-    wrt = tuple(p for p in subject.spec.differentiable_inputs(case) if p not in case.constants)
+    wrt = tuple(p for p in generator.spec.differentiable_inputs(case) if p not in case.constants)
     if 0 < len(case.wrt) < len(wrt):
         yield "an input that needs no gradient", case.with_derivative(wrt=wrt)
-    for name, usual in subject.usual.args.items():
+    for name, usual in generator.usual.args.items():
         is_setting = usual is None or type(usual) in (int, float, tuple)
-        if is_setting and name not in subject.spec.switches and case.args.get(name, usual) != usual:
+        if (
+            is_setting
+            and name not in generator.spec.switches
+            and case.args.get(name, usual) != usual
+        ):
             yield f"{name}!={usual}", case.with_args(case.args | {name: usual})
 
 
-def features(subject: Subject, case: Case, mismatch: Mismatch) -> set[str]:
+def features(generator: CaseGenerator, case: Case, mismatch: Mismatch) -> set[str]:
     """Every tag that holds for a failing case."""
     groups = {group for group, members in _DTYPE_GROUPS.items() if case.dtype in members}
     with np.errstate(all="ignore"):
-        tags = _structure(subject, case) | _values(subject, case) | _edges(case)
-    tags |= {tag for tag, _ in contrasts(subject, case)}
+        tags = _structure(generator, case) | _values(generator, case) | _edges(case)
+    tags |= {tag for tag, _ in contrasts(generator, case)}
     if case.derivative_kind == "reverse_over_forward":
         tags |= {"forward derivative", "second derivative"}
     if mismatch.frequency is not None:
@@ -168,7 +173,7 @@ def features(subject: Subject, case: Case, mismatch: Mismatch) -> set[str]:
 
 
 def trigger_of(
-    subject: Subject,
+    harness: Harness,
     case: Case,
     mismatch: Mismatch,
     needed: Collection[str] = (),
@@ -184,14 +189,14 @@ def trigger_of(
         # The symptom is the cause here, whichever values happen to show it.
         lost = mismatch.symptom.endswith(NON_FINITE)
         return tuple(sorted(tags)) if lost else (symptom_tag(mismatch),)
-    if mismatch.frequency is not None and not subject.spec.policy.may_keep_state:
+    if mismatch.frequency is not None and not harness.spec.policy.may_keep_state:
         # Shrinking cannot tell what such a failure needs.
         return (INTERMITTENT, symptom_tag(mismatch))
     with np.errstate(all="ignore"):
         edges = _edges(case) - ({"has tiny"} if "subnormal" in edge_inputs(case) else set())
-        tags |= _structure(subject, case) | edges
+        tags |= _structure(harness.generator, case) | edges
         if not edges and _OUT_OF_RANGE not in tags and "empty" not in tags:
-            tags |= _values(subject, case)
+            tags |= _values(harness.generator, case)
     if "has integer extreme" in tags:
         tags -= {"has large", "has small"}
     if tags & {_OUT_OF_RANGE, "has integer extreme", "has huge", "has tiny", "has subnormal"}:
@@ -203,7 +208,7 @@ def trigger_of(
         tags -= {"transposed", "sliced", "padded", "offset", "channels_last"}
     if mismatch.kind == "gradient":
         tags.discard("derivative")
-    if raises_without_the_op(subject, case, mismatch):
+    if raises_without_the_op(harness, case, mismatch):
         staging = {tag for tag in tags if tag.startswith(("constant", "free", "option"))}
         return tuple(sorted({symptom_tag(mismatch), ANY_OP} | staging | edges))
     if set(other_dtypes) <= set(numerics.kind_of(case.dtype)):
@@ -211,10 +216,13 @@ def trigger_of(
     return tuple(sorted(tags.union(needed)))
 
 
-def is_masked(masks: Iterable[Mask], subject: Subject, case: Case, mismatch: Mismatch) -> bool:
+def is_masked(
+    masks: Iterable[Mask], generator: CaseGenerator, case: Case, mismatch: Mismatch
+) -> bool:
+    """True if one of the masks covers this failure of this case."""
     alike = [mask for mask in masks if mask.is_like(mismatch)]
     # Most masked failures are imprecise ones, whose triggers are quick to test.
     if any(mask.covers(mismatch, _call(case, mismatch)) for mask in alike):
         return True
-    present = features(subject, case, mismatch) if alike else set()
+    present = features(generator, case, mismatch) if alike else set()
     return any(mask.covers(mismatch, present) for mask in alike)

@@ -21,11 +21,11 @@ from tensorfuzz.testing.against_eager import check_against_eager
 from tensorfuzz.testing.coverage import Coverage
 from tensorfuzz.testing.description import Description, UserOp
 from tensorfuzz.testing.errors import BadReference
+from tensorfuzz.testing.function_host import VALIDATOR, FunctionHost
 from tensorfuzz.testing.identity import choose_targets, identify, locate
 from tensorfuzz.testing.journal import JOURNAL
 from tensorfuzz.testing.models import as_function, has_trainable_weights
 from tensorfuzz.testing.session import Session
-from tensorfuzz.testing.venue import VALIDATOR, Venue
 from tensorfuzz_strategies.spelling import unknown_name
 
 _WEIGHTS = "Gradients were checked for the inputs alone, and not for the model's parameters."
@@ -135,19 +135,19 @@ def check(
     for where in choose_targets(target):
         options = {where.mode: mode_options} if mode_options else {}
         modes = ModeSettings(options, Path(keep) if keep else None, validator and VALIDATOR)
-        with Venue(fn, spec, user_op.argument_names, where, modes, validator) as venue:
-            subject = venue.open(isolate, user_op.is_wide)
+        with FunctionHost(fn, spec, user_op.argument_names, where, modes, validator) as host:
+            harness = host.open(isolate, user_op.is_wide)
             session = Session(
-                subject,
+                harness,
                 identity,
                 locate(fn),
                 store,
                 fail_on,
                 waive or {},
                 user_op.covers,
-                Coverage(user_op, subject, every_mode="*" in (target or "")),
-                venue.pristine,
-                venue.notes,
+                Coverage(user_op, harness, every_mode="*" in (target or "")),
+                host.pristine,
+                host.notes,
             )
             try:
                 failure = session.run(seed, settings.max_examples)
@@ -159,7 +159,7 @@ def check(
                 JOURNAL.record(session.search.tally, session.notes)
         if failure is not None:
             raised = failure.finding is not None and failure.finding.kind == "error"
-            raise failure from venue.error if raised else None
+            raise failure from host.error if raised else None
 
 
 _OPTIONS = set(check.__kwdefaults__ or ()) - {"layers"}

@@ -8,8 +8,9 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from tensorfuzz.backends.source import literal
+from tensorfuzz.engine.generator import Trial
+from tensorfuzz.engine.harness import Harness
 from tensorfuzz.engine.plans import Choices
-from tensorfuzz.engine.subject import Subject, Trial
 from tensorfuzz.model.finding import Mismatch, Passed, Unsupported, Verdict
 from tensorfuzz.model.tally import has_judged_derivative
 from tensorfuzz.oracle.derivatives import differentiable_outputs
@@ -39,9 +40,9 @@ class Ask(NamedTuple):
 
 
 class Coverage:
-    def __init__(self, user_op: UserOp, subject: Subject, every_mode: bool) -> None:
+    def __init__(self, user_op: UserOp, harness: Harness, every_mode: bool) -> None:
         """`every_mode` says that the target was "*", where some modes offer less than others."""
-        self._op, self._subject, self._every_mode = user_op, subject, every_mode
+        self._op, self._harness, self._every_mode = user_op, harness, every_mode
         self._judged: set[Ask] = set()
         # Why the cases of each ask were not judged, and the asks that were only ever refused.
         self._reasons: defaultdict[Ask, Counter[str]] = defaultdict(Counter)
@@ -49,7 +50,7 @@ class Coverage:
         self._compared = self._differentiable = self._dtypes_apply = False
 
     def watch(self, trial: Trial, verdict: Verdict) -> None:
-        case, spec, dims = trial.case, self._subject.spec, self._op.dims_of(trial.case)
+        case, spec, dims = trial.case, self._harness.spec, self._op.dims_of(trial.case)
         varying = {case.tensors[p.name].dtype for p in self._op.parameters if p.dtype is None}
         dtypes = varying & set(spec.dtypes)
         self._dtypes_apply |= bool(dtypes)
@@ -82,7 +83,7 @@ class Coverage:
 
     def _asks(self, choices: Choices) -> Iterator[tuple[Ask, dict[str, Any]]]:
         """Each with the choices that lead to it. It depends on what has been seen so far."""
-        spec = self._subject.spec
+        spec = self._harness.spec
         dtypes = (
             spec.dtypes if self._dtypes_apply or not self._reasons.keys() | self._judged else ()
         )
@@ -135,7 +136,7 @@ class Coverage:
         notes += self._op.sizes.caveats()
         if not self._compared:
             gaps.append("No output was compared with the reference's.")
-        name = self._subject.spec.name
+        name = self._harness.spec.name
         return NotChecked(f"{name} has not passed. {' '.join(gaps)}") if gaps else None
 
     def _is_essential(self, ask: Ask, reasons: Counter[str]) -> bool:
@@ -151,14 +152,14 @@ class Coverage:
         return self._is_refused(ask) and ask.name not in self._op.named_dtypes
 
     def _lack_of_derivatives(self, choices: Choices) -> str | None:
-        subject, named = self._subject, self._op.names_derivatives
-        wanted = subject.spec.derivatives if subject.spec.differentiable else ()
-        has_any = any(mode.derivatives for mode in subject.backend.modes.values())
+        harness, named = self._harness, self._op.names_derivatives
+        wanted = harness.spec.derivatives if harness.spec.differentiable else ()
+        has_any = any(mode.derivatives for mode in harness.backend.modes.values())
         if not wanted or not (named or (self._differentiable and has_any)):
             return None
         if absent := [kind for kind in wanted if kind not in choices.derivatives]:
-            return f"No {' or '.join(absent)} derivatives were checked: {subject.target} has none."
-        if not set(INEXACT).intersection(subject.spec.dtypes):
+            return f"No {' or '.join(absent)} derivatives were checked: {harness.target} has none."
+        if not set(INEXACT).intersection(harness.spec.dtypes):
             return "No derivatives were checked: dtypes= names no floating or complex dtype."
         return None
 

@@ -9,11 +9,12 @@ from pathlib import Path
 
 from tensorfuzz.corpus.store import Corpus, Entry
 from tensorfuzz.engine.admission import Unfit
+from tensorfuzz.engine.harness import Harness
 from tensorfuzz.engine.plans import stable_seed
 from tensorfuzz.engine.replay import as_replayed, replay, seen_beside, split_failures
 from tensorfuzz.engine.search import Search
 from tensorfuzz.engine.staircase import refuse_rounding_reference
-from tensorfuzz.engine.subject import Subject
+from tensorfuzz.engine.triage import Triage
 from tensorfuzz.engine.triggers import Mask
 from tensorfuzz.model.case import Case
 from tensorfuzz.model.errors import UsageError
@@ -29,7 +30,7 @@ _EXTRA_DRAWS = 8
 
 @dataclass
 class Session:
-    subject: Subject
+    harness: Harness
     identity: Identity
     # Where the function can be imported from, for repro scripts.
     function: str
@@ -39,21 +40,18 @@ class Session:
     # Whether a saved case is within what the check promises today.
     in_scope: Callable[[Case], bool]
     coverage: Coverage
-    pristine: Callable[[], Subject | None]
+    pristine: Callable[[], Harness | None]
     # What the summary should say besides the counts.
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        choices = self.subject.choices(self.subject.spec.dtypes)
-        self.search = Search(
-            self.subject,
-            choices,
-            pristine=self.pristine,
-            decided=self._file_new_findings,
-            watch=self.coverage.watch,
+        choices = self.harness.generator.choices(self.harness.spec.dtypes)
+        self._triage = Triage(
+            self.harness, choices.dtypes, pristine=self.pristine, decided=self._file_new_findings
         )
+        self.search = Search(self.harness, choices, self._triage, self.coverage.watch)
         # Failures on saved inputs, besides those that their entries stand for.
-        self._beside: list[tuple[Subject, Finding]] = []
+        self._beside: list[tuple[Harness, Finding]] = []
         self._failed: list[tuple[Finding, Path | None]] = []
         self._seen: set[str] = set()
         self._excused = False
@@ -83,7 +81,7 @@ class Session:
 
     def _search(self, seed: int, draws: int) -> None:
         search = self.search
-        refuse_rounding_reference(self.subject)
+        refuse_rounding_reference(self.harness)
         search.run(seed, draws, enough=self._file_new_findings)
         for ask, choices in self.coverage.missing(search.choices):
             if self._failed:
@@ -91,10 +89,9 @@ class Session:
             enough = partial(self._is_settled, ask)
             search.run(stable_seed(seed, ask), _EXTRA_DRAWS, False, enough, choices)
         # These come last, since the search gives the same failure a smaller input.
-        for subject, finding in self._beside:
-            masks = search.masks if subject is self.subject else search.eager_masks
+        for harness, finding in self._beside:
             if not self._failed:
-                replace(search, subject=subject, masks=masks).record(finding)
+                self._triage.under(harness).record(finding)
                 self._file_new_findings()
 
     def _is_settled(self, ask: Ask) -> bool:
@@ -111,41 +108,40 @@ class Session:
                 self._replay(entry)
 
     def _replay(self, entry: Entry) -> None:
-        finding, subject = entry.finding, self.subject
+        finding, harness = entry.finding, self.harness
         # What a mode shares with eager is filed under eager.
-        if subject.eager is not None and finding.target == subject.eager.target:
-            subject = subject.eager
-        if finding.target != subject.target:
+        if harness.eager is not None and finding.target == harness.eager.target:
+            harness = harness.eager
+        if finding.target != harness.target:
             return
         if not all(map(self.in_scope, finding.calls)):
             self.notes.append(f"{finding.id} was skipped: it no longer fits this check.")
             return
         try:
-            verdict, version = replay(subject, finding), subject.runner.version
+            verdict, version = replay(harness, finding), harness.runner.version
         except Unfit as unfit:
             raise UsageError(
                 f"{entry.path} does not fit this check: {unfit}. Mend or remove it."
             ) from None
         self.search.tally.count(verdict, finding.case)
         if isinstance(verdict, Mismatch):
-            self._replayed(subject, entry, verdict)
+            self._replayed(harness, entry, verdict)
         elif not isinstance(verdict, Passed):
             self.notes.append(f"{finding.id} was skipped: {verdict.reason}.")
         elif finding.status != "fixed":
-            then = finding.versions.get(subject.backend.name, "?")
+            then = finding.versions.get(harness.backend.name, "?")
             self.notes.append(f"{finding.id} now passes on {version}; it failed on {then}.")
 
-    def _replayed(self, subject: Subject, entry: Entry, verdict: Mismatch) -> None:
+    def _replayed(self, harness: Harness, entry: Entry, verdict: Mismatch) -> None:
         finding = entry.finding
         excused = finding.status == "known" or finding.id in self.waivers
         own, others = split_failures(finding, verdict, excused)
-        self._beside += [(subject, seen_beside(subject, finding, other)) for other in others]
+        self._beside += [(harness, seen_beside(harness, finding, other)) for other in others]
         if own is None:
             self.notes.append(f"{finding.id} no longer fails as it did, but in another way.")
             return
-        masks = self.search.masks if subject is self.subject else self.search.eager_masks
-        masks.append(Mask.of(finding))
-        self._decide(as_replayed(finding, own, subject.runner.version), entry.path)
+        self._triage.under(harness).masks.append(Mask.of(finding))
+        self._decide(as_replayed(finding, own, harness.runner.version), entry.path)
 
     def _file_new_findings(self) -> bool:
         while self.search.findings:

@@ -23,7 +23,7 @@ from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.finding import SEVERITIES, id_stem
 from tensorfuzz.model.run import Run
 from tensorfuzz.model.target import Target
-from tensorfuzz.ops import registered
+from tensorfuzz.ops import loading
 from tensorfuzz.ops.catalogue import catalogue
 from tensorfuzz.report.failure import describe
 from tensorfuzz.testing.checking import resolve_seed
@@ -46,7 +46,7 @@ def _options(
 ) -> Options:
     """Arguments win over [tool.tensorfuzz]."""
     config = read_config()
-    registered.load(config.get("load", ()))
+    loading.load(config.get("load", ()))
     fail_on = fail_on or config.get("fail-on", Options.fail_on)
     if fail_on not in SEVERITIES:
         raise UsageError(unknown_name("severity", str(fail_on), SEVERITIES))

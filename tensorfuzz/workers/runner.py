@@ -21,7 +21,9 @@ class Past(NamedTuple):
     calls: tuple[Message, ...] = ()
 
 
-class Runner(Protocol):
+class Installation(Protocol):
+    """What a framework says about itself once it has been imported."""
+
     @property
     def version(self) -> str: ...
 
@@ -31,6 +33,10 @@ class Runner(Protocol):
     @property
     def default_dtypes(self) -> Mapping[str, str]:
         """Fields of `DtypeRules` that the framework reports for itself."""
+
+
+class Runner(Installation, Protocol):
+    """Makes calls in one framework."""
 
     @property
     def cpu_seconds(self) -> float:

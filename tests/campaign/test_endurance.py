@@ -183,11 +183,11 @@ def sabotage():
     run = Search.run
 
     def faulty(search, *args):
-        if search.subject.spec.name == "sin":
+        if search.harness.spec.name == "sin":
             os.kill(os.getpid(), signal.SIGKILL)
-        if search.subject.spec.name == "cos":
+        if search.harness.spec.name == "cos":
             raise ZeroDivisionError("planted")
-        while search.subject.spec.name == "sqrt":
+        while search.harness.spec.name == "sqrt":
             pass
         run(search, *args)
 

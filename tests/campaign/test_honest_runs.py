@@ -15,7 +15,7 @@ from tensorfuzz.model.finding import Passed
 from tensorfuzz.model.target import Target
 from tensorfuzz.workers import scratch
 from tests.cli.harness import PLANTED, Command, command, corpus_in, reported
-from tests.modes.planted import product, subject_for, verdicts
+from tests.modes.planted import harness_for, product, verdicts
 
 SQUARE = ("run", *PLANTED, "--op", "square")
 
@@ -93,11 +93,11 @@ def test_junit_has_no_attribute_that_jenkins_refuses(tmp_path):
 def test_inductors_cache_is_bounded_and_then_removed(monkeypatch):
     monkeypatch.setattr(scratch, "KEPT_BYTES", 100)
     with closing(Job({})) as job:
-        subject = subject_for(job, "torch:compile")
-        verdicts(subject, [product()])
+        harness = harness_for(job, "torch:compile")
+        verdicts(harness, [product()])
         folder = job.worker(Target("torch"))._scratch.path
         assert list(folder.rglob("*.so"))
-        subject.runner.restart()
+        harness.runner.restart()
         assert list(folder.iterdir()) == []
     assert not folder.exists()
 
@@ -162,7 +162,7 @@ def test_a_worker_can_be_used_with_over_1024_files_open():
     descriptors = open_many_files()
     try:
         with closing(Job({})) as job:
-            assert verdicts(subject_for(job, "numpy"), [product()]) == [Passed()]
+            assert verdicts(harness_for(job, "numpy"), [product()]) == [Passed()]
     finally:
         for descriptor in descriptors:
             os.close(descriptor)

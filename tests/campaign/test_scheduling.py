@@ -13,7 +13,7 @@ from tensorfuzz.campaign.ledger import Ledger
 from tensorfuzz.campaign.options import Options
 from tensorfuzz.campaign.placement import Demand, Placement
 from tensorfuzz.campaign.tasks import BatchResult
-from tensorfuzz.engine.subject import Trial
+from tensorfuzz.engine.generator import Trial
 from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.finding import Passed, Unsupported
 from tensorfuzz.model.tally import Tally
@@ -132,6 +132,7 @@ def test_a_turn_is_spent_by_searching_alone(monkeypatch, moments, shrinking, ove
     """It has a second. Shrinking and one stall are given back, but never past the deadline."""
     clock = iter([0.0, *moments])
     monkeypatch.setattr(turn, "time", SimpleNamespace(monotonic=lambda: next(clock)))
-    search = SimpleNamespace(tally=Tally(cases=1), seconds_shrinking=shrinking, deadline=20.0)
+    triage = SimpleNamespace(seconds=shrinking, deadline=20.0)
+    search = SimpleNamespace(tally=Tally(cases=1), triage=triage)
     own = turn.Turn(search, 1.0)
     assert [own.is_over() for _ in moments][-1] == over

@@ -19,7 +19,7 @@ def record(backend):
     with closing(Job(PYTHONS)) as job:
         target = Target(backend)
         ops = {
-            op: " ".join(job.subject(op, target).support.dtypes())
+            op: " ".join(job.harness(op, target).support.dtypes())
             for op in sorted(get_backend(backend).ops)
         }
         table = {"version": job.worker(target).version.partition("+")[0], "ops": ops}

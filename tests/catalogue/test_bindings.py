@@ -9,8 +9,8 @@ from tensorfuzz.backends.backend import Backend
 from tensorfuzz.backends.binding import bind
 from tensorfuzz.backends.index import BUILT_IN
 from tensorfuzz.backends.registry import get_backend
-from tensorfuzz.engine.subject import Subject
-from tensorfuzz.engine.support import tame_filler
+from tensorfuzz.engine.filling import tame_filler
+from tensorfuzz.engine.harness import Harness
 from tensorfuzz.model.finding import Mismatch, Passed, Unsupported
 from tensorfuzz.model.target import Target
 from tensorfuzz.ops.catalogue import catalogue
@@ -27,13 +27,15 @@ def test_the_catalogue_is_bound_widely():
         assert len(backend.ops) >= LEAST.get(backend.name, 100)
 
 
-def simplest_verdicts(subject, dtype, form="function"):
-    plans = [replace(subject.simplest(dtype), form=form)]
-    if subject.spec.elementwise and "y" in plans[0].args:
+def simplest_verdicts(harness, dtype, form="function"):
+    plans = [replace(harness.generator.simplest(dtype), form=form)]
+    if harness.spec.elementwise and "y" in plans[0].args:
         # Some forms take only a Python scalar there.
         plans.append(replace(plans[0], args=plans[0].args | {"y": 2}))
-    trials = (subject.fill(tame_filler(plan), number) for plan in plans for number in range(8))
-    return (subject.run([trial])[0] for trial in trials if trial is not None)
+    trials = (
+        harness.generator.fill(tame_filler(plan), number) for plan in plans for number in range(8)
+    )
+    return (harness.run([trial])[0] for trial in trials if trial is not None)
 
 
 @pytest.mark.parametrize("backend", [on(name) for name in BUILT_IN])
@@ -42,9 +44,9 @@ def test_every_bound_op_is_judged_in_every_form(job, backend):
     assert table.keys() == get_backend(backend).ops.keys(), "run tests.catalogue.record_support"
     unjudged = []
     for op, dtypes in table.items():
-        subject = job.subject(op, Target(backend))
-        for form in subject.binding.forms:
-            verdicts = (v for d in dtypes.split() for v in simplest_verdicts(subject, d, form))
+        harness = job.harness(op, Target(backend))
+        for form in harness.generator.binding.forms:
+            verdicts = (v for d in dtypes.split() for v in simplest_verdicts(harness, d, form))
             if not any(isinstance(v, Passed) or getattr(v, "evidence", None) for v in verdicts):
                 unjudged.append((op, form))
     assert unjudged == []
@@ -52,8 +54,8 @@ def test_every_bound_op_is_judged_in_every_form(job, backend):
 
 def test_a_version_with_other_conventions_is_not_judged(job):
     backend, target = replace(get_backend("numpy"), oldest=(99, 1)), Target("numpy")
-    subject = Subject(catalogue()["exp"], backend.ops["exp"], backend, target, job.worker(target))
-    verdict = next(simplest_verdicts(subject, "float32"))
+    harness = Harness(catalogue()["exp"], backend.ops["exp"], backend, target, job.worker(target))
+    verdict = next(simplest_verdicts(harness, "float32"))
     assert verdict == Unsupported("the catalogue needs numpy 99.1 or later")
 
 
@@ -63,8 +65,8 @@ def test_a_refusal_of_a_dtype_on_record_is_a_finding(job):
     broken = bind("torch.no_such_function(x)")
 
     def verdict(backend):
-        subject = Subject(catalogue()["exp"], broken, backend, target, job.worker(target))
-        return next(simplest_verdicts(subject, "float32"))
+        harness = Harness(catalogue()["exp"], broken, backend, target, job.worker(target))
+        return next(simplest_verdicts(harness, "float32"))
 
     assert isinstance(verdict(backend), Mismatch)
     without_table = Backend(name="torch", module="torch", install="", runtime="", bindings={})

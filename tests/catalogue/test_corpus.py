@@ -62,12 +62,12 @@ def is_as_saved(finding, verdict):
 
 
 def verdict_on(job, finding):
-    subject = job.subject(finding.op, finding.target)
-    if is_as_saved(finding, verdict := replay(subject, finding)):
+    harness = job.harness(finding.op, finding.target)
+    if is_as_saved(finding, verdict := replay(harness, finding)):
         return verdict
     # An earlier entry may have corrupted the worker.
-    subject.runner.restart()
-    return replay(subject, finding)
+    harness.runner.restart()
+    return replay(harness, finding)
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the entries were saved on x86-64")

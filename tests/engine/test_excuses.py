@@ -8,15 +8,15 @@ import pytest
 
 from tensorfuzz.backends.binding import bind
 from tensorfuzz.backends.registry import get_backend
-from tensorfuzz.engine.search import Search
-from tensorfuzz.engine.shrink import Origin
-from tensorfuzz.engine.subject import Subject
+from tensorfuzz.engine.harness import Harness
+from tensorfuzz.engine.plans import Origin
+from tensorfuzz.engine.triage import Triage
 from tensorfuzz.model.case import Case, Derivative, Tensor
 from tensorfuzz.model.target import Target
 from tensorfuzz.ops.catalogue import catalogue
 from tensorfuzz.ops.spec import Slot
 from tensorfuzz_strategies.numerics import cast
-from tests.modes.planted import search, subject_for
+from tests.modes.planted import harness_for, search
 from tests.oracle.harness import grade
 
 pytestmark = pytest.mark.needs("torch")
@@ -33,10 +33,10 @@ def judged(job):
     def run(op, args, source=None, derivative=None, wrt="x"):
         backend, target = get_backend("torch"), Target("torch")
         binding = backend.ops[op] if source is None else bind(source, *backend.ops[op].notes)
-        subject = Subject(catalogue()[op], binding, backend, target, job.worker(target))
+        harness = Harness(catalogue()[op], binding, backend, target, job.worker(target))
         seeds = (tensor(1),) if derivative not in (None, "forward") else ()
         case = Case.of(op, args, derivative=derivative and Derivative(derivative, (wrt,), seeds))
-        return grade(subject.run([subject.revise(case)])[0])
+        return grade(harness.run([harness.generator.revise(case)])[0])
 
     return run
 
@@ -134,12 +134,12 @@ def test_a_scalar_out_of_range_is_a_finding_only_where_the_result_fits(judged):
 def test_a_large_call_that_is_only_slow_is_no_hang(job, seconds, findings):
     busy = f"any(c() > e for c in [__import__('time').process_time] for e in [c() + {seconds}] "
     busy += "for _ in iter(int, 1))"
-    subject = subject_for(job, "torch", f"({busy} if x.numel() > 1500 else 0, -x)[1]", "negative")
-    subject.mode = replace(subject.mode, patience=0.15)
-    plan = replace(subject.simplest("float32"), args={"x": Slot((2000,), "float32")})
-    slow = Search(subject, subject.choices(["float32"]), deadline=time.monotonic())
-    trial = subject.fill(subject.filler(plan, 0), 0)
-    slow._investigate(plan, trial, subject.run([trial])[0], Origin(None, 0, 0, 0))
+    harness = harness_for(job, "torch", f"({busy} if x.numel() > 1500 else 0, -x)[1]", "negative")
+    harness.mode = replace(harness.mode, patience=0.15)
+    plan = replace(harness.generator.simplest("float32"), args={"x": Slot((2000,), "float32")})
+    slow = Triage(harness, ["float32"], deadline=time.monotonic())
+    trial = harness.generator.fill(harness.generator.filler(plan, 0), 0)
+    slow.settle(plan, trial, harness.run([trial])[0], Origin(None, 0, 0, 0))
     assert [finding.kind for finding in slow.findings] == findings
 
 
@@ -150,9 +150,9 @@ def test_a_tangent_underflows_in_the_dtype_with_the_least_range(judged):
 
 @pytest.mark.needs("tensorflow")
 def test_one_part_of_a_complex_number_may_overflow_as_the_other_is_flushed(job):
-    subject = job.subject("astype", Target("tensorflow"))
+    harness = job.harness("astype", Target("tensorflow"))
     case = Case.of("astype", {"x": tensor([8e93 + 7e-42j], "complex128"), "dtype": "complex64"})
-    assert grade(subject.run([subject.revise(case)])[0]) == "pass"
+    assert grade(harness.run([harness.generator.revise(case)])[0]) == "pass"
 
 
 @pytest.mark.parametrize(
@@ -170,11 +170,12 @@ def test_the_textbook_formula_for_a_norm_is_only_imprecise(judged, x, source, ex
 
 
 def test_no_op_is_blamed_for_what_an_earlier_one_left_behind(job):
-    spoiler = subject_for(job, "torch", "(setattr(torch, 'spoilt', 1), -x)[1]", "negative")
-    spoiler.run([spoiler.revise(Case.of("negative", {"x": tensor([1])}))])
-    victim = subject_for(job, "torch", "x.exp() + 99 * getattr(torch, 'spoilt', 0)", "exp")
+    spoiler = harness_for(job, "torch", "(setattr(torch, 'spoilt', 1), -x)[1]", "negative")
+    spoiler.run([spoiler.generator.revise(Case.of("negative", {"x": tensor([1])}))])
+    victim = harness_for(job, "torch", "x.exp() + 99 * getattr(torch, 'spoilt', 0)", "exp")
     assert (
-        grade(victim.run([victim.revise(Case.of("exp", {"x": tensor([1])}))])[0]) == "wrong value"
+        grade(victim.run([victim.generator.revise(Case.of("exp", {"x": tensor([1])}))])[0])
+        == "wrong value"
     )
     done = search(victim, 3, ("float32",))
     assert done.findings == []
@@ -189,12 +190,12 @@ def test_the_pivots_of_a_determinant_may_outgrow_its_largest_entries(judged):
 
 
 def test_ties_on_a_jump_of_the_second_derivative_may_each_take_either_side(job):
-    subject = job.subject("huber_loss", Target("torch"))
+    harness = job.harness("huber_loss", Target("torch"))
     x, target = tensor([1] * 5, "float64"), tensor([3, 1.5, 2, 0, 0], "float64")
     args = {"x": x, "target": target, "delta": 1.0, "reduction": "sum"}
     case = Case.of("huber_loss", args, derivative=Derivative("second", ("x",)))
     case = case.with_derivative(upstream=(tensor(1, "float64"),), tangents={"x": x})
-    assert grade(subject.run([subject.revise(case)])[0]) == "inconclusive"
+    assert grade(harness.run([harness.generator.revise(case)])[0]) == "inconclusive"
 
 
 def test_a_complex_result_may_have_finite_parts_and_too_large_a_modulus(judged):

@@ -12,12 +12,12 @@ from tensorfuzz.backends.binding import bind
 from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.campaign.job import Job
 from tensorfuzz.corpus.store import Corpus
-from tensorfuzz.engine import search as searching
-from tensorfuzz.engine.plans import Plan
+from tensorfuzz.engine import budget
+from tensorfuzz.engine.findings import make_finding
+from tensorfuzz.engine.harness import Harness
+from tensorfuzz.engine.plans import Origin, Plan
 from tensorfuzz.engine.replay import replay
-from tensorfuzz.engine.search import Search
-from tensorfuzz.engine.shrink import Origin
-from tensorfuzz.engine.subject import Subject
+from tensorfuzz.engine.triage import Triage
 from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.finding import Mismatch, Passed, Unsupported
 from tensorfuzz.model.target import Target
@@ -25,7 +25,7 @@ from tensorfuzz.ops.catalogue import catalogue
 from tensorfuzz.ops.spec import Slot
 from tensorfuzz.report.failure import describe
 from tensorfuzz.report.repro import repro_script
-from tests.modes.planted import IN_GRAPH, product, search, subject_for, tensor, verdicts
+from tests.modes.planted import IN_GRAPH, harness_for, product, search, tensor, verdicts
 
 # State that lasts as long as the worker.
 STATE = "vars(np).setdefault('planted', [])"
@@ -39,21 +39,21 @@ def job():
 
 def planted(job, backend, op, function, **forms):
     target = Target(backend)
-    return Subject(
+    return Harness(
         catalogue()[op], bind(function, **forms), get_backend(backend), target, job.worker(target)
     )
 
 
 def test_a_failure_once_in_250_calls_is_saved_with_its_frequency(job, tmp_path):
     rare = f"np.square(x) + ({STATE}.append(1) or len({STATE}) % 250 == 0) * np.float32(1e30)"
-    subject = planted(job, "numpy", "square", rare)
-    found = search(subject, draws=60).findings[0]
+    harness = planted(job, "numpy", "square", rare)
+    found = search(harness, draws=60).findings[0]
     failed, calls = found.mismatch.frequency
     assert 100 < calls / failed < 400
     assert f"{failed} of {calls} calls did" in " ".join(describe(found).split())
     saved = Corpus(tmp_path).find(str(Corpus(tmp_path).save(found))).finding
     assert saved.mismatch.frequency == (failed, calls)
-    assert isinstance(replay(subject, saved), Mismatch)
+    assert isinstance(replay(harness, saved), Mismatch)
 
 
 def test_what_another_op_left_in_the_worker_is_not_blamed_on_this_one(job):
@@ -79,15 +79,15 @@ def test_a_write_between_the_elements_of_a_view_is_found(job, tmp_path, form):
         "inplace": f"(y := -x, {wipe.format('x')}, x.copy_(y))[2]",
         "out": f"({wipe.format('out')}, torch.neg(x, out=out))[1]",
     }
-    subject = planted(job, "torch", "negative", "-x", **calls)
+    harness = planted(job, "torch", "negative", "-x", **calls)
     view = replace(tensor(4, 6), layout="sliced")
     case = Case.of("negative", {"x": view}, form, out=view if form == "out" else None)
-    trial = subject.revise(case)
-    (verdict,) = subject.run([trial])
+    trial = harness.generator.revise(case)
+    (verdict,) = harness.run([trial])
     assert (verdict.kind, verdict.severity) == ("mutation", "wrong")
     assert "outside that view" in verdict.summary
-    finding = Search(subject, subject.choices(["float32"])).finding((trial,), verdict, ())
-    script = repro_script(finding, subject.backend, [subject.source(trial)])
+    finding = make_finding(harness, trial, verdict)
+    script = repro_script(finding, harness.backend, [harness.generator.source(trial)])
     ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (ran.returncode, "Traceback" in ran.stderr) == (1, False)
 
@@ -95,8 +95,8 @@ def test_a_write_between_the_elements_of_a_view_is_found(job, tmp_path, form):
 @pytest.mark.needs("tensorflow")
 def test_only_a_recognised_refusal_of_a_free_dim_is_unsupported(job):
     def verdict(expression):
-        subject = subject_for(job, "tensorflow:function", expression)
-        return verdicts(subject, [product(free=("x",))])[0]
+        harness = harness_for(job, "tensorflow:function", expression)
+        return verdicts(harness, [product(free=("x",))])[0]
 
     assert verdict(f"(no_such_name if {IN_GRAPH['tensorflow']} else x * y)").kind == "error"
     assert isinstance(verdict("tf.reshape(x * y, [x.shape[0] * 1, -1])"), Unsupported)
@@ -105,9 +105,9 @@ def test_only_a_recognised_refusal_of_a_free_dim_is_unsupported(job):
 def test_an_exception_while_inputs_are_placed_is_a_finding(job):
     runtime = "__import__('sys')._getframe(1).f_locals['self'].runtime"
     spoil = f"{runtime}.update(to_tensor=lambda a, *_: a if a.size == 1 else 1 / 0) or x * x"
-    subject = planted(job, "numpy", "square", spoil)
+    harness = planted(job, "numpy", "square", spoil)
     cases = [Case.of("square", {"x": tensor(size)}) for size in (1, 5)]
-    first, second = verdicts(subject, cases)
+    first, second = verdicts(harness, cases)
     assert isinstance(first, Passed)
     assert "Making its inputs raised ZeroDivisionError" in second.summary
 
@@ -116,42 +116,39 @@ def test_a_scalar_out_of_range_excuses_only_an_exception_about_it(job):
     case = Case.of("add", {"x": tensor(2, dtype="uint8"), "y": 300})
 
     def verdict(raising):
-        subject = planted(
+        harness = planted(
             job, "numpy", "add", f"{raising} if y is not x and np.all(y == 300) else x + y"
         )
-        return verdicts(subject, [case])[0]
+        return verdicts(harness, [case])[0]
 
     assert isinstance(verdict("np.array([1]) + int(np.inf)"), Passed)
     assert verdict("no_such_name").kind == "error"
 
 
 def test_a_simplest_call_that_breaks_is_not_unsupported(job):
-    subject = planted(job, "numpy", "square", "no_such_name if x.dtype == 'float16' else x * x")
+    harness = planted(job, "numpy", "square", "no_such_name if x.dtype == 'float16' else x * x")
     assert (
-        verdicts(subject, [Case.of("square", {"x": tensor(2, dtype="float16")})])[0].kind == "error"
+        verdicts(harness, [Case.of("square", {"x": tensor(2, dtype="float16")})])[0].kind == "error"
     )
 
 
 @pytest.mark.needs("torch")
 def test_a_refusal_of_one_operands_dtype_is_unsupported(job):
     args = {"x": tensor(2), "indices": Tensor(np.zeros(1, "int32")), "axis": 0}
-    subject = job.subject("take_along_axis", Target("torch"))
-    assert isinstance(verdicts(subject, [Case.of("take_along_axis", args)])[0], Unsupported)
+    harness = job.harness("take_along_axis", Target("torch"))
+    assert isinstance(verdicts(harness, [Case.of("take_along_axis", args)])[0], Unsupported)
 
 
 def test_a_bug_that_needs_no_edge_value_is_wrong_though_there_is_no_time_to_shrink(
     job, monkeypatch
 ):
-    monkeypatch.setitem(searching.SHRINK_LIMITS, "edge", (0, 0.0))
-    subject = planted(job, "numpy", "negative", "x * 1")
-    trial = subject.revise(Case.of("negative", {"x": Tensor(np.array(1e308))}))
-    (verdict,) = subject.run([trial])
+    monkeypatch.setitem(budget.SHRINK_LIMITS, "edge", (0, 0.0))
+    harness = planted(job, "numpy", "negative", "x * 1")
+    trial = harness.generator.revise(Case.of("negative", {"x": Tensor(np.array(1e308))}))
+    (verdict,) = harness.run([trial])
     assert verdict.severity == "edge"
-    plan, done = (
-        Plan("float64", {"x": Slot((), "float64")}),
-        Search(subject, subject.choices(["float64"])),
-    )
-    found = done.shrunk(plan, trial, verdict, Origin(None, 0, 1, 0))
+    plan = Plan("float64", {"x": Slot((), "float64")})
+    found = Triage(harness, ["float64"]).shrunk(plan, trial, verdict, Origin(None, 0, 1, 0))
     assert found.severity == "wrong"
     assert "has huge" not in found.trigger
 
@@ -160,21 +157,23 @@ def test_a_bug_that_needs_no_edge_value_is_wrong_though_there_is_no_time_to_shri
 @pytest.mark.parametrize("op", ["argmax", "sum", "arange"])
 def test_an_array_api_namespace_is_held_to_its_own_default_dtypes(job, monkeypatch, op):
     monkeypatch.setenv("TENSORFUZZ_ARRAY_API", "jax.numpy")
-    done = search(job.subject(op, Target("array_api")), draws=8, dtypes=("int16", "float32"))
+    done = search(job.harness(op, Target("array_api")), draws=8, dtypes=("int16", "float32"))
     assert done.tally.cases
     assert [found.mismatch.summary for found in done.findings if found.kind == "dtype"] == []
 
 
 def test_numpys_documented_step_of_arange_is_no_finding(job):
     case = Case.of("arange", {"start": 100.0, "stop": 110.0, "step": 0.1, "dtype": "float16"})
-    assert isinstance(verdicts(job.subject("arange", Target("numpy")), [case])[0], Passed)
+    assert isinstance(verdicts(job.harness("arange", Target("numpy")), [case])[0], Passed)
 
 
 def test_a_slow_import_within_a_call_is_no_hang(job, tmp_path):
     (tmp_path / "slow.py").write_text("import time\nwhile time.process_time() < 1.5: pass")
     late = f"__import__('sys').path.append({str(tmp_path)!r}) or __import__('slow') and x * x"
-    subject = planted(job, "numpy", "square", late)
-    (verdict,) = subject.run([subject.revise(Case.of("square", {"x": tensor(2)}))], patience=0.4)
+    harness = planted(job, "numpy", "square", late)
+    (verdict,) = harness.run(
+        [harness.generator.revise(Case.of("square", {"x": tensor(2)}))], patience=0.4
+    )
     assert isinstance(verdict, Passed)
 
 
@@ -196,5 +195,5 @@ for spare in range(8):
 
 
 def test_watching_for_imports_does_not_deadlock_a_collection(job):
-    subject = planted(job, "numpy", "square", f"exec({GARBAGE!r}, {{}}) or x * x")
-    assert isinstance(verdicts(subject, [Case.of("square", {"x": tensor(2)})])[0], Passed)
+    harness = planted(job, "numpy", "square", f"exec({GARBAGE!r}, {{}}) or x * x")
+    assert isinstance(verdicts(harness, [Case.of("square", {"x": tensor(2)})])[0], Passed)

@@ -2,14 +2,15 @@
 
 import pytest
 
+from tensorfuzz.engine.findings import make_finding
 from tensorfuzz.model.case import Case
-from tests.modes.planted import IN_GRAPH, search, subject_for
+from tests.modes.planted import IN_GRAPH, harness_for, search
 
 pytestmark = pytest.mark.needs("torch")
 
 
 def triggers(job, op, expression, dtypes=("float32",), kind="value", draws=30):
-    findings = search(subject_for(job, "torch", expression, op), draws, dtypes).findings
+    findings = search(harness_for(job, "torch", expression, op), draws, dtypes).findings
     failing = (f for f in findings if (f.severity, f.kind) == ("wrong", kind))
     return [{tag for tag in f.trigger if not tag.startswith("symptom")} for f in failing]
 
@@ -48,12 +49,11 @@ def test_a_backward_pass_that_needs_all_gradients_asked_for_is_named(job):
 
 def test_an_error_that_a_mode_raises_without_the_op_is_for_any_op(job):
     """With constants alone, torch.export rebuilds a product's nodes out of order."""
-    subject = subject_for(job, "torch:export", "x + y", "add")
-    found = search(subject, draws=0)
-    case = subject.fill(subject.filler(subject.usual, 0), 0).case
-    trial = subject.prepare(Case.of("add", case.args).with_staging(constants=("x", "y")))
-    assert "any op" in found.finding((trial,), subject.run([trial])[0], ()).trigger
+    harness = harness_for(job, "torch:export", "x + y", "add")
+    case = harness.generator.fill(harness.generator.filler(harness.generator.usual, 0), 0).case
+    trial = harness.generator.prepare(Case.of("add", case.args).with_staging(constants=("x", "y")))
+    assert "any op" in make_finding(harness, trial, harness.run([trial])[0]).trigger
 
-    own = subject_for(job, "torch:export", f"x.view(7, 7) if {IN_GRAPH['torch']} else x + y", "add")
+    own = harness_for(job, "torch:export", f"x.view(7, 7) if {IN_GRAPH['torch']} else x + y", "add")
     trial = own.prepare(Case.of("add", case.args))
-    assert "any op" not in search(own, 0).finding((trial,), own.run([trial])[0], ()).trigger
+    assert "any op" not in make_finding(own, trial, own.run([trial])[0]).trigger

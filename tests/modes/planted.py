@@ -4,8 +4,8 @@ import numpy as np
 
 from tensorfuzz.backends.binding import bind
 from tensorfuzz.backends.registry import get_backend
+from tensorfuzz.engine.harness import Harness
 from tensorfuzz.engine.search import Search
-from tensorfuzz.engine.subject import Subject
 from tensorfuzz.model.case import Case, Derivative, Staging, Tensor
 from tensorfuzz.model.target import Target
 from tensorfuzz.ops.catalogue import catalogue
@@ -29,11 +29,11 @@ def graph_modes(backend):
 ALL_MODES = [name for backend in IN_GRAPH for name in graph_modes(backend)]
 
 
-def subject_for(job, name, expression="x * y", op="multiply", settings=None):
+def harness_for(job, name, expression="x * y", op="multiply", settings=None):
     target = Target.parse(name)
     backend = get_backend(target.backend)
     runner = in_mode(job.worker(Target(target.backend)), backend, target.mode, settings)
-    return Subject(catalogue()[op], bind(expression), backend, target, runner)
+    return Harness(catalogue()[op], bind(expression), backend, target, runner)
 
 
 def wrong_in_graph(name):
@@ -54,11 +54,11 @@ def product(seed=0, shape=(2, 3), derivative=None, **staging):
     return Case.of("multiply", args, derivative=derivative, staging=Staging(**staging))
 
 
-def verdicts(subject, cases):
-    return subject.run([subject.revise(case) for case in cases])
+def verdicts(harness, cases):
+    return harness.run([harness.generator.revise(case) for case in cases])
 
 
-def search(subject, draws=1, dtypes=("float32",), seed=1):
-    done = Search(subject, subject.choices(dtypes))
+def search(harness, draws=1, dtypes=("float32",), seed=1):
+    done = Search(harness, harness.generator.choices(dtypes))
     done.run(seed, draws)
     return done

@@ -12,15 +12,15 @@ from tensorfuzz.model.finding import Passed
 from tensorfuzz.model.settings import ModeSettings
 from tensorfuzz.model.target import Target
 from tensorfuzz.workers.graphs import in_mode
-from tests.modes.planted import product, subject_for, verdicts
+from tests.modes.planted import harness_for, product, verdicts
 from tests.support import cli
 
 
 def converted(job, folder, expression="x * y", **fields):
     import onnx
 
-    subject = subject_for(job, "tensorflow:onnx", expression, settings=ModeSettings(keep=folder))
-    assert verdicts(subject, [product(**fields)]) == [Passed()]
+    harness = harness_for(job, "tensorflow:onnx", expression, settings=ModeSettings(keep=folder))
+    assert verdicts(harness, [product(**fields)]) == [Passed()]
     (path,) = folder.glob("onnx-*/model.onnx")
     return onnx.load(path, load_external_data=False)
 
@@ -50,10 +50,10 @@ def test_a_large_model_stores_its_tensors_outside(job, tmp_path):
 @pytest.mark.needs("tensorflow")
 def test_other_options_reach_the_converter(job, tmp_path):
     options = {"custom_ops": {"Digamma": "my.ops"}}
-    subject = subject_for(
+    harness = harness_for(
         job, "tensorflow:onnx", "tf.math.digamma(x)", settings=ModeSettings(keep=tmp_path)
     )
-    verdicts(subject, [product(options=options)])
+    verdicts(harness, [product(options=options)])
     assert b"my.ops" in next(tmp_path.glob("*/model.onnx")).read_bytes()
 
 

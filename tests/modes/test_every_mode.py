@@ -5,12 +5,12 @@ from dataclasses import replace
 import pytest
 
 from tensorfuzz.backends.registry import expand_target
-from tensorfuzz.engine.search import Search
-from tensorfuzz.engine.subject import Subject
+from tensorfuzz.engine.findings import make_finding
+from tensorfuzz.engine.harness import Harness
 from tensorfuzz.model.finding import Mismatch, Passed
 from tensorfuzz.report.repro import repro_script
 from tests.modes import planted
-from tests.modes.planted import product, subject_for, verdicts
+from tests.modes.planted import harness_for, product, verdicts
 from tests.support import COMPILER, PYTHONS, lacking, on
 
 MODES = [on(name) for name in planted.ALL_MODES]
@@ -41,11 +41,11 @@ def variants(mode):
 
 @pytest.mark.parametrize("name", MODES)
 def test_a_right_op_passes_and_its_values_share_a_graph(job, name):
-    subject = subject_for(job, name)
-    structures = variants(subject.mode)
+    harness = harness_for(job, name)
+    structures = variants(harness.mode)
     cases = [product(seed, **fields) for fields in structures for seed in range(3)]
-    assert verdicts(subject, cases) == [Passed()] * len(cases)
-    assert subject.graphs_built == (1 if subject.mode.bundle > 1 else len(structures))
+    assert verdicts(harness, cases) == [Passed()] * len(cases)
+    assert harness.graphs_built == (1 if harness.mode.bundle > 1 else len(structures))
 
 
 @pytest.mark.parametrize("backend", [on(backend) for backend in planted.IN_GRAPH])
@@ -56,19 +56,19 @@ def test_an_op_that_is_wrong_only_in_a_graph_is_caught_and_its_script_shows_it(
     if backend == "torch" and COMPILER is None:
         lacking("it needs a C++ compiler")
     for name in planted.graph_modes(backend):
-        subject = subject_for(job, name, planted.wrong_in_graph(name))
-        case = product(free=("x",) * subject.mode.dynamic, constants=("y",))
-        trial = subject.prepare(case)
-        (mismatch,) = subject.run([trial])
+        harness = harness_for(job, name, planted.wrong_in_graph(name))
+        case = product(free=("x",) * harness.mode.dynamic, constants=("y",))
+        trial = harness.generator.prepare(case)
+        (mismatch,) = harness.run([trial])
         assert isinstance(mismatch, Mismatch), name
         assert (mismatch.kind, mismatch.severity) == ("value", "wrong"), name
-        finding = Search(subject, subject.choices(["float32"])).finding((trial,), mismatch, ())
+        finding = make_finding(harness, trial, mismatch)
         assert finding.notes == ("Eager is right on this input.",)
         assert {"constant operand"} <= set(finding.trigger)
-        script = repro_script(finding, subject.backend, [subject.source(trial)])
+        script = repro_script(finding, harness.backend, [harness.generator.source(trial)])
         assert "import tensorfuzz" not in script
         assert "from tensorfuzz" not in script
-        scripts.append(tmp_path / f"repro_{subject.target.mode}.py")
+        scripts.append(tmp_path / f"repro_{harness.target.mode}.py")
         scripts[-1].write_text(script)
     # One interpreter runs them all, since importing a framework takes seconds.
     driver = (
@@ -92,10 +92,10 @@ def test_an_op_that_is_wrong_only_in_a_graph_is_caught_and_its_script_shows_it(
 )
 def test_a_gradient_that_is_wrong_only_in_a_graph_is_caught(job, name, cut):
     in_graph = planted.IN_GRAPH[name.partition(":")[0]]
-    subject = subject_for(job, name, f"(x + ({cut} if {in_graph} else x)) * 0.5 * y")
-    trial = subject.prepare(product(derivative="reverse"))
-    assert subject.run([trial])[0].kind == "gradient"
-    assert subject.eager_verdict(trial) == Passed()
+    harness = harness_for(job, name, f"(x + ({cut} if {in_graph} else x)) * 0.5 * y")
+    trial = harness.generator.prepare(product(derivative="reverse"))
+    assert harness.run([trial])[0].kind == "gradient"
+    assert harness.eager_verdict(trial) == Passed()
 
 
 @pytest.mark.parametrize(
@@ -106,7 +106,7 @@ def test_a_gradient_that_is_wrong_only_in_a_graph_is_caught(job, name, cut):
     ],
 )
 def test_a_free_batch_dim_is_unknown_while_the_graph_is_built(job, name, expression):
-    fixed, free = verdicts(subject_for(job, name, expression), [product(), product(free=("x",))])
+    fixed, free = verdicts(harness_for(job, name, expression), [product(), product(free=("x",))])
     assert fixed == Passed()
     assert free.kind == "value"
 
@@ -114,14 +114,14 @@ def test_a_free_batch_dim_is_unknown_while_the_graph_is_built(job, name, express
 @pytest.mark.needs("tensorflow")
 def test_the_number_of_outputs_is_checked(job):
     expression = f"[x * y] * (2 + {planted.IN_GRAPH['tensorflow']})"
-    single = subject_for(job, "tensorflow:session", expression)
+    single = harness_for(job, "tensorflow:session", expression)
     spec = replace(single.spec, reference=lambda x, y: (x * y, x * y))
-    subject = Subject(spec, single.binding, single.backend, single.target, single.runner)
-    assert verdicts(subject, [product()])[0].summary == "There are 3 outputs, expected 2."
+    harness = Harness(spec, single.generator.binding, single.backend, single.target, single.runner)
+    assert verdicts(harness, [product()])[0].summary == "There are 3 outputs, expected 2."
 
 
 @pytest.mark.needs("paddle")
 @pytest.mark.parametrize("expression", ["x * y * 2 - x * y", "paddle.column_stack([x * y])"])
 def test_a_static_program_differentiates_reused_inputs_and_unknown_sides(job, expression):
-    subject = subject_for(job, "paddle:static", f"({expression}).reshape([-1])")
-    assert verdicts(subject, [product(shape=(3,), derivative="reverse")]) == [Passed()]
+    harness = harness_for(job, "paddle:static", f"({expression}).reshape([-1])")
+    assert verdicts(harness, [product(shape=(3,), derivative="reverse")]) == [Passed()]

@@ -5,7 +5,7 @@ import pytest
 from tensorfuzz.model.case import Case
 from tensorfuzz.model.finding import Mismatch, Passed, Unsupported
 from tensorfuzz.workers.runner import encode
-from tests.modes.planted import product, subject_for, tensor, verdicts, wrong_in_graph
+from tests.modes.planted import harness_for, product, tensor, verdicts, wrong_in_graph
 from tests.support import on
 
 SOT = {"full_graph": False}
@@ -20,15 +20,15 @@ SOT = {"full_graph": False}
     ],
 )
 def test_a_framework_that_is_told_to_run_eagerly_gets_no_credit(job, name, switch):
-    subject = subject_for(job, name, "y * x")
+    harness = harness_for(job, name, "y * x")
 
     def set_eager(value):
         source = f"def op():\n    {switch.format(value)}\n    return ()\n"
-        subject.graphs.eager.run([encode(Case.of("", {}), source, False)], 60)
+        harness.graphs.eager.run([encode(Case.of("", {}), source, False)], 60)
 
     set_eager(True)
     try:
-        (verdict,) = verdicts(subject, [product()])
+        (verdict,) = verdicts(harness, [product()])
     finally:
         set_eager(False)
     assert isinstance(verdict, Unsupported)
@@ -46,15 +46,15 @@ def test_a_framework_that_is_told_to_run_eagerly_gets_no_credit(job, name, switc
     ],
 )
 def test_code_that_a_tracer_gives_up_on_is_unsupported(job, name, call, options):
-    subject = subject_for(job, name, f"({call}, x * y)[1]")
-    assert isinstance(verdicts(subject, [product(options=options)])[0], Unsupported)
+    harness = harness_for(job, name, f"({call}, x * y)[1]")
+    assert isinstance(verdicts(harness, [product(options=options)])[0], Unsupported)
 
 
 @pytest.mark.needs("torch")
 def test_torch_compiles_past_its_limit_of_eight_recompilations(job):
     # A view needs no kernel, which keeps this quick.
     source = "def op(x):\n    return (x[: 1 + torch.compiler.is_compiling()],)\n"
-    runner = subject_for(job, "torch:compile").runner
+    runner = harness_for(job, "torch:compile").runner
     for side in range(2, 13):
         (outcome,) = runner.run([encode(Case.of("", {"x": tensor(side)}), source, False)])
         assert outcome.outputs[0].values.shape == (2,)
@@ -62,14 +62,14 @@ def test_torch_compiles_past_its_limit_of_eight_recompilations(job):
 
 @pytest.mark.needs("paddle")
 def test_sot_translates_small_graphs_past_its_cache_of_twenty(job):
-    subject = subject_for(job, "paddle:to_static", wrong_in_graph("paddle"))
+    harness = harness_for(job, "paddle:to_static", wrong_in_graph("paddle"))
     cases = [product(shape=(1,) * (n % 4) + (n,), options=SOT) for n in range(1, 24)]
-    assert all(isinstance(verdict, Mismatch) for verdict in verdicts(subject, cases))
+    assert all(isinstance(verdict, Mismatch) for verdict in verdicts(harness, cases))
 
 
 @pytest.mark.needs("paddle")
 def test_sot_silently_runs_empty_tensors_eagerly_so_they_do_not_count(job):
     cases = [product(shape=(0, 3), options=SOT), product(shape=(1, 3), options=SOT)]
-    empty, full = verdicts(subject_for(job, "paddle:to_static"), cases)
+    empty, full = verdicts(harness_for(job, "paddle:to_static"), cases)
     assert "SOT ran it eagerly" in empty.reason
     assert full == Passed()

@@ -12,9 +12,9 @@ from pathlib import Path
 from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.campaign.job import Job
 from tensorfuzz.corpus.entry import dump_entry
+from tensorfuzz.engine.filling import tame_filler
+from tensorfuzz.engine.findings import make_finding
 from tensorfuzz.engine.plans import draw_plans, plans
-from tensorfuzz.engine.search import Search
-from tensorfuzz.engine.support import tame_filler
 from tensorfuzz.model.finding import Mismatch, Passed
 from tensorfuzz.model.target import Target
 from tensorfuzz.ops.catalogue import catalogue
@@ -26,16 +26,16 @@ _BACKENDS = ("torch", "numpy", "tensorflow", "jax", "paddle")
 _SAMPLE = Mismatch("value", "wrong", "A sample of a saved call, which is right.")
 
 
-def sample_entry(subject):
+def sample_entry(harness):
     """The entry of a small call that passes, with a derivative if there is one."""
-    choices, trials = subject.choices(subject.spec.dtypes), []
-    for plan in draw_plans(plans(subject.spec, choices), 1, 40):
-        if plan.invalid is None and (trial := subject.fill(tame_filler(plan), 0)):
+    choices, trials = harness.generator.choices(harness.spec.dtypes), []
+    for plan in draw_plans(plans(harness.spec, choices), 1, 40):
+        if plan.invalid is None and (trial := harness.generator.fill(tame_filler(plan), 0)):
             trials.append(trial)
     trials.sort(key=lambda t: (max(t.case.elements, 12), not t.case.derivative, -t.case.elements))
     for trial in trials:
-        if isinstance(subject.run([trial])[0], Passed):
-            text, files = dump_entry(Search(subject, choices).finding((trial,), _SAMPLE, ()))
+        if isinstance(harness.run([trial])[0], Passed):
+            text, files = dump_entry(make_finding(harness, trial, _SAMPLE))
             if not files:
                 return json.dumps(json.loads(text), separators=(",", ":"))
     return None
@@ -44,8 +44,8 @@ def sample_entry(subject):
 def sample_entries():
     with closing(Job({})) as job:
         for op in catalogue():
-            subjects = (job.subject(op, Target(b)) for b in _BACKENDS if op in get_backend(b).ops)
-            yield next(filter(None, map(sample_entry, subjects)))
+            harnesses = (job.harness(op, Target(b)) for b in _BACKENDS if op in get_backend(b).ops)
+            yield next(filter(None, map(sample_entry, harnesses)))
 
 
 def main(commit):

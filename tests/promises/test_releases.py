@@ -45,6 +45,6 @@ def test_an_entry_of_every_op_opens_whole(release, tmp_path):
 )
 def test_an_entry_of_every_op_replays(release, backend, job, tmp_path):
     findings = [f for f in released_findings(release, tmp_path) if f.target.backend == backend]
-    verdicts = {f.id: replay(job.subject(f.op, f.target), f) for f in findings}
+    verdicts = {f.id: replay(job.harness(f.op, f.target), f) for f in findings}
     assert verdicts
     assert {name: v for name, v in verdicts.items() if not isinstance(v, Passed)} == {}

@@ -12,6 +12,7 @@ import tensorfuzz
 from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.corpus.store import Corpus
 from tensorfuzz.engine.search import Search
+from tensorfuzz.engine.triage import Triage
 from tensorfuzz.engine.triggers import Mask
 from tensorfuzz.model.target import Target
 from tests.modes.planted import graph_modes
@@ -33,11 +34,13 @@ def test_check_passes_a_right_kernel_and_fails_a_wrong_one(backend):
 
 @pytest.mark.parametrize("target", [on(name) for name in TARGETS])
 def test_a_run_judges_a_plain_op(job, target):
-    subject = job.subject("subtract", Target.parse(target))
+    harness = job.harness("subtract", Target.parse(target))
     # Paddle writes outside a strided out=, which is on file.
     known = Corpus(ROOT / "corpus").find("subtract-f9292c").finding
-    masks = [Mask.of(known)] if known.target.backend == subject.backend.name else []
-    done = Search(subject, subject.choices(["float32"]), masks=masks)
+    masks = [Mask.of(known)] if known.target.backend == harness.backend.name else []
+    done = Search(
+        harness, harness.generator.choices(["float32"]), Triage(harness, ["float32"], masks)
+    )
     done.run(seed=1, draws=3)
     assert done.tally.cases
     assert [found.mismatch.summary for found in done.findings if found.fails("wrong")] == []

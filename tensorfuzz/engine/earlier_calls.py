@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tensorfuzz.engine.subject import Subject
+from tensorfuzz.engine.harness import Harness
 from tensorfuzz.engine.triggers import symptom_tag
 from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.finding import Finding, Mismatch, failure_like
@@ -17,12 +17,12 @@ _NEEDS_STATE = "The last call passes when it is made first, so results depend on
 _NOT_ALONE = "It did not fail in a fresh process: it is random, or needs state from elsewhere."
 
 
-def _fails(subject: Subject, calls: Sequence[Case], wanted: Mismatch) -> Mismatch | None:
-    trials = [subject.prepare(case) for case in calls]
+def _fails(harness: Harness, calls: Sequence[Case], wanted: Mismatch) -> Mismatch | None:
+    trials = [harness.generator.prepare(case) for case in calls]
     if None in trials:
         return None
-    subject.runner.restart()
-    verdicts = subject.run([trial for trial in trials if trial is not None])
+    harness.runner.restart()
+    verdicts = harness.run([trial for trial in trials if trial is not None])
     return failure_like(verdicts[-1], wanted) if len(verdicts) == len(calls) else None
 
 
@@ -49,11 +49,14 @@ def _sequences(shrunk: Case, original: Case, before: list[Case]) -> Iterator[lis
 
 
 def with_earlier_calls(
-    subject: Subject, finding: Finding, original: Case, before: list[Case]
+    harness: Harness, finding: Finding, original: Case, before: list[Case]
 ) -> Finding:
-    """`original` is the failing case before shrinking, and `before` what ran ahead of it."""
+    """The finding with the fewest earlier calls after which it fails in a fresh process.
+
+    `original` is the failing case before shrinking, and `before` is what ran ahead of it.
+    """
     for calls in _sequences(finding.case, original, before):
-        if (mismatch := _fails(subject, calls, finding.mismatch)) is not None:
+        if (mismatch := _fails(harness, calls, finding.mismatch)) is not None:
             break
     else:
         return replace(finding, notes=(*finding.notes, _NOT_ALONE))
@@ -61,7 +64,7 @@ def with_earlier_calls(
     while size:
         for start in reversed(range(0, len(calls) - 1, size)):
             fewer = calls[:start] + calls[min(start + size, len(calls) - 1) :]
-            if len(fewer) > 1 and (still := _fails(subject, fewer, finding.mismatch)) is not None:
+            if len(fewer) > 1 and (still := _fails(harness, fewer, finding.mismatch)) is not None:
                 calls, mismatch = fewer, still
         size //= 2
     if calls == [finding.case]:

@@ -21,7 +21,7 @@ from tensorfuzz.campaign.job import Job
 from tensorfuzz.campaign.tasks import explain
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.settings import ModeSettings
-from tensorfuzz.ops import registered
+from tensorfuzz.ops import loading
 from tensorfuzz.ops.catalogue import catalogue
 from tensorfuzz.workers import wire
 
@@ -64,7 +64,7 @@ def _prepare(setup: Setup, scratch: Path) -> Job:
             copy.write_bytes(setup.files[name])
             name = str(copy)
         names.append(name)
-    registered.load(tuple(names))
+    loading.load(tuple(names))
     load_everything()
     return Job(setup.pythons, setup.modes)
 

@@ -28,6 +28,7 @@ def add_op(
     target: str | None,
     options: Mapping[str, Any],
 ) -> None:
+    """Adds `fn` to the catalogue and binds it on its backend. Raises UsageError for bad input."""
     known = [field.name for field in dataclasses.fields(Description)]
     if unknown := options.keys() - set(known):
         raise UsageError(unknown_name("option", unknown.pop(), known))

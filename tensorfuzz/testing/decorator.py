@@ -25,7 +25,7 @@ def op(
 
     def register(fn: _F) -> _F:
         if "TENSORFUZZ_WORKER" not in os.environ:
-            from tensorfuzz.testing.registry import add_op
+            from tensorfuzz.testing.user_ops import add_op
 
             add_op(fn, reference, signature, name, target, description)
         return fn

@@ -12,7 +12,7 @@ import cloudpickle
 
 from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.backends.source import USER_FUNCTION, user_binding
-from tensorfuzz.engine.subject import Subject
+from tensorfuzz.engine.harness import Harness
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.settings import ModeSettings
 from tensorfuzz.model.target import EAGER, Target
@@ -28,7 +28,9 @@ from tensorfuzz.workers.snapshot import Snapshot, can_snapshot
 VALIDATOR = "_validator"
 
 
-class Venue(contextlib.ExitStack):
+class FunctionHost(contextlib.ExitStack):
+    """Provides harnesses for a user's function on one target, and ends their workers on exit."""
+
     def __init__(
         self,
         fn: Callable[..., Any],
@@ -52,8 +54,11 @@ class Venue(contextlib.ExitStack):
         # The latest exception from the function, for its traceback.
         self.error: Exception | None = None
 
-    def open(self, isolate: bool, wide: bool) -> Subject:
-        """`wide` says whether any dtype has 64 bits."""
+    def open(self, isolate: bool, wide: bool) -> Harness:
+        """The harness to search with: in a worker if `isolate`, and otherwise in this process.
+
+        `wide` says whether any dtype has 64 bits.
+        """
         runtime = load_runtime(self._backend.runtime)
         if self._target.device != "cpu":
             runtime.get("add_devices", lambda: None)()
@@ -68,7 +73,7 @@ class Venue(contextlib.ExitStack):
                 self._worker = Isolation(fork, self._spawned, self._local, self.notes)
         else:
             self._pickled = _pickle(self._functions)
-        return self._subject(self._started_worker() if isolate else self._local())
+        return self._harness(self._started_worker() if isolate else self._local())
 
     def _local(self) -> LocalRunner:
         functions = dict(self._functions)
@@ -83,9 +88,9 @@ class Venue(contextlib.ExitStack):
             self.error = error
             raise
 
-    def _subject(self, runner: Runner) -> Subject:
+    def _harness(self, runner: Runner) -> Harness:
         runner = in_mode(runner, self._backend, self._target.mode, self._settings)
-        return Subject(self._spec, self._binding, self._backend, self._target, runner)
+        return Harness(self._spec, self._binding, self._backend, self._target, runner)
 
     def _spawn(self, pickled: bytes | Exception | None) -> WorkerProcess:
         if not isinstance(pickled, bytes):
@@ -96,7 +101,7 @@ class Venue(contextlib.ExitStack):
         return worker
 
     def _spawned(self) -> WorkerProcess | None:
-        """For an isolated function, which this process has therefore never called."""
+        """A new worker for an isolated function, or None if the function cannot be sent to one."""
         with contextlib.suppress(UsageError):
             return self._spawn(_pickle(self._functions))
         return None
@@ -107,12 +112,12 @@ class Venue(contextlib.ExitStack):
         _ = self._worker.version
         return self._worker
 
-    def pristine(self) -> Subject | None:
+    def pristine(self) -> Harness | None:
         """The function in a worker that can go back to before its first call, if it can be had."""
         if isinstance(self._worker, Isolation) and not self._worker.is_isolated:
             return None
         try:
-            return self._subject(self._started_worker())
+            return self._harness(self._started_worker())
         except UsageError:
             return None
 
@@ -127,7 +132,10 @@ def _by_value(module: Any) -> Iterator[None]:
 
 
 def _pickle(functions: dict[str, Any]) -> bytes | Exception:
-    """A function's own module goes by value: pytest may have imported it in a way no worker can."""
+    """The pickled functions, or the exception that prevented it.
+
+    The function's own module goes by value: pytest may have imported it in a way no worker can.
+    """
     module = sys.modules.get(getattr(functions[USER_FUNCTION], "__module__", None) or "")
     installed = "-packages" in (getattr(module, "__file__", None) or "-packages")
     failure: Exception = TypeError()

@@ -1,0 +1,119 @@
+"""Running the trials of one op on one target, and having their outcomes judged."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tensorfuzz.backends.backend import Backend
+from tensorfuzz.backends.binding import Binding
+from tensorfuzz.engine.generator import CaseGenerator, Trial
+from tensorfuzz.engine.history import History
+from tensorfuzz.engine.support import Support
+from tensorfuzz.model.finding import Mismatch, Verdict, failure_like, rank
+from tensorfuzz.model.outcome import Outcome, Raised
+from tensorfuzz.model.target import EAGER, Target
+from tensorfuzz.ops.spec import OpSpec
+from tensorfuzz.oracle.judge import Circumstances, judge
+from tensorfuzz.workers.graphs import GraphRunner, in_mode
+from tensorfuzz.workers.runner import Runner, encode
+
+_QUICK_ELEMENTS = 8192
+# In CPU seconds: time enough for a kernel to compile itself on its first call.
+_SLOW_PATIENCE = 5.0
+
+
+class Harness:
+    """One op on one target. `generator` makes its trials, and `run` gives their verdicts."""
+
+    def __init__(
+        self, spec: OpSpec, binding: Binding, backend: Backend, target: Target, runner: Runner
+    ) -> None:
+        self.runner = in_mode(runner, backend, target.mode)
+        # For a mode that builds graphs: its runner again, and the same op run eagerly.
+        self.graphs = self.runner if isinstance(self.runner, GraphRunner) else None
+        self.eager: Harness | None = None
+        if self.graphs is not None:
+            eager = replace(target, mode=EAGER)
+            self.eager = Harness(spec, binding, backend, eager, self.graphs.eager)
+        options = self.graphs.options if self.graphs else None
+        self.generator = CaseGenerator(spec, binding, backend, target, self.runner, options)
+        self.spec, self.backend, self.target = self.generator.spec, backend, target
+        self.mode = backend.modes[target.mode]
+        if spec.policy.may_be_slow:
+            self.mode = replace(self.mode, patience=max(self.mode.patience, _SLOW_PATIENCE))
+        self.history = History() if spec.policy.may_keep_state else None
+        self.support = Support(self)
+
+    def cpu_time(self) -> float:
+        """A clock that counts the CPU seconds of this process and of its worker."""
+        return time.process_time() + self.runner.cpu_seconds
+
+    @property
+    def graphs_built(self) -> int:
+        return self.graphs.graphs if self.graphs else 0
+
+    def run(self, trials: Sequence[Trial], patience: float | None = None) -> list[Verdict]:
+        """One verdict for each trial, or fewer if the last one killed the worker.
+
+        A trial that the target is known not to support is not run.
+        """
+        gaps = [self.support.known_gap(trial.case) for trial in trials]
+        outcomes = iter(self.execute([t for t, gap in zip(trials, gaps) if gap is None], patience))
+        verdicts: list[Verdict] = []
+        for trial, gap in zip(trials, gaps):
+            if gap is not None:
+                verdicts.append(gap)
+            elif (outcome := next(outcomes, None)) is not None:
+                verdicts.append(self.verdict(trial, outcome))
+            else:
+                break
+        return verdicts
+
+    def execute(self, trials: Sequence[Trial], patience: float | None = None) -> list[Outcome]:
+        """One outcome for each trial, or fewer if the last one killed the worker.
+
+        `patience` replaces the mode's: the CPU seconds after which a small call counts as hung.
+        """
+        strided, source = self.backend.strided, self.generator.source
+        calls = [encode(trial.case, source(trial), strided) for trial in trials]
+        patience = self.spec.cost * (patience or self.mode.patience)
+        # An algorithm that is merely quadratic must not pass for a hang.
+        patience *= max([1, *(trial.case.elements / _QUICK_ELEMENTS for trial in trials)])
+        plain = self.spec.elementwise and not any(trial.case.derivative for trial in trials)
+        if plain and self.mode.plain_patience is not None:
+            patience *= self.mode.plain_patience / self.mode.patience
+        if self.history is not None:
+            self.history.add(trial.case for trial in trials)
+        return self.runner.run(calls, patience) if calls else []
+
+    def verdict(self, trial: Trial, outcome: Outcome) -> Verdict:
+        """Has an outcome judged. After an exception, it first tries the op's simplest call."""
+        case, policy = trial.case, self.spec.policy
+        gap, missing_kernel = None, False
+        if isinstance(outcome, Raised) and policy.may_refuse:
+            gap = self.support.refusal(case)
+            missing_kernel = (
+                self.graphs is None
+                and self.mode.declines(outcome.exception, outcome.message)
+                and case.dtype not in self.support.broken_dtypes
+            )
+        circumstances = Circumstances(
+            backend=self.backend.name,
+            scalar_out_of_range=self.generator.has_scalar_out_of_range(case),
+            gap=gap,
+            missing_kernel=missing_kernel,
+        )
+        return judge(case, outcome, policy, trial.expectation, circumstances)
+
+    def eager_verdict(self, trial: Trial) -> Verdict | None:
+        """The verdict on the same call made eagerly. None unless this mode builds graphs."""
+        if self.eager is None:
+            return None
+        return self.eager.run([replace(trial, case=trial.case.unstaged())])[0]
+
+    def shared_with_eager(self, trial: Trial, mismatch: Mismatch) -> Mismatch | None:
+        """Eager's failure on this case, if it is of the same kind and at least as severe."""
+        eager = failure_like(self.eager_verdict(trial), mismatch)
+        return eager if eager and rank(eager.severity) >= rank(mismatch.severity) else None
