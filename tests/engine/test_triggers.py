@@ -55,5 +55,5 @@ def test_an_error_that_a_mode_raises_without_the_op_is_for_any_op(job):
     assert "any op" in make_finding(harness, trial, harness.run([trial])[0]).trigger
 
     own = harness_for(job, "torch:export", f"x.view(7, 7) if {IN_GRAPH['torch']} else x + y", "add")
-    trial = own.prepare(Case.of("add", case.args))
+    trial = own.generator.prepare(Case.of("add", case.args))
     assert "any op" not in make_finding(own, trial, own.run([trial])[0]).trigger

@@ -45,7 +45,7 @@ def test_a_result_on_another_device_is_a_finding(job, tmp_path):
     faulty = harness_of(job, "negative", "jax@any", "jax.device_put(-x, jax.devices('cpu')[0])")
     finding = first_wrong(faulty, 3, devices=["cpu:1"], **PLAIN)
     assert "is on cpu:0, expected on cpu:1" in finding.mismatch.summary
-    source = op_source(finding.case, faulty.binding, False)
+    source = op_source(finding.case, faulty.generator.binding, False)
     (tmp_path / "repro.py").write_text(repro_script(finding, faulty.backend, [source]))
     done = subprocess.run([sys.executable, tmp_path / "repro.py"], capture_output=True, text=True)
     assert (done.returncode, done.stdout.strip()) == (1, "got cpu expected cpu:1")
