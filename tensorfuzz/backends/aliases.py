@@ -16,6 +16,7 @@ _BACKEND_OF = {"tf": "tensorflow", "np": "numpy", "jnp": "jax", "lax": "jax", "f
 _BACKEND_OF |= {"aten": "torch", "f": "torch", "xp": "array_api"}
 # Bindings of any op convert and gather their arguments with these.
 _PLUMBING = {"tuple", "list", "int", "float", "bool", "len", "getattr", "isinstance", "dict"}
+_PLUMBING |= {"shaped_inverse"}
 
 
 def _key(name: str) -> str:
@@ -26,7 +27,7 @@ def _results(node: ast.AST) -> list[ast.Call]:
     """The calls that may give an expression's value."""
     if isinstance(node, ast.IfExp):
         return _results(node.body) + _results(node.orelse)
-    if isinstance(node, ast.Subscript | ast.Attribute | ast.Expr):
+    if isinstance(node, ast.Subscript | ast.Attribute | ast.Expr | ast.Starred):
         return _results(node.value)
     if not isinstance(node, ast.Call):
         return []

@@ -27,18 +27,16 @@ SPATIAL_WIDTHS = "sum(pad_width[:1:-1], ())"
 IMAGE_MODE = '{"reflect": "reflect", "edge": "replicate", "wrap": "circular"}[mode]'
 
 
-def slices_of(key: tuple[Any, ...]) -> list[tuple[Any, Any, Any]]:
-    return [part for part in key if isinstance(part, tuple)]
-
-
 def _pads_more_than_an_image(a: Any) -> bool:
     spatial = a.x.ndim > 2 and a.pad_width[:2] == ((0, 0), (0, 0))
     return bool(a.mode == "symmetric" or (a.mode != "constant" and not spatial))
 
 
-def returning(reason: str, *rules: str) -> Convention:
+def returning(reason: str, *rules: str, source: str) -> Convention:
     """Documented result dtypes, which a `dtype` attribute overrides."""
-    return Convention(reason, returns=lambda a: (a.dtype,) if getattr(a, "dtype", None) else rules)
+    return Convention(
+        reason, returns=lambda a: (a.dtype,) if getattr(a, "dtype", None) else rules, source=source
+    )
 
 
 def lower_median(quantile: Any, **args: Any) -> Any:
@@ -57,9 +55,6 @@ NO_ALPHA = Lacks("a factor for the values", lambda a: a.alpha != 1)
 NO_PERIODIC = Lacks("a periodic window", lambda a: a.periodic)
 NO_OPEN_END = Lacks("leaving out the end point", lambda a: not a.endpoint)
 NO_NEGATIVE_INDICES = Lacks("negative indices", lambda a: a.indices < 0)
-NO_NEGATIVE_STEP = Lacks(
-    "a negative step", lambda a: any((step or 1) < 0 for _, _, step in slices_of(a.key))
-)
 NO_CROPPING = Lacks("negative widths", lambda a: np.less(a.pad_width, 0))
 FULL_INDICES = Lacks(
     "indices that cover a part of the other dims, or of the values",

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeVar
 
 from tensorfuzz.model.case import FORMS, FUNCTION
 from tensorfuzz.model.limit import Limit
@@ -14,7 +14,17 @@ When = Callable[[Any], Any]
 
 
 @dataclass(frozen=True)
-class Lacks:
+class _Documented:
+    # Where the framework documents this: a page's address, or an API's name and the section.
+    source: str = field(default="", kw_only=True)
+
+    def citing(self, source: str) -> Self:
+        """This note with another source, for a note that several APIs share."""
+        return replace(self, source=source)
+
+
+@dataclass(frozen=True)
+class Lacks(_Documented):
     """The framework's API has no way to ask for this. Such cases count as unsupported."""
 
     reason: str
@@ -22,7 +32,7 @@ class Lacks:
 
 
 @dataclass(frozen=True)
-class Undefined:
+class Undefined(_Documented):
     """The framework documents no result here, so such cases are not generated."""
 
     reason: str
@@ -30,7 +40,7 @@ class Undefined:
 
 
 @dataclass(frozen=True)
-class Convention:
+class Convention(_Documented):
     """A documented meaning that differs from the spec's.
 
     `reference(original, **args)` replaces the spec's reference, and `returns` its result dtypes.
@@ -42,7 +52,7 @@ class Convention:
 
 
 @dataclass(frozen=True)
-class Accepts:
+class Accepts(_Documented):
     """The framework documents a result for calls that the spec calls `invalid`."""
 
     reason: str
@@ -50,7 +60,7 @@ class Accepts:
 
 
 @dataclass(frozen=True)
-class NoGradient:
+class NoGradient(_Documented):
     """The framework offers no derivative for these inputs; for none at all, name none."""
 
     reason: str

@@ -25,18 +25,24 @@ def is_tensor(value: Any) -> bool:
     return isinstance(value, np.ndarray)
 
 
-def only(**fixed: Any) -> Lacks:
+def only(*, source: str, **fixed: Any) -> Lacks:
     """The framework's op has no such attributes, and behaves as with these values."""
     reason = " and ".join(f"{name} other than {value}" for name, value in fixed.items())
-    return Lacks(reason, lambda a: any(getattr(a, name) != fixed[name] for name in fixed))
+    return Lacks(
+        reason, lambda a: any(getattr(a, name) != fixed[name] for name in fixed), source=source
+    )
 
 
 def _crossed(a: Any) -> Any:
     return a.low is not None and a.high is not None and a.low > a.high
 
 
+def _is_integral(value: Any) -> bool:
+    return isinstance(value, int) or (hasattr(value, "dtype") and value.dtype.kind in "biu")
+
+
 def _floor_of_quotient(original: Callable[..., Any], x: Any, y: Any) -> Any:
-    if np.result_type(x, y).kind != "f":
+    if _is_integral(x) and _is_integral(y):
         return original(x=x, y=y)
     return np.where(np.isinf(x) | np.isinf(y), np.floor(np.divide(x, y)), original(x=x, y=y))
 
@@ -50,25 +56,22 @@ def _quotient_rounds_to_integer(a: Any) -> Any:
     return np.abs(quotient - np.rint(quotient)) <= float_info(dtype.name).eps * np.abs(quotient)
 
 
-def power_overflows(a: Any) -> Any:
-    dtype = (a.x if is_tensor(a.x) else a.y).dtype
-    return dtype.kind in "iu" and np.abs(np.float_power(a.x, a.y)) >= np.iinfo(dtype).max + 1.0
+def floor_of_quotient(source: str) -> tuple[Convention, Limit]:
+    """For a framework that defines floor division as floor(x / y)."""
+    return (
+        Convention("it is floor(x / y), also at the infinities", _floor_of_quotient, source=source),
+        Limit(
+            "floor(x / y), whose quotient may round up to an integer",
+            _quotient_rounds_to_integer,
+            off_by(1),
+            source=source,
+        ),
+    )
 
 
-INTEGER_POWER_IN_FLOATS = Undefined(
-    "it casts a float power to the integer dtype, which is undefined out of range", power_overflows
-)
 CROSSED_BOUNDS = Undefined("the lower bound must not be above the upper one", _crossed)
 TENSOR_BOUNDS = Lacks("bounds that are tensors", lambda a: is_tensor(a.low) or is_tensor(a.high))
 NO_INTEGERS = Lacks("integers, which it turns into floats first", lambda a: a.x.dtype.kind in "iu")
-FLOOR_OF_QUOTIENT = (
-    Convention("it is floor(x / y), also at the infinities", _floor_of_quotient),
-    Limit(
-        "floor(x / y), whose quotient may round up to an integer",
-        _quotient_rounds_to_integer,
-        off_by(1),
-    ),
-)
 SOFTPLUS_THRESHOLD = Convention(
     "by default it is the identity where beta * x > 20",
     lambda original, threshold, **args: original(threshold=threshold or 20.0, **args),

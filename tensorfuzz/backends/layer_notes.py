@@ -27,7 +27,7 @@ def loss(function: str | None, module: str, *options: str, tensors: str = "x, ta
     return layer(function, module, ", ".join(keywords), tensors)
 
 
-def lacks(name: str, usual: Any = None) -> Lacks:
+def lacks(name: str, usual: Any = None, *, source: str) -> Lacks:
     """The API has no such argument, so only its usual value, for every dim, can be asked for."""
 
     def differs(a: Any) -> bool:
@@ -36,7 +36,8 @@ def lacks(name: str, usual: Any = None) -> Lacks:
             return value is not None
         return any(one != usual for one in (value if isinstance(value, tuple) else (value,)))
 
-    return Lacks(f"no `{name}`" if usual is None else f"no `{name}` but {usual!r}", differs)
+    reason = f"no `{name}`" if usual is None else f"no `{name}` but {usual!r}"
+    return Lacks(reason, differs, source=source)
 
 
 def float32_attributes(*names: str) -> Limit:

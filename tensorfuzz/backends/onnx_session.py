@@ -5,10 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-# How onnxruntime says that it has no kernel for an op, or that ONNX has no such op for a dtype.
+# How onnxruntime says that it has no kernel for an op, or that the converter left one untranslated.
 ONNX_LACKS = (
     r"NOT_IMPLEMENTED|No Op registered|is not a registered function/op"
-    r"|Type Error: Type '[^']+' of input parameter .* is invalid"
     r"|is not currently registered or supported"
 )
 

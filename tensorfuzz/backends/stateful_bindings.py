@@ -7,9 +7,9 @@ from typing import Any
 from tensorfuzz.backends.binding import Binding, Convention, Note, bind
 
 
-def follows(reason: str, **variant: Any) -> Convention:
+def follows(reason: str, *, source: str = "", **variant: Any) -> Convention:
     """The framework documents a variant that the spec's reference selects by keyword."""
-    return Convention(reason, lambda original, **args: original(**args, **variant))
+    return Convention(reason, lambda original, **args: original(**args, **variant), source=source)
 
 
 BIASED_STATISTICS = follows("The running variance averages that of each batch.", unbiased=False)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import cmath
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,8 @@ class Limit:
     reason: str
     when: Callable[[Any], Any] = lambda _: True
     explains: Explains = lambda _, mismatch: True
+    # For a binding's note: where the framework documents this.
+    source: str = field(default="", kw_only=True)
 
     def excuses(self, view: Any, mismatch: Mismatch) -> bool:
         return bool(np.any(self.when(view)) and np.any(self.explains(view, mismatch)))

@@ -3,7 +3,6 @@
 from tensorfuzz.backends.axis_bindings import (
     FLAT_WIDTHS,
     IMAGE_MODE,
-    IMAGE_PADDING,
     SPATIAL_WIDTHS,
     Calls,
 )
@@ -14,7 +13,6 @@ LENIENT_SQUEEZE = Accepts("A dim whose length is not 1 is left as it is.", NOT_O
 PAD = bind(
     f'F.pad(x, {FLAT_WIDTHS}, value=value) if mode == "constant"'
     f" else F.pad(x, {SPATIAL_WIDTHS}, {IMAGE_MODE})",
-    IMAGE_PADDING,
 )
 
 

@@ -15,7 +15,11 @@ def _mixes_kinds(a: Any) -> bool:
     return too_wide or _KINDS.get(x.kind) != _KINDS.get(y.kind)
 
 
-_MIXED = Undefined("The standard promotes only within a kind.", _mixes_kinds)
+_MIXED = Undefined(
+    "The standard promotes only within a kind.",
+    _mixes_kinds,
+    source="Array API standard, Type Promotion Rules",
+)
 
 BINDINGS = {
     "astype": bind("xp.astype(x, dtype_of(dtype))"),

@@ -18,10 +18,20 @@ def _on_kind(kinds: str) -> Callable[[Any], bool]:
     return lambda a: any(is_tensor(value) and value.dtype.kind in kinds for value in (a.x, a.y))
 
 
-_OUT_OF_RANGE = Undefined("a Python integer must fit the dtype", _scalar_out_of_range)
-_INTEGERS = Undefined("dividing integers is left to each library", _on_kind("iu"))
+_OUT_OF_RANGE = Undefined(
+    "a Python integer must fit the dtype",
+    _scalar_out_of_range,
+    source="Array API standard, Mixing arrays with Python scalars",
+)
+_INTEGERS = Undefined(
+    "dividing integers is left to each library",
+    _on_kind("iu"),
+    source="Array API standard, divide, Notes",
+)
 _INFINITIES = Undefined(
-    "either Python's result or floor(x / y) is allowed", lambda a: np.isinf(a.x) | np.isinf(a.y)
+    "either Python's result or floor(x / y) is allowed",
+    lambda a: np.isinf(a.x) | np.isinf(a.y),
+    source="Array API standard, floor_divide, Special cases",
 )
 
 
@@ -64,5 +74,5 @@ BINDINGS = {
     **_unary("sinh", "cosh", "tanh", "asinh", "acosh", "atanh"),
     **_binary("hypot", "atan2", "logaddexp", "maximum", "minimum", "copysign", "nextafter"),
     **_binary("logical_and", "logical_or", "logical_xor"),
-    "clip": bind("xp.clip(x, low, high)", CROSSED_BOUNDS),
+    "clip": bind("xp.clip(x, low, high)", CROSSED_BOUNDS.citing("Array API standard, clip, Notes")),
 }

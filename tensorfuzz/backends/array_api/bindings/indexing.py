@@ -21,22 +21,43 @@ def _leaves_its_axis(a: Any) -> bool:
     return len(parts) < a.x.ndim
 
 
-_CLIPPING = Undefined("The standard does not ask that slices be clipped.", _leaves_its_axis)
+_CLIPPING = Undefined(
+    "The standard does not ask that slices be clipped.",
+    _leaves_its_axis,
+    source="Array API standard, Slice Syntax and Multi-axis Indexing",
+)
 _UNCHECKED = Accepts("The standard does not ask for a check of the bounds.", BAD_INDEX)
 
 BINDINGS = {
     "where": bind(
         "xp.where(condition, x, y)",
-        Lacks("two Python scalars", lambda a: np.isscalar(a.x) and np.isscalar(a.y)),
+        Lacks(
+            "two Python scalars",
+            lambda a: np.isscalar(a.x) and np.isscalar(a.y),
+            source="Array API standard, where, Notes",
+        ),
     ),
-    "getitem": bind(f"x[{KEY}]", _CLIPPING, _UNCHECKED),
+    "getitem": bind(
+        f"x[{KEY}]", _CLIPPING, _UNCHECKED.citing("Array API standard, Single-axis Indexing")
+    ),
     "setitem": bind(f"assigned(xp.asarray(x, copy=True), {KEY}, values)", _CLIPPING),
-    "take": bind("xp.take(x, indices, axis=axis)", VECTOR_OF_INDICES, _UNCHECKED),
-    "take_along_axis": bind("xp.take_along_axis(x, indices, axis=axis)", _UNCHECKED),
+    "take": bind(
+        "xp.take(x, indices, axis=axis)",
+        VECTOR_OF_INDICES.citing("Array API standard, take, indices"),
+        _UNCHECKED.citing("Array API standard, take, Notes"),
+    ),
+    "take_along_axis": bind(
+        "xp.take_along_axis(x, indices, axis=axis)",
+        _UNCHECKED.citing("Array API standard, take_along_axis, Notes"),
+    ),
     "gather_nd": bind(
         "x[xp.unstack(indices, axis=-1)]",
-        Lacks("indices for only some dims", lambda a: a.indices.shape[-1] < a.x.ndim),
-        _UNCHECKED,
+        Lacks(
+            "indices for only some dims",
+            lambda a: a.indices.shape[-1] < a.x.ndim,
+            source="Array API standard, Integer Array Indexing",
+        ),
+        _UNCHECKED.citing("Array API standard, Integer Array Indexing"),
     ),
     "masked_select": bind("x[mask]"),
 }

@@ -6,5 +6,8 @@ BINDINGS = {
     "stack": bind("xp.stack(xs, axis=axis)"),
     "unstack": bind("xp.unstack(x, axis=axis)"),
     "broadcast_arrays": bind("xp.broadcast_arrays(*xs)"),
-    "meshgrid": bind("xp.meshgrid(*xs, indexing=indexing)", ONLY_VECTORS),
+    "meshgrid": bind(
+        "xp.meshgrid(*xs, indexing=indexing)",
+        ONLY_VECTORS.citing("Array API standard, meshgrid, arrays"),
+    ),
 }

@@ -12,6 +12,11 @@ BINDINGS = {
     "outer": bind("xp.linalg.outer(x, y)"),
     "cross": bind("xp.linalg.cross(x, y, axis=axis)"),
     "matrix_transpose": bind("xp.matrix_transpose(x)", method="x.mT"),
-    "diagonal": bind("xp.linalg.diagonal(x, offset=offset)", _LAST_TWO),
-    "trace": bind("xp.linalg.trace(x, offset=offset)", _LAST_TWO),
+    "diagonal": bind(
+        "xp.linalg.diagonal(x, offset=offset)",
+        _LAST_TWO.citing("Array API standard, linalg.diagonal, x"),
+    ),
+    "trace": bind(
+        "xp.linalg.trace(x, offset=offset)", _LAST_TWO.citing("Array API standard, linalg.trace, x")
+    ),
 }

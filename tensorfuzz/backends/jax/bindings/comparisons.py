@@ -6,7 +6,7 @@ BINDINGS = {
     **operators(**COMPARISONS),
     **each("jnp", "x", "isnan", "isinf", "isfinite", "isreal", "isposinf", "isneginf"),
     **each("jnp", "x, y", "maximum", "minimum", "fmax", "fmin"),
-    "heaviside": bind("jnp.heaviside(x, y)", NO_INTEGERS),
+    "heaviside": bind("jnp.heaviside(x, y)", NO_INTEGERS.citing("jax.numpy.heaviside, Returns")),
     **each("jnp", "x, y, rtol, atol, equal_nan", "isclose"),
     "clip": bind("jnp.clip(x, low, high)", method="x.clip(low, high)"),
 }

@@ -6,5 +6,5 @@ BINDINGS = {
     "imag": bind("jnp.imag(x)", method="x.imag"),
     "conj": bind("jnp.conj(x)", method="x.conj()"),
     "angle": bind("jnp.angle(x)"),
-    "complex": bind("lax.complex(x, y)", SAME_RANK),
+    "complex": bind("lax.complex(x, y)", SAME_RANK.citing("jax.lax.complex, Args")),
 }

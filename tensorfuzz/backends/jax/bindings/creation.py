@@ -7,7 +7,14 @@ BINDINGS = {
         for name, arguments in NUMPY_CREATION.items()
     },
     **{name: bind(f"jnp.{name}(n, k, m)") for name in ("tril_indices", "triu_indices")},
-    **{name: bind(f"jnp.{name}(length)", NO_PERIODIC, WINDOW_IN_DOUBLE) for name in WINDOWS},
+    **{
+        name: bind(
+            f"jnp.{name}(length)",
+            NO_PERIODIC.citing(f"jax.numpy.{name}, signature"),
+            WINDOW_IN_DOUBLE.citing(f"jax.numpy.{name}, signature"),
+        )
+        for name in WINDOWS
+    },
     "vander": bind("jnp.vander(x, n, increasing)"),
     "init_constant": bind(
         "jax.nn.initializers.constant(value)(jax.random.key(0), x.shape, x.dtype)"

@@ -10,9 +10,15 @@ BINDINGS = {
     },
     "permute_dims": bind(
         "jnp.permute_dims(x, axes)",
-        Lacks("negative axes", lambda a: a.form == "function" and min(a.axes) < 0),
+        Lacks(
+            "negative axes",
+            lambda a: a.form == "function" and min(a.axes) < 0,
+            source="jax.numpy.permute_dims, axes",
+        ),
         method="x.transpose(axes)",
     ),
     "flatten": bind("lax.collapse(x, range(x.ndim)[start], range(x.ndim)[end] + 1)"),
-    "pad": bind(f"jnp.{NUMPY_PAD}", NO_CROPPING),
+    "pad": bind(
+        f"jnp.{NUMPY_PAD}", NO_CROPPING.citing("jax.numpy.pad, which follows numpy.pad, pad_width")
+    ),
 }

@@ -5,7 +5,11 @@ from tensorfuzz.backends.layer_notes import lacks
 def _standardize(axes: str) -> Binding:
     # The default algorithm is documented to cancel.
     call = f"jax.nn.standardize(x, {axes}, epsilon=eps, algorithm='stable')"
-    return bind(call, lacks("weight"), lacks("bias"))
+    return bind(
+        call,
+        lacks("weight", source="jax.nn.standardize, signature"),
+        lacks("bias", source="jax.nn.standardize, signature"),
+    )
 
 
 _HEADS_LAST = ", ".join(f"{name}.swapaxes(1, 2)" for name in ("query", "key", "value"))
@@ -16,12 +20,20 @@ BINDINGS = {
     "instance_norm": _standardize("tuple(range(2, x.ndim))"),
     "embedding": bind(
         "jnp.take(weight, indices, axis=0)",
-        lacks("padding_idx"),
-        Accepts("take fills with NaN where an index is out of range", "an index out of range"),
+        lacks("padding_idx", source="jax.numpy.take, signature"),
+        Accepts(
+            "take fills with NaN where an index is out of range",
+            "an index out of range",
+            source="jax.numpy.take, mode",
+        ),
     ),
     "scaled_dot_product_attention": bind(
         f"jax.nn.dot_product_attention({_HEADS_LAST}, scale=scale, is_causal=is_causal,"
         " **{'mask' if mask is None or mask.dtype == bool else 'bias': mask}).swapaxes(1, 2)",
-        Lacks("values must be as wide as keys", lambda a: a.key.shape != a.value.shape),
+        Lacks(
+            "values must be as wide as keys",
+            lambda a: a.key.shape != a.value.shape,
+            source="jax.nn.dot_product_attention, value",
+        ),
     ),
 }

@@ -2,22 +2,18 @@ from tensorfuzz.backends.binding import Binding, Lacks, bind
 from tensorfuzz.backends.layer_notes import NO_WINDOWS, lacks
 
 _MARGINS = "[(p, p) for p in padding]"
-_OTHER_KERNELS = ("nearest", "bicubic")
+_METHOD = "{'nearest-exact': 'nearest', 'bicubic': 'cubic-pytorch'}.get(mode, mode)"
 _CONV = bind(
     f"lax.conv_general_dilated(x, weight, stride, 'SAME' if padding == 'same' else {_MARGINS},"
     " rhs_dilation=dilation, feature_group_count=groups)",
-    lacks("bias"),
-    NO_WINDOWS,
+    lacks("bias", source="jax.lax.conv_general_dilated, signature"),
+    NO_WINDOWS.citing("StableHLO specification, convolution, Constraints"),
 )
 _MAX_POOL = bind(
     "lax.reduce_window(x, -np.inf, lax.max, (1, 1, *kernel_size), (1, 1, *stride),"
     " [(p, p) for p in (0, 0, *padding)], window_dilation=(1, 1, *dilation))",
-    lacks("ceil_mode", False),
-    NO_WINDOWS,
-    Lacks(
-        "no reverse mode for a dilated window",
-        lambda a: a.derivative in ("reverse", "second") and max(a.dilation) > 1,
-    ),
+    lacks("ceil_mode", False, source="jax.lax.reduce_window, signature"),
+    NO_WINDOWS.citing("StableHLO specification, reduce_window, Constraints"),
 )
 
 
@@ -26,8 +22,8 @@ def _conv_transpose(space: str) -> Binding:
         "lax.conv_transpose(x, weight, stride,"
         " transposed_margins(weight.shape[2:], padding, output_padding, dilation), dilation,"
         f" ('NC{space}', 'OI{space}', 'NC{space}'), transpose_kernel=True)",
-        lacks("bias"),
-        lacks("groups", 1),
+        lacks("bias", source="jax.lax.conv_transpose, signature"),
+        lacks("groups", 1, source="jax.lax.conv_transpose, signature"),
     )
 
 
@@ -38,12 +34,18 @@ BINDINGS = {
     "unfold": bind(
         f"lax.collapse(lax.conv_general_dilated_patches(x, kernel_size, stride, {_MARGINS},"
         " rhs_dilation=dilation), 2)",
-        NO_WINDOWS,
+        NO_WINDOWS.citing("StableHLO specification, convolution, Constraints"),
     ),
     "interpolate": bind(
-        "jax.image.resize(x, (*x.shape[:2], *size), mode.removesuffix('-exact'), antialias=False)",
-        lacks("scale_factor"),
-        Lacks("no aligned corners", lambda a: a.align_corners),
-        Lacks("nearest reads centres, and cubic has a = -0.5", lambda a: a.mode in _OTHER_KERNELS),
+        f"jax.image.resize(x, (*x.shape[:2], *size), {_METHOD}, antialias=False)",
+        lacks("scale_factor", source="jax.image.resize, signature"),
+        Lacks(
+            "no aligned corners", lambda a: a.align_corners, source="jax.image.resize, signature"
+        ),
+        Lacks(
+            "its one nearest mode reads centres",
+            lambda a: a.mode == "nearest",
+            source="jax.image.resize, the list of methods",
+        ),
     ),
 }

@@ -7,7 +7,6 @@ from tensorfuzz.backends.axis_bindings import (
     NUMPY_CREATION,
     WINDOW_IN_DOUBLE,
     WINDOWS,
-    returning,
 )
 from tensorfuzz.backends.binding import Convention, bind
 
@@ -20,8 +19,11 @@ def _with_rounded_step(original: Any, start: Any, stop: Any, step: Any, dtype: s
     return float(first) + float(second - first) * np.arange(exact.size)
 
 
-# The "Warnings" of https://numpy.org/doc/stable/reference/generated/numpy.arange.html
-_ROUNDED_STEP = Convention("The step is dtype(start + step) - dtype(start).", _with_rounded_step)
+_ROUNDED_STEP = Convention(
+    "The step is dtype(start + step) - dtype(start).",
+    _with_rounded_step,
+    source="numpy.arange, Warnings",
+)
 
 BINDINGS = {
     **{
@@ -29,9 +31,14 @@ BINDINGS = {
         for name, arguments in NUMPY_CREATION.items()
     },
     **{name: bind(f"np.{name}(n, k, m)") for name in ("tril_indices", "triu_indices")},
-    **{name: bind(f"np.{name}(length)", NO_PERIODIC, WINDOW_IN_DOUBLE) for name in WINDOWS},
+    **{
+        name: bind(
+            f"np.{name}(length)",
+            NO_PERIODIC.citing(f"numpy.{name}, signature"),
+            WINDOW_IN_DOUBLE.citing(f"numpy.{name}, signature"),
+        )
+        for name in WINDOWS
+    },
     "arange": bind("np.arange(start, stop, step, dtype=dtype_of(dtype))", _ROUNDED_STEP),
-    "vander": bind(
-        "np.vander(x, n, increasing)", returning("The dtype is promoted with int.", "float64")
-    ),
+    "vander": bind("np.vander(x, n, increasing)"),
 }

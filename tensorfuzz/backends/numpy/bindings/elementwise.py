@@ -45,7 +45,9 @@ BINDINGS = {
     **_each("x", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh"),
     **_each("x, y", "fmod", "hypot", "atan2", "logaddexp", "logaddexp2", "gcd", "lcm"),
     **_each("x, y", "maximum", "minimum", "fmax", "fmin"),
-    "heaviside": _ufunc("heaviside", "x, y").noting(NO_INTEGERS),
+    "heaviside": _ufunc("heaviside", "x, y").noting(
+        NO_INTEGERS.citing("numpy.heaviside.types, which lists only floats")
+    ),
     **_each("x, y", "copysign", "nextafter", "ldexp", "logical_and", "logical_or", "logical_xor"),
     "round": _ufunc("round", "x", method="x.round()"),
     "around": _ufunc("around", "x, decimals", method="x.round(decimals)"),

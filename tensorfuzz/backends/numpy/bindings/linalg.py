@@ -5,5 +5,8 @@ from tensorfuzz.backends.standard_linalg import standard_fourier, standard_linal
 BINDINGS = {
     **standard_linalg("np"),
     **standard_fourier("np"),
-    **{name: bind(f"np.fft.{name}(n, d)", lacks("dtype")) for name in ("fftfreq", "rfftfreq")},
+    **{
+        name: bind(f"np.fft.{name}(n, d)", lacks("dtype", source=f"numpy.fft.{name}, signature"))
+        for name in ("fftfreq", "rfftfreq")
+    },
 }

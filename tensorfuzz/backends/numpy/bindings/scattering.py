@@ -12,9 +12,15 @@ def _update(function: str, arguments: str, *notes: Note) -> Binding:
 
 
 BINDINGS = {
-    "index_add": _update("np.add.at", f"{_SLICES}, values", NO_ALPHA),
+    "index_add": _update(
+        "np.add.at", f"{_SLICES}, values", NO_ALPHA.citing("numpy.ufunc.at, signature")
+    ),
     "index_fill": _update("assigned", f"{_SLICES}, value"),
-    "put_along_axis": _update("np.put_along_axis", "indices, values, axis", FULL_INDICES),
+    "put_along_axis": _update(
+        "np.put_along_axis",
+        "indices, values, axis",
+        FULL_INDICES.citing("numpy.put_along_axis, indices and values"),
+    ),
     "index_put": _update("assigned", "tuple(indices.T), values"),
     "scatter_nd_add": _update("np.add.at", "tuple(indices.T), values"),
     "masked_fill": _update("np.putmask", f"{_MASK}, value"),

@@ -1,23 +1,21 @@
 from tensorfuzz.backends.axis_bindings import UNIQUES, Calls
-from tensorfuzz.backends.binding import Convention, Lacks, bind
+from tensorfuzz.backends.binding import Lacks, bind
 
 call = Calls("np")
 _ASCENDING = Lacks("a descending order", lambda a: a.descending)
 
 BINDINGS = {
     "sort": bind(
-        "np.sort(x, axis, stable=stable)", _ASCENDING, inplace="x.sort(axis, stable=stable)"
+        "np.sort(x, axis, stable=stable)",
+        _ASCENDING.citing("numpy.sort, signature"),
+        inplace="x.sort(axis, stable=stable)",
     ),
-    "argsort": call("argsort", "axis, stable=stable", _ASCENDING),
+    "argsort": call(
+        "argsort", "axis, stable=stable", _ASCENDING.citing("numpy.argsort, signature")
+    ),
     "searchsorted": call("searchsorted", "values, side"),
     "nonzero": call("nonzero"),
     **{name: bind(f"np.{name}(x)") for name in ("argwhere", *UNIQUES)},
     "isin": bind("np.isin(x, y, invert=invert)"),
-    "bincount": bind(
-        "np.bincount(indices, weights, minlength)",
-        Convention(
-            "Weights are summed as doubles.",
-            returns=lambda a: ("index" if a.weights is None else "float64",),
-        ),
-    ),
+    "bincount": bind("np.bincount(indices, weights, minlength)"),
 }

@@ -32,7 +32,12 @@ BINDINGS = {
     "celu": _layer("celu", "CELU", "alpha=alpha", inplace=True),
     "selu": native("selu", module="nn.SELU()(x)"),
     "log_sigmoid": _layer("logsigmoid", "LogSigmoid"),
-    "softplus": _layer("softplus", "Softplus", "beta, threshold or 20.0", SOFTPLUS_THRESHOLD),
+    "softplus": _layer(
+        "softplus",
+        "Softplus",
+        "beta, threshold or 20.0",
+        SOFTPLUS_THRESHOLD.citing("oneflow.nn.functional.softplus, description"),
+    ),
     "softsign": native("softsign", module="nn.Softsign()(x)"),
     "silu": native("silu", module="nn.SiLU()(x)"),
     "mish": native("mish", module="nn.Mish()(x)"),

@@ -1,5 +1,4 @@
 from tensorfuzz.backends.binding import bind
-from tensorfuzz.backends.elementwise_notes import INTEGER_POWER_IN_FLOATS
 from tensorfuzz.backends.oneflow.bindings.elementwise_forms import native
 
 BINDINGS = {
@@ -10,7 +9,7 @@ BINDINGS = {
     "subtract": native("sub", "y", operator="x - y"),
     "multiply": native("mul", "y", operator="x * y"),
     "divide": native("div", "y", operator="x / y"),
-    "pow": native("pow", "y", INTEGER_POWER_IN_FLOATS, operator="x ** y", inplace="x **= y"),
+    "pow": native("pow", "y", operator="x ** y", inplace="x **= y"),
     "floor_divide": native("floor_divide", "y", operator="x // y"),
     "fmod": native("fmod", "y"),
     "add_scaled": native("add", "y, alpha=alpha"),

@@ -14,5 +14,5 @@ BINDINGS = {
     "maximum": native("maximum", "y"),
     "minimum": native("minimum", "y"),
     "isclose": native("isclose", "y, rtol=rtol, atol=atol, equal_nan=equal_nan"),
-    "clip": native("clamp", "low, high", TENSOR_BOUNDS),
+    "clip": native("clamp", "low, high", TENSOR_BOUNDS.citing("oneflow.clamp, min and max")),
 }

@@ -14,9 +14,11 @@ BINDINGS = {
     "full": _new("full", "shape, value"),
     "full_like": _new("full_like", "x, value"),
     "asarray": _new("tensor", "data"),
-    "eye": _new("eye", "n, m", NO_OFFSET),
+    "eye": _new("eye", "n, m", NO_OFFSET.citing("oneflow.eye, signature")),
     "arange": _new("arange", "start, stop, step"),
-    "linspace": _new("linspace", "start, stop, num", NO_OPEN_END),
+    "linspace": _new(
+        "linspace", "start, stop, num", NO_OPEN_END.citing("oneflow.linspace, signature")
+    ),
     "logspace": _new("logspace", "start, stop, num, base"),
     "hanning": _new("hann_window", "length, periodic"),
     "init_constant": bind(

@@ -2,7 +2,6 @@ from tensorfuzz.backends.axis_bindings import (
     BEFORE_AXIS,
     KEY,
     NO_NEGATIVE_INDICES,
-    NO_NEGATIVE_STEP,
     TENSOR_KEY,
     VECTOR_OF_INDICES,
     Calls,
@@ -14,25 +13,26 @@ call = Calls("flow")
 
 BINDINGS = {
     "where": bind("flow.where(condition, x, y)", method="condition.where(x, y)"),
-    "getitem": bind(f"x[{KEY}]", NO_NEGATIVE_STEP),
-    "setitem": bind(
-        f"assigned(x.clone(), {KEY}, values)", NO_NEGATIVE_STEP, inplace=f"x[{KEY}] = values"
-    ),
-    "advanced_getitem": bind(f"x[{TENSOR_KEY}]", NO_NEGATIVE_STEP),
+    "getitem": bind(f"x[{KEY}]"),
+    "setitem": bind(f"assigned(x.clone(), {KEY}, values)", inplace=f"x[{KEY}] = values"),
+    "advanced_getitem": bind(f"x[{TENSOR_KEY}]"),
     "advanced_setitem": bind(
-        f"assigned(x.clone(), {TENSOR_KEY}, values)",
-        NO_NEGATIVE_STEP,
-        inplace=f"x[{TENSOR_KEY}] = values",
+        f"assigned(x.clone(), {TENSOR_KEY}, values)", inplace=f"x[{TENSOR_KEY}] = values"
     ),
     "narrow": call("narrow", "axis, start, length"),
-    "take": call("index_select", "axis, indices", NO_NEGATIVE_INDICES, VECTOR_OF_INDICES),
+    "take": call(
+        "index_select",
+        "axis, indices",
+        NO_NEGATIVE_INDICES.citing("oneflow.index_select, description"),
+        VECTOR_OF_INDICES.citing("oneflow.index_select, index"),
+    ),
     "take_along_axis": call(
         "gather",
         "axis, indices",
-        NO_NEGATIVE_INDICES,
         Lacks(
             "broadcasting",
             lambda a: resized(a.x.shape, a.axis, 1) != resized(a.indices.shape, a.axis, 1),
+            source="oneflow.gather, description",
         ),
     ),
     "gather_nd": bind("flow.gather_nd(x, indices)"),

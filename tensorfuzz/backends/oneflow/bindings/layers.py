@@ -9,10 +9,18 @@ from tensorfuzz.backends.stateful_bindings import (
 )
 
 BINDINGS = {
-    "linear_layer": LINEAR.noting(Lacks("its input needs a batch dim", lambda c: c.x.ndim < 2)),
+    "linear_layer": LINEAR.noting(
+        Lacks(
+            "its input needs a batch dim", lambda c: c.x.ndim < 2, source="oneflow.nn.Linear, Shape"
+        )
+    ),
     "conv_layer": CONV,
     "layer_norm_layer": LAYER_NORM.noting(
-        Lacks("its input needs a batch dim", lambda c: c.x.ndim <= c.dims)
+        Lacks(
+            "its input needs a batch dim",
+            lambda c: c.x.ndim <= c.dims,
+            source="oneflow.nn.LayerNorm, Shape",
+        )
     ),
     "batch_norm_layer": BATCH_NORM,
     "embedding_layer": EMBEDDING,

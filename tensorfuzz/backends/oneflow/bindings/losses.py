@@ -1,9 +1,4 @@
-from tensorfuzz.backends.binding import Lacks
 from tensorfuzz.backends.layer_notes import ONE_FLOOR, float32_attributes, layer, loss
-
-_FULL_WEIGHT = Lacks(
-    "weights do not broadcast", lambda a: a.weight is not None and a.weight.shape != a.x.shape
-)
 
 BINDINGS = {
     "mse_loss": loss("mse_loss", "MSELoss"),
@@ -11,10 +6,10 @@ BINDINGS = {
     "smooth_l1_loss": loss("smooth_l1_loss", "SmoothL1Loss", "beta").noting(
         float32_attributes("beta")
     ),
-    "binary_cross_entropy": loss("binary_cross_entropy", "BCELoss", "weight").noting(_FULL_WEIGHT),
+    "binary_cross_entropy": loss("binary_cross_entropy", "BCELoss", "weight"),
     "binary_cross_entropy_with_logits": loss(
         "binary_cross_entropy_with_logits", "BCEWithLogitsLoss", "weight", "pos_weight"
-    ).noting(_FULL_WEIGHT),
+    ),
     "kl_div": loss("kl_div", "KLDivLoss", "log_target"),
     "margin_ranking_loss": loss(None, "MarginRankingLoss", "margin", tensors="x, y, target"),
     "triplet_margin_loss": loss(
@@ -29,7 +24,8 @@ BINDINGS = {
     ),
     "soft_cross_entropy": loss("cross_entropy", "CrossEntropyLoss", "weight", "label_smoothing"),
     "cosine_similarity": layer("cosine_similarity", "CosineSimilarity", "axis, eps", "x, y").noting(
-        ONE_FLOOR, float32_attributes("eps")
+        ONE_FLOOR.citing("oneflow.nn.functional.cosine_similarity, the formula"),
+        float32_attributes("eps"),
     ),
     "pairwise_distance": layer("pairwise_distance", "PairwiseDistance", "p, eps, keepdims", "x, y"),
 }

@@ -2,7 +2,11 @@ from tensorfuzz.backends.binding import Lacks, bind
 from tensorfuzz.backends.layer_notes import float32_attributes, lacks, layer
 
 _EPS = float32_attributes("eps")
-_PLAIN = (lacks("weight"), lacks("bias"))
+
+
+def _plain(module: str) -> list[Lacks]:
+    return [lacks(name, source=f"oneflow.nn.{module}, signature") for name in ("weight", "bias")]
+
 
 BINDINGS = {
     "softmax": bind("F.softmax(x, axis)", method="x.softmax(axis)", module="nn.Softmax(axis)(x)"),
@@ -13,20 +17,25 @@ BINDINGS = {
     "prelu": bind("F.prelu(x, weight)"),
     "layer_norm": bind(
         "F.layer_norm(x, tuple(x.shape)[-dims:], weight, bias, eps)",
-        Lacks("it needs a batch dim", lambda a: a.x.ndim == a.dims),
+        Lacks(
+            "it needs a batch dim",
+            lambda a: a.x.ndim == a.dims,
+            source="oneflow.nn.LayerNorm, Shape",
+        ),
     ),
-    "group_norm": bind("nn.GroupNorm(groups, x.shape[1], eps, affine=False)(x)", *_PLAIN),
-    "instance_norm": bind("getattr(nn, f'InstanceNorm{x.ndim - 2}d')(x.shape[1], eps)(x)", *_PLAIN),
+    "group_norm": bind(
+        "nn.GroupNorm(groups, x.shape[1], eps, affine=False)(x)", *_plain("GroupNorm")
+    ),
+    "instance_norm": bind(
+        "getattr(nn, f'InstanceNorm{x.ndim - 2}d')(x.shape[1], eps)(x)", *_plain("InstanceNorm1d")
+    ),
     "rms_norm": bind(
         "nn.RMSLayerNorm(x.shape[-1], eps)(x)",
-        lacks("weight"),
-        lacks("dims", 1),
-        Lacks("its variance is always float32", lambda a: a.x.dtype == "float64"),
+        lacks("weight", source="oneflow.nn.RMSLayerNorm, signature"),
+        lacks("dims", 1, source="oneflow.nn.RMSLayerNorm, hidden_size"),
     ),
     "batch_norm": bind(
-        "F.batch_norm(x, mean, variance, weight, bias, mean is None, eps=eps)",
-        _EPS,
-        Lacks("a weight and a bias, or neither", lambda a: (a.weight is None) != (a.bias is None)),
+        "F.batch_norm(x, mean, variance, weight, bias, mean is None, eps=eps)", _EPS
     ),
     "normalize": bind("F.normalize(x, p, axis, eps)", _EPS),
     "embedding": bind("F.embedding(indices, weight, padding_idx)"),

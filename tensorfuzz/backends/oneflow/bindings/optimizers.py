@@ -11,12 +11,16 @@ BINDINGS = {
     "rmsprop": optimizer(
         "flow.optim.RMSprop",
         "alpha=alpha, eps=eps, momentum=momentum, centered=centered",
-        _UNDER_ROOT,
-        Lacks("RMSprop says that it does not support momentum", lambda c: c.momentum > 0),
+        _UNDER_ROOT.citing("oneflow.optim.RMSprop, the equations"),
+        Lacks(
+            "RMSprop says that it does not support momentum",
+            lambda c: c.momentum > 0,
+            source="oneflow.optim.RMSprop, momentum",
+        ),
     ),
     "adagrad": optimizer(
         "flow.optim.Adagrad",
         "eps=eps, initial_accumulator_value=initial_accumulator_value",
-        _UNDER_ROOT,
+        _UNDER_ROOT.citing("oneflow.optim.Adagrad, the formula"),
     ),
 }

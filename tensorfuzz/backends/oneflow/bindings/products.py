@@ -2,10 +2,9 @@ from tensorfuzz.backends.binding import Lacks, bind
 from tensorfuzz.backends.layer_notes import float32_attributes
 
 _FACTORS = "beta=beta, alpha=alpha"
-_TWO_VECTORS = Lacks("two vectors, which are for dot", lambda a: a.x.ndim == a.y.ndim == 1)
 
 BINDINGS = {
-    "matmul": bind("flow.matmul(x, y)", _TWO_VECTORS, method="x.matmul(y)", operator="x @ y"),
+    "matmul": bind("flow.matmul(x, y)", method="x.matmul(y)", operator="x @ y"),
     "dot": bind("flow.dot(x, y)"),
     "matvec": bind("flow.mv(x, y)", method="x.mv(y)"),
     "bmm": bind("flow.bmm(x, y)", method="x.bmm(y)"),
@@ -18,15 +17,17 @@ BINDINGS = {
         for name in ("addmm", "baddbmm")
     },
     "linear": bind(
-        "F.linear(x, weight, bias)", Lacks("it needs a batch dim", lambda a: a.x.ndim < 2)
+        "F.linear(x, weight, bias)",
+        Lacks(
+            "it needs a batch dim",
+            lambda a: a.x.ndim < 2,
+            source="oneflow.nn.functional.linear, Shape",
+        ),
     ),
     "tensordot": bind(
         "flow.tensordot(x, y, axes if isinstance(axes, int) else [*map(list, axes)])"
     ),
-    "cross": bind(
-        "flow.linalg.cross(x, y, dim=axis)",
-        Lacks("operands must have equally many dims", lambda a: a.x.ndim != a.y.ndim),
-    ),
+    "cross": bind("flow.linalg.cross(x, y, dim=axis)"),
     "einsum": bind("flow.einsum(equation, *xs)"),
     "matrix_transpose": bind("flow.transpose(x, -2, -1)", method="x.transpose(-2, -1)"),
     "diagonal": bind(
@@ -35,7 +36,11 @@ BINDINGS = {
     "inv": bind("flow.linalg.inv(x)"),
     "matrix_norm": bind(
         "flow.linalg.matrix_norm(x, ord, (-2, -1), keepdims)",
-        Lacks("no norms of singular values", lambda a: a.ord in (2, -2, "nuc")),
+        Lacks(
+            "no norms of singular values",
+            lambda a: a.ord in (2, -2, "nuc"),
+            source="oneflow.linalg.matrix_norm, the table of orders",
+        ),
     ),
     "vector_norm": bind("flow.linalg.vector_norm(x, ord, axis, keepdims)"),
 }

@@ -10,35 +10,40 @@ from tensorfuzz.backends.axis_bindings import (
 from tensorfuzz.backends.binding import Binding, Convention, Note, bind
 
 call = Calls("flow")
-# Without an axis, these take no keepdim either.
-_ON = "*([] if axis is None else [axis, keepdims])"
-_NARROW_PRODUCT = Convention(
-    "Unlike sum, it widens booleans alone.",
-    returns=lambda a: "int64" if a.x.dtype.kind == "b" else "same",
-)
+_ON = "*([] if axis is None and not keepdims else [axis, keepdims])"
 
 
 def _reduction(name: str, *notes: Note) -> Binding:
-    return call(name, _ON, NO_KEEPDIMS_OF_ALL, *notes)
+    return call(name, _ON, *notes)
 
 
 BINDINGS = {
-    "sum": _reduction("sum", NO_DTYPE),
-    "prod": _reduction("prod", NO_DTYPE, _NARROW_PRODUCT),
-    "nansum": call("nansum", f"{_ON}, dtype=dtype_of(dtype)", NO_KEEPDIMS_OF_ALL),
+    "sum": _reduction("sum", NO_DTYPE.citing("oneflow.sum, signature")),
+    "prod": _reduction("prod", NO_DTYPE.citing("oneflow.prod, signature")),
+    "nansum": call("nansum", f"{_ON}, dtype=dtype_of(dtype)"),
     **{name: _reduction(name) for name in ("mean", "all", "any")},
     "max": call("amax", "axis, keepdims"),
     "min": call("amin", "axis, keepdims"),
-    "argmax": call("argmax", "axis, keepdims", NO_KEEPDIMS_OF_ALL),
-    "argmin": call("argmin", "axis, keepdims", NO_KEEPDIMS_OF_ALL),
+    "argmax": call(
+        "argmax", "axis, keepdims", NO_KEEPDIMS_OF_ALL.citing("oneflow.argmax, keepdim")
+    ),
+    "argmin": call(
+        "argmin", "axis, keepdims", NO_KEEPDIMS_OF_ALL.citing("oneflow.argmin, keepdim")
+    ),
     "logsumexp": call("logsumexp", f"{ALL_AXES} if axis is None else axis, keepdims"),
-    "var": call("var", "axis, bool(correction), keepdims", NO_CORRECTION),
-    "std": call("std", "axis, bool(correction), keepdims", NO_CORRECTION),
+    "var": call(
+        "var", "axis, bool(correction), keepdims", NO_CORRECTION.citing("oneflow.var, unbiased")
+    ),
+    "std": call(
+        "std", "axis, bool(correction), keepdims", NO_CORRECTION.citing("oneflow.std, unbiased")
+    ),
     "median": bind(
         "flow.median(x) if axis is None else flow.median(x, axis, keepdims)[0]",
-        ONE_AXIS,
-        NO_KEEPDIMS_OF_ALL,
-        Convention("Of two middle values it takes the lower.", lower_median),
+        ONE_AXIS.citing("oneflow.median, dim"),
+        NO_KEEPDIMS_OF_ALL.citing("oneflow.median, signature"),
+        Convention(
+            "Of two middle values it takes the lower.", lower_median, source="oneflow.median, Note"
+        ),
         method="x.median() if axis is None else x.median(axis, keepdims)[0]",
     ),
 }

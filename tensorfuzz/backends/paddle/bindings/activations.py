@@ -29,7 +29,12 @@ BINDINGS = {
     "celu": _layer("celu", "CELU", "alpha"),
     "selu": _layer("selu", "SELU"),
     "log_sigmoid": _layer("log_sigmoid", "LogSigmoid"),
-    "softplus": _layer("softplus", "Softplus", "beta, threshold or 20.0", SOFTPLUS_THRESHOLD),
+    "softplus": _layer(
+        "softplus",
+        "Softplus",
+        "beta, threshold or 20.0",
+        SOFTPLUS_THRESHOLD.citing("paddle.nn.Softplus, threshold"),
+    ),
     "softsign": _layer("softsign", "Softsign"),
     "silu": bind("F.silu(x)", module="nn.Silu()(x)", inplace="F.silu(x, inplace=True)"),
     "mish": _layer("mish", "Mish"),

@@ -1,4 +1,4 @@
-from tensorfuzz.backends.elementwise_notes import FLOOR_OF_QUOTIENT, INTEGER_POWER_IN_FLOATS
+from tensorfuzz.backends.elementwise_notes import floor_of_quotient
 from tensorfuzz.backends.paddle.bindings.elementwise_forms import native
 
 BINDINGS = {
@@ -14,9 +14,13 @@ BINDINGS = {
     "subtract_scaled": native("subtract", "y, alpha=alpha", has_out=True),
     "multiply": native("multiply", "y", has_out=True, operator="x * y"),
     "divide": native("divide", "y", has_out=True, operator="x / y"),
-    "pow": native("pow", "y", INTEGER_POWER_IN_FLOATS, has_out=True, operator="x ** y"),
+    "pow": native("pow", "y", has_out=True, operator="x ** y"),
     "floor_divide": native(
-        "floor_divide", "y", *FLOOR_OF_QUOTIENT, has_out=True, operator="x // y"
+        "floor_divide",
+        "y",
+        *floor_of_quotient("paddle.floor_divide, the equation"),
+        has_out=True,
+        operator="x // y",
     ),
     "trunc_divide": native("divide", "y, rounding_mode='trunc'", has_out=True),
     "remainder": native("remainder", "y", has_out=True, operator="x % y"),

@@ -1,9 +1,15 @@
+import numpy as np
+
 from tensorfuzz.backends.binding import Lacks
-from tensorfuzz.backends.elementwise_notes import COMPARISONS, CROSSED_BOUNDS, TENSOR_BOUNDS
+from tensorfuzz.backends.elementwise_notes import COMPARISONS
 from tensorfuzz.backends.paddle.bindings.elementwise_forms import native
 
 _NAMES = {"less": "less_than", "greater": "greater_than"}
-_SAME_SHAPE = Lacks("broadcasting", lambda a: a.x.shape != a.y.shape)
+_SCALAR_BOUNDS = Lacks(
+    "bounds with dims",
+    lambda a: np.ndim(a.low) or np.ndim(a.high),
+    source="paddle.clip, min and max",
+)
 
 BINDINGS = {
     **{
@@ -16,6 +22,6 @@ BINDINGS = {
     },
     **{name: native(name, "y", has_out=True, inplace=None) for name in ("maximum", "minimum")},
     **{name: native(name, "y", inplace=None) for name in ("fmax", "fmin", "heaviside")},
-    "isclose": native("isclose", "y, rtol, atol, equal_nan", _SAME_SHAPE, inplace=None),
-    "clip": native("clip", "low, high", TENSOR_BOUNDS, CROSSED_BOUNDS, has_out=True),
+    "isclose": native("isclose", "y, rtol, atol, equal_nan", inplace=None),
+    "clip": native("clip", "low, high", _SCALAR_BOUNDS, has_out=True),
 }

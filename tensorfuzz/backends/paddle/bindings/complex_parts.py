@@ -3,7 +3,9 @@ from tensorfuzz.backends.paddle.bindings.elementwise_forms import native
 
 BINDINGS = {
     **{name: native(name, inplace=None) for name in ("real", "imag", "conj")},
-    "angle": native("angle", "", ANGLE_OF_NEGATIVE_ZERO, inplace=None),
+    "angle": native(
+        "angle", "", ANGLE_OF_NEGATIVE_ZERO.citing("paddle.angle, description"), inplace=None
+    ),
     "complex": native("complex", "y", has_out=True, method=None, inplace=None),
     "polar": native("polar", "y", has_out=True, inplace=None),
 }

@@ -1,5 +1,5 @@
 from tensorfuzz.backends.axis_bindings import NO_OFFSET, NO_OPEN_END, WINDOWS
-from tensorfuzz.backends.binding import Binding, Convention, Lacks, Note, bind
+from tensorfuzz.backends.binding import Binding, Convention, Note, bind
 
 
 def _new(name: str, arguments: str, *notes: Note, out: bool = False) -> Binding:
@@ -12,6 +12,7 @@ _FLOAT_BY_DEFAULT = Convention(
     returns=lambda a: (
         a.dtype or {bool: "bool", complex: "complex128"}.get(type(a.value), "float32")
     ),
+    source="paddle.full, dtype",
 )
 
 BINDINGS = {
@@ -20,14 +21,14 @@ BINDINGS = {
     "full": _new("full", "shape, value", _FLOAT_BY_DEFAULT, out=True),
     "full_like": _new("full_like", "x, value"),
     "asarray": _new("to_tensor", "data"),
-    "eye": _new("eye", "n, m", NO_OFFSET, out=True),
+    "eye": _new("eye", "n, m", NO_OFFSET.citing("paddle.eye, signature"), out=True),
     "tril_indices": bind("paddle.tril_indices(n, m, k)"),
     "triu_indices": bind("paddle.triu_indices(n, m, k)"),
     "arange": _new("arange", "start, stop, step", out=True),
-    "linspace": _new("linspace", "start, stop, num", NO_OPEN_END, out=True),
-    "logspace": _new(
-        "logspace", "start, stop, num, base", Lacks("no points at all", lambda a: a.num == 0)
+    "linspace": _new(
+        "linspace", "start, stop, num", NO_OPEN_END.citing("paddle.linspace, signature"), out=True
     ),
+    "logspace": _new("logspace", "start, stop, num, base"),
     **{
         name: bind(f'paddle.{window}(length, periodic, dtype=dtype or "float32")')
         for name, window in WINDOWS.items()

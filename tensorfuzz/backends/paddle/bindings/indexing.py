@@ -19,12 +19,20 @@ BINDINGS = {
         f"assigned(x.clone(), {TENSOR_KEY}, values)", inplace=f"x[{TENSOR_KEY}] = values"
     ),
     "narrow": call("narrow", "axis, start, length"),
-    "take": call("index_select", "indices, axis", VECTOR_OF_INDICES, out=True),
+    "take": call(
+        "index_select",
+        "indices, axis",
+        VECTOR_OF_INDICES.citing("paddle.index_select, index"),
+        out=True,
+    ),
     "take_along_axis": call("take_along_axis", "indices, axis", out=True),
     "gather_nd": call("gather_nd", "indices"),
     "masked_select": call("masked_select", "mask", out=True, operator="x[mask]"),
     "compress": bind(f"x[{BEFORE_AXIS} + (mask,)]"),
     "one_hot": bind(
-        "F.one_hot(indices, num_classes)", returning("The result is float32.", "float32")
+        "F.one_hot(indices, num_classes)",
+        returning(
+            "The result is float32.", "float32", source="paddle.nn.functional.one_hot, Returns"
+        ),
     ),
 }

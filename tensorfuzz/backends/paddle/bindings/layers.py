@@ -1,4 +1,4 @@
-from tensorfuzz.backends.binding import bind
+from tensorfuzz.backends.binding import Lacks, bind
 from tensorfuzz.backends.paddle.bindings.normalization import BINDINGS as FUNCTIONS
 from tensorfuzz.backends.stateful_bindings import (
     BATCH_NORM,
@@ -13,8 +13,15 @@ from tensorfuzz.backends.stateful_bindings import (
 BINDINGS = {
     "linear_layer": LINEAR,
     "conv_layer": CONV,
-    "layer_norm_layer": LAYER_NORM.noting(*FUNCTIONS["layer_norm"].notes),
-    "batch_norm_layer": BATCH_NORM.noting(BIASED_STATISTICS),
+    "layer_norm_layer": LAYER_NORM.noting(
+        *FUNCTIONS["layer_norm"].notes,
+        Lacks(
+            "its input needs two dims", lambda a: a.x.ndim < 2, source="paddle.nn.LayerNorm, Shape"
+        ),
+    ),
+    "batch_norm_layer": BATCH_NORM.noting(
+        BIASED_STATISTICS.citing("paddle.nn.BatchNorm1D, the formula of moving_variance")
+    ),
     "embedding_layer": EMBEDDING.noting(*FUNCTIONS["embedding"].notes),
     "dropout": bind("run_dropout(p, x, upstream, training, seed)"),
     "rnn": recurrent("nn.SimpleRNN", options="activation=nonlinearity"),

@@ -1,3 +1,7 @@
 from tensorfuzz.backends.stateful_bindings import BIASED_STATISTICS, life_cycle
 
-BINDINGS = {"life_cycle": life_cycle(BIASED_STATISTICS)}
+BINDINGS = {
+    "life_cycle": life_cycle(
+        BIASED_STATISTICS.citing("paddle.nn.BatchNorm1D, the formula of moving_variance")
+    )
+}

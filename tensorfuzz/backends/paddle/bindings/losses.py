@@ -2,15 +2,8 @@ from typing import Any
 
 import numpy as np
 
-from tensorfuzz.backends.binding import Convention, Lacks, NoGradient, Undefined
-from tensorfuzz.backends.layer_notes import ONE_FLOOR, float32_attributes, layer, loss
-
-_FIXED_LABELS = NoGradient("labels are constants", ("target",))
-
-
-def _as_soft_labels(cross_entropy: Any, **args: Any) -> Any:
-    losses = cross_entropy(**args)
-    return losses[..., None] if args["label_smoothing"] and args["reduction"] == "none" else losses
+from tensorfuzz.backends.binding import Convention, Undefined
+from tensorfuzz.backends.layer_notes import float32_attributes, layer, loss
 
 
 def _weighing_samples(
@@ -32,10 +25,6 @@ def _has_no_weight(a: Any) -> bool:
     return not (np.moveaxis(a.target + a.label_smoothing, 1, -1) * a.weight).any()
 
 
-def _smooths_unevenly(a: Any) -> bool:
-    return bool(a.label_smoothing and (a.weight is not None or (a.target == a.ignore_index).any()))
-
-
 BINDINGS = {
     "mse_loss": loss("mse_loss", "MSELoss"),
     "l1_loss": loss("l1_loss", "L1Loss"),
@@ -45,11 +34,11 @@ BINDINGS = {
     "smooth_l1_loss": loss("smooth_l1_loss", "SmoothL1Loss", "delta=beta", "is_huber=False").noting(
         float32_attributes("beta")
     ),
-    "binary_cross_entropy": loss("binary_cross_entropy", "BCELoss", "weight").noting(_FIXED_LABELS),
+    "binary_cross_entropy": loss("binary_cross_entropy", "BCELoss", "weight"),
     "binary_cross_entropy_with_logits": loss(
         "binary_cross_entropy_with_logits", "BCEWithLogitsLoss", "weight", "pos_weight"
-    ).noting(_FIXED_LABELS),
-    "kl_div": loss("kl_div", "KLDivLoss", "log_target").noting(_FIXED_LABELS),
+    ),
+    "kl_div": loss("kl_div", "KLDivLoss", "log_target"),
     "poisson_nll_loss": loss("poisson_nll_loss", "PoissonNLLLoss", "full"),
     "soft_margin_loss": loss("soft_margin_loss", "SoftMarginLoss"),
     "margin_ranking_loss": loss(
@@ -67,11 +56,6 @@ BINDINGS = {
         "CrossEntropyLoss",
         *("weight", "ignore_index", "label_smoothing"),
         tensors="x.moveaxis(1, -1), target",
-    ).noting(
-        Convention("smoothed labels are soft, and keep the dim of the classes", _as_soft_labels),
-        Lacks(
-            "soft labels have no `ignore_index`, and weigh samples, not classes", _smooths_unevenly
-        ),
     ),
     "soft_cross_entropy": loss(
         "cross_entropy",
@@ -79,12 +63,19 @@ BINDINGS = {
         *("weight", "label_smoothing", "soft_label=True"),
         tensors="x.moveaxis(1, -1), target.moveaxis(1, -1)",
     ).noting(
-        _FIXED_LABELS,
-        Convention("soft labels weigh samples, and keep the dim of the classes", _weighing_samples),
-        Undefined("a mean over no weight at all", _has_no_weight),
+        Convention(
+            "soft labels weigh samples, and keep the dim of the classes",
+            _weighing_samples,
+            source="paddle.nn.functional.cross_entropy, steps 1.2 and 2.3.2, and Returns",
+        ),
+        Undefined(
+            "a mean over no weight at all",
+            _has_no_weight,
+            source="paddle.nn.functional.cross_entropy, step 2.3.2",
+        ),
     ),
     "cosine_similarity": layer("cosine_similarity", "CosineSimilarity", "axis, eps", "x, y").noting(
-        ONE_FLOOR, float32_attributes("eps")
+        float32_attributes("eps")
     ),
     "pairwise_distance": layer(
         "pairwise_distance", "PairwiseDistance", "p, eps, keepdims", "x, y"

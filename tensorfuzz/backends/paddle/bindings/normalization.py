@@ -3,7 +3,7 @@ from typing import Any
 
 import numpy as np
 
-from tensorfuzz.backends.binding import Convention, Lacks, bind
+from tensorfuzz.backends.binding import Convention, bind
 from tensorfuzz.backends.layer_notes import float32_attributes, layer
 
 _EPS = float32_attributes("eps")
@@ -29,10 +29,7 @@ BINDINGS = {
     "glu": layer("glu", "GLU", "axis"),
     "prelu": bind("F.prelu(x, weight)"),
     "layer_norm": bind(
-        "F.layer_norm(x, x.shape[-dims:], flattened(weight), flattened(bias), eps)",
-        _EPS,
-        Lacks("it needs a batch dim", lambda a: a.x.ndim == a.dims),
-        Lacks("`eps` is at most 0.001", lambda a: a.eps > 0.001),
+        "F.layer_norm(x, x.shape[-dims:], flattened(weight), flattened(bias), eps)", _EPS
     ),
     "group_norm": bind(
         "F.group_norm(x, groups, epsilon=eps, weight=weight, bias=bias,"
@@ -51,7 +48,11 @@ BINDINGS = {
     ).noting(float32_attributes("alpha")),
     "embedding": bind(
         "F.embedding(indices, weight, padding_idx)",
-        Convention("the padding row reads as zeros", _zero_padding),
+        Convention(
+            "the padding row reads as zeros",
+            _zero_padding,
+            source="paddle.nn.functional.embedding, padding_idx",
+        ),
     ),
     "scaled_dot_product_attention": bind(
         f"F.scaled_dot_product_attention({_HEADS_LAST}, mask, is_causal=is_causal, scale=scale)"

@@ -13,7 +13,11 @@ BINDINGS = {
     "rmsprop": optimizer(
         "paddle.optimizer.RMSProp",
         "rho=alpha, epsilon=eps, momentum=momentum, centered=centered",
-        follows("Its documented rule adds eps under the root.", eps_under_root=True),
+        follows(
+            "Its documented rule adds eps under the root.",
+            eps_under_root=True,
+            source="paddle.optimizer.RMSProp, the equations",
+        ),
     ),
     "adagrad": optimizer(
         "paddle.optimizer.Adagrad",

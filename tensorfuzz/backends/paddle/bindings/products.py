@@ -1,8 +1,4 @@
-from typing import Any
-
-import numpy as np
-
-from tensorfuzz.backends.binding import Binding, Convention, Lacks, Undefined, bind
+from tensorfuzz.backends.binding import Binding, Convention, bind
 from tensorfuzz.backends.layer_notes import NO_BROADCASTING, float32_attributes
 
 
@@ -14,10 +10,6 @@ def _product(name: str, **forms: str) -> Binding:
     return _method(name, out=f"paddle.{name}(x, y, out=out)", **forms)
 
 
-def _products_overflow(a: Any) -> Any:
-    return a.x.dtype == np.int32 and a.x * a.y != a.x.astype(np.int64) * a.y
-
-
 BINDINGS = {
     "matmul": _product("matmul", operator="x @ y"),
     **{name: _product(name) for name in ("dot", "bmm", "outer")},
@@ -27,7 +19,6 @@ BINDINGS = {
         name: bind(
             f"paddle.{name}(bias, x, y, beta, alpha)",
             float32_attributes("alpha", "beta"),
-            Lacks("the bias may lack at most one dim", lambda a: a.bias.ndim < a.x.ndim - 1),
             method=f"bias.{name}(x, y, beta, alpha)",
             inplace=f"bias.{name}_(x, y, beta, alpha)",
         )
@@ -36,16 +27,16 @@ BINDINGS = {
     "linear": bind("F.linear(x, weight.T, bias)"),
     "bilinear": bind("F.bilinear(x, y, weight, None if bias is None else bias[None])"),
     "tensordot": _method("tensordot", "y, axes"),
-    "vecdot": bind(
-        "paddle.vecdot(x, y, axis)",
-        Convention("it sums as paddle.sum", returns="total"),
-        Undefined("products wrap before their sum is widened", _products_overflow),
+    "vecdot": bind("paddle.vecdot(x, y, axis)"),
+    "cross": _method("cross", "y, axis").noting(
+        NO_BROADCASTING.citing("paddle.cross, description")
     ),
-    "cross": _method("cross", "y, axis").noting(NO_BROADCASTING),
     "einsum": bind("paddle.einsum(equation, *xs)"),
     "matrix_transpose": bind("paddle.matrix_transpose(x)", method="x.mT"),
     "diagonal": _method("diagonal", "offset, axis1, axis2"),
     "trace": _method("trace", "offset, axis1, axis2").noting(
-        Convention("the result has the input's dtype", returns="same")
+        Convention(
+            "the result has the input's dtype", returns="same", source="paddle.trace, Returns"
+        )
     ),
 }

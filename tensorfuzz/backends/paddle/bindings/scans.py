@@ -4,17 +4,25 @@ from tensorfuzz.backends.binding import Convention
 call = Calls("paddle")
 _TOTAL = "axis, dtype=dtype_of(dtype)"
 _WIDENS = Convention(
-    "Integers are summed as int64.",
-    returns=lambda a: (a.dtype or ("int64" if a.x.dtype.kind in "iu" else "same"),),
+    "Signed integers are summed as int64.",
+    returns=lambda a: (a.dtype or ("int64" if a.x.dtype.kind == "i" else "same"),),
+    source="paddle.cumsum, dtype",
 )
 
 BINDINGS = {
-    "cumulative_sum": call("cumsum", _TOTAL, NO_INITIAL, _WIDENS, inplace=True, out=True),
+    "cumulative_sum": call(
+        "cumsum",
+        _TOTAL,
+        NO_INITIAL.citing("paddle.cumsum, signature"),
+        _WIDENS,
+        inplace=True,
+        out=True,
+    ),
     "cumulative_prod": call(
         "cumprod",
         _TOTAL,
-        NO_INITIAL,
-        returning("The result has the input's dtype.", "same"),
+        NO_INITIAL.citing("paddle.cumprod, signature"),
+        returning("The result has the input's dtype.", "same", source="paddle.cumprod, dtype"),
         inplace=True,
         out=True,
     ),

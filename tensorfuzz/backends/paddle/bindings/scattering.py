@@ -6,7 +6,12 @@ call = Calls("paddle")
 BINDINGS = {
     "index_add": call("index_add", "indices, axis, values, alpha=alpha", inplace=True, out=True),
     "index_fill": call("index_fill", "indices, axis, value", inplace=True),
-    "put_along_axis": call("put_along_axis", "indices, values, axis", FULL_INDICES, inplace=True),
+    "put_along_axis": call(
+        "put_along_axis",
+        "indices, values, axis",
+        FULL_INDICES.citing("paddle.put_along_axis, indices"),
+        inplace=True,
+    ),
     "scatter_add": call("scatter_add", "axis, indices, values", inplace=True),
     "scatter_reduce": call(
         "scatter_reduce", "axis, indices, values, reduce, include_self=include_self"

@@ -1,7 +1,8 @@
 from tensorfuzz.backends.axis_bindings import Calls
-from tensorfuzz.backends.binding import Lacks, bind
+from tensorfuzz.backends.binding import bind
 
 call = Calls("paddle")
+_ALL = "return_index=True, return_inverse=True, return_counts=True"
 
 BINDINGS = {
     "sort": call("sort", "axis, descending, stable"),
@@ -13,13 +14,14 @@ BINDINGS = {
     "argwhere": call("argwhere"),
     "unique_values": call("unique"),
     "unique_counts": call("unique", "return_counts=True"),
-    **{
-        name: call("unique", flags, Lacks("an inverse that is not flat", lambda a: a.x.ndim != 1))
-        for name, flags in {
-            "unique_inverse": "return_inverse=True",
-            "unique_all": "return_index=True, return_inverse=True, return_counts=True",
-        }.items()
-    },
+    "unique_inverse": bind(
+        "shaped_inverse(x, *paddle.unique(x, return_inverse=True))",
+        method="shaped_inverse(x, *x.unique(return_inverse=True))",
+    ),
+    "unique_all": bind(
+        f"shaped_inverse(x, *paddle.unique(x, {_ALL}), place=2)",
+        method=f"shaped_inverse(x, *x.unique({_ALL}), place=2)",
+    ),
     "unique_consecutive": call("unique_consecutive", "return_inverse=True, return_counts=True"),
     "isin": call("isin", "y, invert=invert"),
     "bincount": bind(

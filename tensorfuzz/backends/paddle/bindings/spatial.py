@@ -1,18 +1,9 @@
 from dataclasses import replace
-from typing import Any
 
-from tensorfuzz.backends.binding import Binding, Lacks, Undefined, bind
+from tensorfuzz.backends.binding import Binding, Lacks, bind
 from tensorfuzz.backends.layer_notes import lacks, layer
 
 _X = "to_format(x, data_format)"
-
-
-def _has_empty_window(a: Any) -> bool:
-    dims = zip(a.x.shape[2:], a.kernel_size, a.stride, a.padding)
-    return a.ceil_mode and any(-((k - n - 2 * p) // s) * s >= n + p for n, k, s, p in dims)
-
-
-_EMPTY_WINDOW = Undefined("ceil_mode keeps a last window that misses the input", _has_empty_window)
 
 
 def _in_dims(n: int) -> dict[str, Binding]:
@@ -40,11 +31,11 @@ def _in_dims(n: int) -> dict[str, Binding]:
             f"conv{n}d_transpose", "list(padding), output_padding, groups=groups, dilation=dilation"
         ),
         f"max_pool{n}d": pool(f"max_pool{n}d", f"MaxPool{n}D", window).noting(
-            lacks("dilation", 1), _EMPTY_WINDOW
+            lacks("dilation", 1, source=f"paddle.nn.functional.max_pool{n}d, signature")
         ),
         f"avg_pool{n}d": pool(
             f"avg_pool{n}d", f"AvgPool{n}D", f"{window}, exclusive=not count_include_pad"
-        ).noting(_EMPTY_WINDOW),
+        ),
         f"adaptive_avg_pool{n}d": pool(f"adaptive_avg_pool{n}d", f"AdaptiveAvgPool{n}D", size),
         f"adaptive_max_pool{n}d": layer(f"adaptive_max_pool{n}d", f"AdaptiveMaxPool{n}D", size),
     }
@@ -59,8 +50,16 @@ BINDINGS = {
     "interpolate": layer(
         "interpolate", "Upsample", "size, scale_factor, mode, bool(align_corners)"
     ).noting(
-        Lacks("no nearest-exact mode", lambda a: a.mode == "nearest-exact"),
-        Lacks("no nearest mode in one dim", lambda a: a.mode == "nearest" and a.x.ndim == 3),
+        Lacks(
+            "no nearest-exact mode",
+            lambda a: a.mode == "nearest-exact",
+            source="paddle.nn.functional.interpolate, mode",
+        ),
+        Lacks(
+            "no nearest mode in one dim",
+            lambda a: a.mode == "nearest" and a.x.ndim == 3,
+            source="paddle.nn.functional.interpolate, the description of nearest",
+        ),
     ),
     "pixel_shuffle": layer("pixel_shuffle", "PixelShuffle", "factor"),
     "pixel_unshuffle": layer("pixel_unshuffle", "PixelUnshuffle", "factor"),

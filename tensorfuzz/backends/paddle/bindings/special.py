@@ -1,7 +1,4 @@
-from tensorfuzz.backends.binding import NoGradient
 from tensorfuzz.backends.paddle.bindings.elementwise_forms import native
-
-_ONLY_Y = NoGradient("its backward op has no output for the first argument", ("x",))
 
 BINDINGS = {
     "erf": native("erf", inplace="paddle.erf_(x)"),
@@ -9,6 +6,6 @@ BINDINGS = {
     **{name: native(name, inplace=None) for name in ("i0e", "i1", "i1e")},
     "polygamma": native("polygamma", "n"),
     "multigammaln": native("multigammaln", "p"),
-    **{name: native(name, "y", _ONLY_Y) for name in ("gammainc", "gammaincc")},
+    **{name: native(name, "y") for name in ("gammainc", "gammaincc")},
     "logit": native("logit", "eps"),
 }

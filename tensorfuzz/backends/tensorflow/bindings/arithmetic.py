@@ -1,5 +1,5 @@
 from tensorfuzz.backends.binding import bind
-from tensorfuzz.backends.elementwise_notes import FLOOR_OF_QUOTIENT
+from tensorfuzz.backends.elementwise_notes import floor_of_quotient
 from tensorfuzz.backends.tensorflow.bindings.elementwise_forms import NUMPY, each
 
 BINDINGS = {
@@ -12,7 +12,11 @@ BINDINGS = {
     "multiply": bind("tf.multiply(x, y)", operator="x * y"),
     "divide": bind("tf.divide(x, y)", operator="x / y"),
     "pow": bind("tf.pow(x, y)", operator="x ** y"),
-    "floor_divide": bind("tf.math.floordiv(x, y)", *FLOOR_OF_QUOTIENT, operator="x // y"),
+    "floor_divide": bind(
+        "tf.math.floordiv(x, y)",
+        *floor_of_quotient("tf.math.floordiv, description"),
+        operator="x // y",
+    ),
     "trunc_divide": bind("tf.truncatediv(x, y)"),
     "remainder": bind("tf.math.floormod(x, y)", operator="x % y"),
     "fmod": bind("tf.truncatemod(x, y)"),

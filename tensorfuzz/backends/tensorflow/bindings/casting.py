@@ -11,6 +11,10 @@ def _from_the_real_part(astype: Any, x: Any, dtype: str) -> Any:
 BINDINGS = {
     "astype": bind(
         "tf.cast(x, dtype_of(dtype))",
-        Convention("A cast from complex takes the real part.", _from_the_real_part),
+        Convention(
+            "A cast from complex takes the real part.",
+            _from_the_real_part,
+            source="tf.cast, description",
+        ),
     )
 }

@@ -1,20 +1,8 @@
-from typing import Any
-
-import numpy as np
-
 from tensorfuzz.backends.axis_bindings import NO_OFFSET, NO_OPEN_END, returning
-from tensorfuzz.backends.binding import Lacks, bind
-from tensorfuzz_strategies.numerics import HALF, cast, widen
+from tensorfuzz.backends.binding import bind
 
 _FLOAT = 'dtype_of(dtype or "float32")'
 
-
-def _loses_digits(a: Any) -> bool:
-    ends = np.array([a.start, a.stop, a.step])
-    return a.dtype in HALF and bool((widen(cast(ends, a.dtype)) != ends).any())
-
-
-_ROUNDED_ENDS = Lacks("ends and steps that the dtype cannot hold", _loses_digits)
 
 BINDINGS = {
     "zeros": bind("tf.zeros(shape) if dtype is None else tf.zeros(shape, dtype_of(dtype))"),
@@ -27,13 +15,21 @@ BINDINGS = {
     "full_like": bind("tf.experimental.numpy.full_like(x, value, dtype_of(dtype))"),
     "asarray": bind("tf.constant(data, dtype_of(dtype))"),
     "eye": bind(
-        "tf.eye(n, m) if dtype is None else tf.eye(n, m, dtype=dtype_of(dtype))", NO_OFFSET
+        "tf.eye(n, m) if dtype is None else tf.eye(n, m, dtype=dtype_of(dtype))",
+        NO_OFFSET.citing("tf.eye, signature"),
     ),
-    "arange": bind("tf.range(start, stop, step, dtype_of(dtype))", _ROUNDED_ENDS),
-    "linspace": bind("tf.linspace(*tf.constant([start, stop], dtype_of(dtype)), num)", NO_OPEN_END),
+    "arange": bind("tf.range(start, stop, step, dtype_of(dtype))"),
+    "linspace": bind(
+        "tf.linspace(*tf.constant([start, stop], dtype_of(dtype)), num)",
+        NO_OPEN_END.citing("tf.linspace, signature"),
+    ),
     "logspace": bind(
         "tf.experimental.numpy.logspace(start, stop, num, base=base, dtype=dtype_of(dtype))",
-        returning("The default is NumPy's.", "float64"),
+        returning(
+            "The default is NumPy's.",
+            "float64",
+            source="tf.experimental.numpy.logspace, which follows numpy.logspace, dtype",
+        ),
     ),
     "hanning": bind(f"tf.signal.hann_window(length, periodic, {_FLOAT})"),
     "hamming": bind(f"tf.signal.hamming_window(length, periodic, {_FLOAT})"),

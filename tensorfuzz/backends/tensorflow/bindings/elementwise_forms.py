@@ -9,6 +9,7 @@ _NO_BFLOAT16 = Lacks(
     lambda a: any(
         is_tensor(value) and value.dtype.name == "bfloat16" for value in vars(a).values()
     ),
+    source="tf.experimental.numpy, Types",
 )
 
 

@@ -1,15 +1,20 @@
+from typing import Any
+
 from tensorfuzz.backends.binding import Binding, Lacks, bind
 from tensorfuzz.backends.layer_notes import lacks
 
-_UNREDUCED = lacks("reduction", "none")
 _REDUCTION = "{'none': 'none', 'sum': 'weighted_sum', 'mean': 'weighted_mean'}[reduction]"
 
 
 def _v1(name: str, options: str = "") -> Binding:
-    return bind(
-        f"tf.compat.v1.losses.{name}(target, x, {options}reduction={_REDUCTION})",
-        Lacks("it always computes in float32", lambda a: a.x.dtype != "float32"),
-    )
+    return bind(f"tf.compat.v1.losses.{name}(target, x, {options}reduction={_REDUCTION})")
+
+
+def _without(function: str, **usual: Any) -> list[Lacks]:
+    """Notes for a function of `tf.nn` that has no reduction, and none of these arguments."""
+    absent = {"reduction": "none", **usual}
+    source = f"tf.nn.{function}, signature"
+    return [lacks(name, value, source=source) for name, value in absent.items()]
 
 
 BINDINGS = {
@@ -19,21 +24,22 @@ BINDINGS = {
     "binary_cross_entropy_with_logits": bind(
         "tf.nn.sigmoid_cross_entropy_with_logits(target, x) if pos_weight is None"
         " else tf.nn.weighted_cross_entropy_with_logits(target, x, pos_weight)",
-        _UNREDUCED,
-        lacks("weight"),
+        *_without("sigmoid_cross_entropy_with_logits", weight=None),
     ),
-    "poisson_nll_loss": bind("tf.nn.log_poisson_loss(target, x, full)", _UNREDUCED),
+    "poisson_nll_loss": bind(
+        "tf.nn.log_poisson_loss(target, x, full)", *_without("log_poisson_loss")
+    ),
     "cross_entropy": bind(
         "tf.nn.sparse_softmax_cross_entropy_with_logits(target, channels_last(x))",
-        _UNREDUCED,
-        lacks("weight"),
-        lacks("label_smoothing", 0.0),
-        Lacks("no `ignore_index`", lambda a: a.target == a.ignore_index),
+        *_without("sparse_softmax_cross_entropy_with_logits", weight=None, label_smoothing=0.0),
+        Lacks(
+            "no `ignore_index`",
+            lambda a: a.target == a.ignore_index,
+            source="tf.nn.sparse_softmax_cross_entropy_with_logits, signature",
+        ),
     ),
     "soft_cross_entropy": bind(
         "tf.nn.softmax_cross_entropy_with_logits(target, x, axis=1)",
-        _UNREDUCED,
-        lacks("weight"),
-        lacks("label_smoothing", 0.0),
+        *_without("softmax_cross_entropy_with_logits", weight=None, label_smoothing=0.0),
     ),
 }

@@ -11,7 +11,11 @@ BINDINGS = {
     },
     "reshape": bind(
         "tf.reshape(x, shape)",
-        Accepts("The size is inferred from the sides other than 0.", UNKNOWN_BESIDE_ZERO),
+        Accepts(
+            "The size is inferred from the sides other than 0.",
+            UNKNOWN_BESIDE_ZERO,
+            source="tf.reshape, the special value -1",
+        ),
     ),
     "permute_dims": bind("tf.transpose(x, axes)"),
     "expand_dims": bind("tf.expand_dims(x, axis)"),
@@ -29,8 +33,8 @@ BINDINGS = {
     "broadcast_to": bind("tf.broadcast_to(x, shape)"),
     "pad": bind(
         "tf.pad(x, pad_width, mode, 0 if value is None else value)",
-        NO_CROPPING,
-        Lacks("this mode", lambda a: a.mode in ("edge", "wrap")),
+        NO_CROPPING.citing("tf.pad, description"),
+        Lacks("this mode", lambda a: a.mode in ("edge", "wrap"), source="tf.pad, mode"),
     ),
     "diag_embed": bind("tf.linalg.diag(x, k=k, padding_value=tf.zeros((), x.dtype))"),
 }

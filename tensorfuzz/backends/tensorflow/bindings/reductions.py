@@ -13,8 +13,8 @@ def _as_in_numpy(name: str, more: str = "") -> Binding:
 
 
 BINDINGS = {
-    "sum": _reduce("sum", NO_DTYPE),
-    "prod": _reduce("prod", NO_DTYPE),
+    "sum": _reduce("sum", NO_DTYPE.citing("tf.math.reduce_sum, signature")),
+    "prod": _reduce("prod", NO_DTYPE.citing("tf.math.reduce_prod, signature")),
     **{name: _reduce(name) for name in ("mean", "logsumexp", "max", "min")},
     **{
         name: bind(
@@ -23,10 +23,11 @@ BINDINGS = {
         )
         for name in ("all", "any")
     },
-    "var": _reduce("variance", _BIASED),
-    "std": _reduce("std", _BIASED),
+    "var": _reduce("variance", _BIASED.citing("tf.math.reduce_variance, signature")),
+    "std": _reduce("std", _BIASED.citing("tf.math.reduce_std, signature")),
     "var_mean": bind(
-        f"tf.nn.moments(x, {ALL_AXES} if axis is None else axis, keepdims=keepdims)[::-1]", _BIASED
+        f"tf.nn.moments(x, {ALL_AXES} if axis is None else axis, keepdims=keepdims)[::-1]",
+        _BIASED.citing("tf.nn.moments, signature"),
     ),
     "nansum": _as_in_numpy("nansum", ", dtype=dtype_of(dtype)"),
     "nanprod": _as_in_numpy("nanprod", ", dtype=dtype_of(dtype)"),
@@ -36,7 +37,7 @@ BINDINGS = {
     **{
         name: bind(
             f"tf.{name}(tf.reshape(x, [-1])) if axis is None else tf.{name}(x, axis)",
-            Lacks("keepdims", lambda a: a.keepdims),
+            Lacks("keepdims", lambda a: a.keepdims, source=f"tf.math.{name}, signature"),
         )
         for name in ("argmax", "argmin")
     },

@@ -1,4 +1,4 @@
-from tensorfuzz.backends.binding import NoGradient, bind
+from tensorfuzz.backends.binding import bind
 from tensorfuzz.backends.tensorflow.bindings.elementwise_forms import NUMPY, each
 
 BINDINGS = {
@@ -8,7 +8,7 @@ BINDINGS = {
     "polygamma": bind("tf.math.polygamma(tf.constant(n, x.dtype), x)"),
     "gammainc": bind("tf.math.igamma(x, y)"),
     "gammaincc": bind("tf.math.igammac(x, y)"),
-    "zeta": bind("tf.math.zeta(x, y)", NoGradient("the tape gives None for the exponent", ("x",))),
+    "zeta": bind("tf.math.zeta(x, y)"),
     **each("tf.math", "x, y", "xlogy", "xlog1py"),
     **each(NUMPY, "x", "sinc"),
 }

@@ -28,7 +28,12 @@ BINDINGS = {
     "celu": _layer("celu", "CELU", "alpha", inplace=True),
     "selu": _layer("selu", "SELU", inplace=True),
     "log_sigmoid": _layer("logsigmoid", "LogSigmoid"),
-    "softplus": _layer("softplus", "Softplus", "beta, threshold or 20.0", SOFTPLUS_THRESHOLD),
+    "softplus": _layer(
+        "softplus",
+        "Softplus",
+        "beta, threshold or 20.0",
+        SOFTPLUS_THRESHOLD.citing("torch.nn.functional.softplus, description"),
+    ),
     "softsign": _layer("softsign", "Softsign"),
     "silu": _layer("silu", "SiLU", inplace=True),
     "mish": _layer("mish", "Mish", inplace=True),

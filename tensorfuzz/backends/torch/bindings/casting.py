@@ -12,13 +12,17 @@ def _is_complex32(a: Any) -> bool:
     )
 
 
-_COMPLEX32 = Lacks("a complex32 result, which NumPy cannot hold", _is_complex32)
+_COMPLEX32 = Lacks(
+    "a complex32 result, which NumPy cannot hold",
+    _is_complex32,
+    source="PyTorch documentation, Tensor Attributes, torch.dtype",
+)
 
 BINDINGS = {
     "astype": bind("x.to(dtype_of(dtype))", out="out.copy_(x)"),
     "type_promotion": bind(
         'torch.add(x, y) if operation == "add" else torch.multiply(x, y)',
-        ZERO_DIM_YIELDS,
+        ZERO_DIM_YIELDS.citing("PyTorch documentation, Tensor Attributes, torch.dtype"),
         _COMPLEX32,
         method='x.add(y) if operation == "add" else x.multiply(y)',
         operator='x + y if operation == "add" else x * y',

@@ -1,4 +1,4 @@
-from tensorfuzz.backends.binding import NoGradient, bind
+from tensorfuzz.backends.binding import bind
 from tensorfuzz.backends.torch.bindings.elementwise_forms import native
 
 BINDINGS = {
@@ -15,6 +15,6 @@ BINDINGS = {
     **{name: native(name, inplace=None) for name in ("isposinf", "isneginf")},
     **{name: native(name, "y", inplace=None) for name in ("maximum", "minimum", "fmax", "fmin")},
     "isclose": native("isclose", "y, rtol, atol, equal_nan", inplace=None, out=None),
-    "heaviside": native("heaviside", "y", NoGradient("autograd has no formula for it")),
+    "heaviside": native("heaviside", "y"),
     "clip": native("clamp", "low, high"),
 }

@@ -16,11 +16,13 @@ BINDINGS = {
     "full": _new("full", "shape, value"),
     "full_like": bind("torch.full_like(x, value, dtype=dtype_of(dtype))"),
     "asarray": bind("torch.asarray(data, dtype=dtype_of(dtype))"),
-    "eye": _new("eye", "n, m", NO_OFFSET),
+    "eye": _new("eye", "n, m", NO_OFFSET.citing("torch.eye, signature")),
     "tril_indices": bind("torch.tril_indices(n, m, k)"),
     "triu_indices": bind("torch.triu_indices(n, m, k)"),
     "arange": _new("arange", "start, stop, step"),
-    "linspace": _new("linspace", "start, stop, num", NO_OPEN_END),
+    "linspace": _new(
+        "linspace", "start, stop, num", NO_OPEN_END.citing("torch.linspace, signature")
+    ),
     "logspace": _new("logspace", "start, stop, num, base"),
     **{
         name: bind(f"torch.{window}(length, periodic, dtype=dtype_of(dtype))")

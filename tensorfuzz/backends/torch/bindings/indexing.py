@@ -1,8 +1,6 @@
 from tensorfuzz.backends.axis_bindings import (
     BEFORE_AXIS,
     KEY,
-    NO_NEGATIVE_INDICES,
-    NO_NEGATIVE_STEP,
     TENSOR_KEY,
     VECTOR_OF_INDICES,
     Calls,
@@ -17,19 +15,20 @@ BINDINGS = {
         method="x.where(condition, y)",
         out="torch.where(condition, x, y, out=out)",
     ),
-    "getitem": bind(f"x[{KEY}]", NO_NEGATIVE_STEP),
-    "setitem": bind(
-        f"assigned(x.clone(), {KEY}, values)", NO_NEGATIVE_STEP, inplace=f"x[{KEY}] = values"
-    ),
-    "advanced_getitem": bind(f"x[{TENSOR_KEY}]", NO_NEGATIVE_STEP),
+    "getitem": bind(f"x[{KEY}]"),
+    "setitem": bind(f"assigned(x.clone(), {KEY}, values)", inplace=f"x[{KEY}] = values"),
+    "advanced_getitem": bind(f"x[{TENSOR_KEY}]"),
     "advanced_setitem": bind(
-        f"assigned(x.clone(), {TENSOR_KEY}, values)",
-        NO_NEGATIVE_STEP,
-        inplace=f"x[{TENSOR_KEY}] = values",
+        f"assigned(x.clone(), {TENSOR_KEY}, values)", inplace=f"x[{TENSOR_KEY}] = values"
     ),
     "narrow": call("narrow", "axis, start, length"),
-    "take": call("index_select", "axis, indices", NO_NEGATIVE_INDICES, VECTOR_OF_INDICES, out=True),
-    "take_along_axis": call("take_along_dim", "indices, axis", NO_NEGATIVE_INDICES, out=True),
+    "take": call(
+        "index_select",
+        "axis, indices",
+        VECTOR_OF_INDICES.citing("torch.index_select, index"),
+        out=True,
+    ),
+    "take_along_axis": call("take_along_dim", "indices, axis", out=True),
     "gather_nd": bind("x[indices.unbind(-1)]"),
     "masked_select": call("masked_select", "mask", out=True, operator="x[mask]"),
     "compress": bind(f"x[{BEFORE_AXIS} + (mask,)]"),

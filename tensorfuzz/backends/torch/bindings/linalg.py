@@ -1,5 +1,4 @@
 from tensorfuzz.backends.binding import Binding, Note, bind
-from tensorfuzz.model.limit import Limit, gradients
 
 
 def _linalg(name: str, arguments: str = "x", *notes: Note, **forms: str) -> Binding:
@@ -7,14 +6,8 @@ def _linalg(name: str, arguments: str = "x", *notes: Note, **forms: str) -> Bind
     return bind(f"{call})", *notes, out=f"{call}, out=out)", **forms)
 
 
-_HERMITIAN_CHANGES = Limit(
-    "a gradient that is only meant for Hermitian changes, which leave the diagonal real",
-    lambda a: a.x.dtype.kind == "c",
-    gradients,
-)
-
 BINDINGS = {
-    "cholesky": _linalg("cholesky", "x, upper=upper", _HERMITIAN_CHANGES),
+    "cholesky": _linalg("cholesky", "x, upper=upper"),
     "det": _linalg("det", method="x.det()"),
     "slogdet": bind("torch.linalg.slogdet(x)", method="x.slogdet()"),
     "inv": _linalg("inv", method="x.inverse()"),

@@ -1,17 +1,4 @@
-from typing import Any
-
-import numpy as np
-
-from tensorfuzz.backends.binding import Undefined
 from tensorfuzz.backends.layer_notes import layer, loss
-
-
-def _differentiates_a_clamp(a: Any) -> bool:
-    norms = (np.linalg.norm(v.astype(float), axis=a.axis) for v in (a.x, a.y))
-    return a.derivative is not None and any(((n > 0) & (n < a.eps)).any() for n in norms)
-
-
-_CLAMP = Undefined("the clamp is left out of the gradient on purpose", _differentiates_a_clamp)
 
 BINDINGS = {
     "mse_loss": loss("mse_loss", "MSELoss"),
@@ -39,8 +26,6 @@ BINDINGS = {
         "cross_entropy", "CrossEntropyLoss", "weight", "ignore_index", "label_smoothing"
     ),
     "soft_cross_entropy": loss("cross_entropy", "CrossEntropyLoss", "weight", "label_smoothing"),
-    "cosine_similarity": layer("cosine_similarity", "CosineSimilarity", "axis, eps", "x, y").noting(
-        _CLAMP
-    ),
+    "cosine_similarity": layer("cosine_similarity", "CosineSimilarity", "axis, eps", "x, y"),
     "pairwise_distance": layer("pairwise_distance", "PairwiseDistance", "p, eps, keepdims", "x, y"),
 }

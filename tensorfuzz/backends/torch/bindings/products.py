@@ -1,4 +1,4 @@
-from tensorfuzz.backends.binding import Binding, Convention, Lacks, Note, bind
+from tensorfuzz.backends.binding import Binding, Lacks, Note, bind
 
 
 def _product(name: str, *notes: Note, **forms: str) -> Binding:
@@ -30,21 +30,21 @@ BINDINGS = {
     ),
     "cross": bind(
         "torch.linalg.cross(x, y, dim=axis)",
-        Lacks("operands must have equally many dims", lambda a: a.x.ndim != a.y.ndim),
         method="x.cross(y, axis)",
         out="torch.linalg.cross(x, y, dim=axis, out=out)",
     ),
-    "einsum": bind(
-        "torch.einsum(equation, *xs)",
-        Convention("integers may be summed as int64", returns="like_reference"),
-    ),
+    "einsum": bind("torch.einsum(equation, *xs)"),
     "matrix_transpose": bind("torch.transpose(x, -2, -1)", method="x.mT"),
     "diagonal": bind(
         "torch.diagonal(x, offset, axis1, axis2)", method="x.diagonal(offset, axis1, axis2)"
     ),
     "trace": bind(
         "torch.trace(x)",
-        Lacks("only the main diagonal of one matrix", lambda a: a.x.ndim > 2 or a.offset != 0),
+        Lacks(
+            "only the main diagonal of one matrix",
+            lambda a: a.x.ndim > 2 or a.offset != 0,
+            source="torch.trace, signature",
+        ),
         method="x.trace()",
     ),
 }

@@ -3,7 +3,9 @@ from tensorfuzz.backends.binding import Binding, Convention, Lacks, Note, bind
 
 call = Calls("torch")
 
-_LOWER = Convention("Of two middle values it takes the lower.", lower_median)
+_LOWER = Convention(
+    "Of two middle values it takes the lower.", lower_median, source="torch.median, Note"
+)
 
 
 def _extreme(name: str) -> Binding:
@@ -19,8 +21,8 @@ def _extreme(name: str) -> Binding:
 def _median(name: str) -> Binding:
     return bind(
         f"torch.{name}(x) if axis is None else torch.{name}(x, axis, keepdims).values",
-        ONE_AXIS,
-        NO_KEEPDIMS_OF_ALL,
+        ONE_AXIS.citing(f"torch.{name}, dim"),
+        NO_KEEPDIMS_OF_ALL.citing(f"torch.{name}, signature"),
         _LOWER,
         method=f"x.{name}() if axis is None else x.{name}(axis, keepdims).values",
     )
@@ -37,8 +39,8 @@ BINDINGS = {
     "nansum": _reduction("nansum", _DTYPE),
     "prod": bind(
         f"torch.prod(x{_DTYPE}) if axis is None else torch.prod(x, axis, keepdims{_DTYPE})",
-        ONE_AXIS,
-        NO_KEEPDIMS_OF_ALL,
+        ONE_AXIS.citing("torch.prod, dim"),
+        NO_KEEPDIMS_OF_ALL.citing("torch.prod, signature"),
         method=f"x.prod({_DTYPE[2:]}) if axis is None else x.prod(axis, keepdims{_DTYPE})",
         out=f"torch.prod(x.flatten() if axis is None else x, axis or 0, keepdims{_DTYPE}, out=out)",
     ),
@@ -48,6 +50,7 @@ BINDINGS = {
             Convention(
                 "For uint8 the result is uint8.",
                 returns=lambda a: ("uint8" if a.x.dtype == "uint8" else "bool",),
+                source=f"torch.{name}, Note",
             )
         )
         for name in ("all", "any")
@@ -61,11 +64,20 @@ BINDINGS = {
     "max": _extreme("max"),
     "min": _extreme("min"),
     "aminmax": _reduction("aminmax", out=False),
-    "count_nonzero": call("count_nonzero", "axis", Lacks("keepdims", lambda a: a.keepdims)),
+    "count_nonzero": call(
+        "count_nonzero",
+        "axis",
+        Lacks("keepdims", lambda a: a.keepdims, source="torch.count_nonzero, signature"),
+    ),
     "median": _median("median"),
     "nanmedian": _median("nanmedian"),
     **{
-        name: call(name, "q, axis, keepdims, interpolation=method", ONE_AXIS, out=True)
+        name: call(
+            name,
+            "q, axis, keepdims, interpolation=method",
+            ONE_AXIS.citing(f"torch.{name}, dim"),
+            out=True,
+        )
         for name in ("quantile", "nanquantile")
     },
 }

@@ -5,10 +5,18 @@ call = Calls("torch")
 
 BINDINGS = {
     "cumulative_sum": call(
-        "cumsum", "axis, dtype=dtype_of(dtype)", NO_INITIAL, inplace=True, out=True
+        "cumsum",
+        "axis, dtype=dtype_of(dtype)",
+        NO_INITIAL.citing("torch.cumsum, signature"),
+        inplace=True,
+        out=True,
     ),
     "cumulative_prod": call(
-        "cumprod", "axis, dtype=dtype_of(dtype)", NO_INITIAL, inplace=True, out=True
+        "cumprod",
+        "axis, dtype=dtype_of(dtype)",
+        NO_INITIAL.citing("torch.cumprod, signature"),
+        inplace=True,
+        out=True,
     ),
     "cummax": call("cummax", "axis", then=".values"),
     "cummin": call("cummin", "axis", then=".values"),

@@ -6,25 +6,28 @@ _SPARE_VALUES = Lacks(
     "a backward pass where the values exceed the indices",
     lambda a: a.derivative and a.values.shape != a.indices.shape,
 )
-_TWO_ZEROS = Lacks(
-    "a second derivative of a product with several zeros",
-    lambda a: a.derivative == "second" and a.reduce == "prod" and (a.values == 0).sum() > 1,
-)
 
 BINDINGS = {
     "index_add": call("index_add", "axis, indices, values, alpha=alpha", inplace=True, out=True),
     "index_fill": call("index_fill", "axis, indices, value", inplace=True),
     "put_along_axis": call(
-        "scatter", "axis, indices, values", _SPARE_VALUES, inplace=True, out=True
+        "scatter",
+        "axis, indices, values",
+        _SPARE_VALUES.citing("torch.Tensor.scatter_, Note"),
+        inplace=True,
+        out=True,
     ),
     "scatter_add": call(
-        "scatter_add", "axis, indices, values", _SPARE_VALUES, inplace=True, out=True
+        "scatter_add",
+        "axis, indices, values",
+        _SPARE_VALUES.citing("torch.Tensor.scatter_add_, Note"),
+        inplace=True,
+        out=True,
     ),
     "scatter_reduce": call(
         "scatter_reduce",
         "axis, indices, values, reduce, include_self=include_self",
-        _SPARE_VALUES,
-        _TWO_ZEROS,
+        _SPARE_VALUES.citing("torch.Tensor.scatter_reduce_, Note"),
         inplace=True,
         out=True,
     ),
