@@ -17,7 +17,7 @@ from tensorfuzz.engine.findings import shrunk_finding
 from tensorfuzz.engine.harness import Harness
 from tensorfuzz.engine.plans import Choices, Plan, draw_plans, plans
 from tensorfuzz.engine.repeating import repeats
-from tensorfuzz.engine.replay import replay
+from tensorfuzz.engine.replay import crash_trial, replay
 from tensorfuzz.engine.shrink import Shrinker
 from tensorfuzz.engine.triggers import Mask
 from tensorfuzz.model.case import Case, substitute
@@ -100,7 +100,10 @@ def shrink_further(finding: Finding, job: Job, seconds: float) -> Finding | None
     except Unfit as error:
         raise UsageError(f"its call does not fit {finding.op}: {error}") from None
     verdict = failure_like(whole, finding.mismatch)
-    if verdict is None or (trial := harness.generator.prepare(finding.case)) is None:
+    generator = harness.generator
+    if verdict is None or not (
+        trial := crash_trial(generator, finding) or generator.prepare(finding.case)
+    ):
         raise UsageError("it does not fail here as it did")
     budget = Budget(float("inf"), time.monotonic() + seconds)
     shrinker = Shrinker(harness, _plan_for(harness, finding.case), trial, verdict, budget)

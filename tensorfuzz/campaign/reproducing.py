@@ -11,6 +11,7 @@ from tensorfuzz.backends.source import USER_FUNCTION, op_source, user_binding
 from tensorfuzz.corpus.provenance import vetted_function
 from tensorfuzz.engine import admission
 from tensorfuzz.engine.generator import CaseGenerator, Trial
+from tensorfuzz.engine.replay import crash_trial
 from tensorfuzz.model.case import Case
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.finding import Finding
@@ -51,7 +52,10 @@ def _script_of_op(finding: Finding, backend: Backend) -> str:
     admission.check_calls(generator, finding)
     if cause := admission.unoffered(generator, finding):
         raise admission.Unfit(cause)
-    trials = [admission.prepared(generator, case) or Trial(case, None) for case in finding.calls]
+    if crash_trial(generator, finding) is not None:
+        trials = [Trial(finding.case, None)]
+    else:
+        trials = [admission.prepared(generator, c) or Trial(c, None) for c in finding.calls]
     admission.check_evidence(finding, trials[-1])
     return repro_script(
         finding, backend, list(map(generator.source, trials)), generator.spec.observe

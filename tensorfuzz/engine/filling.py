@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import random
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
@@ -22,9 +23,9 @@ from tensorfuzz.model.case import (
 from tensorfuzz.ops.spec import Slot
 from tensorfuzz.oracle.derivatives import differentiable_outputs, has_derivative
 from tensorfuzz.oracle.expectation import Expectation
-from tensorfuzz_strategies.domains import Domain, contains
+from tensorfuzz_strategies.domains import Domain, contains, integer_limits
 from tensorfuzz_strategies.layouts import CONTIGUOUS, LAYOUTS, repeat_along_an_axis
-from tensorfuzz_strategies.numerics import COMPLEX, INEXACT, Array, cast
+from tensorfuzz_strategies.numerics import COMPLEX, INEXACT, INTEGER, Array, cast, integer_range
 from tensorfuzz_strategies.recipes import Recipe, cook, random_recipe
 
 PLAIN = Recipe()
@@ -112,6 +113,15 @@ class Filler:
             staging=self._staging,
         )
 
+    def beyond_domain(self, op: str, number: int) -> Iterator[Case]:
+        """Fill `number` with one integer just outside its domain, once for each input with one."""
+        for path, slot in self._slots.items():
+            if slot.values is None and 0 not in slot.shape and (outside := _just_outside(slot)):
+                case = self.case(op, number)
+                values = case.tensors[path].values.copy()
+                values.flat[self._chooser.randrange(values.size)] = self._chooser.choice(outside)
+                yield case.with_tensors({path: Tensor(values, case.tensors[path].layout)})
+
     def _recipes(self, number: int, twins: bool) -> list[Recipe]:
         """Inputs all tame, all alike, one hostile, or each hostile in its own way."""
         chooser, slots = self._chooser, list(self._slots.values())
@@ -179,6 +189,14 @@ class Filler:
 def tame_filler(plan: Plan) -> Filler:
     """Fills with small positive values in contiguous tensors, which nearly every op takes."""
     return Filler(plan, 0, strided=False, tame=True)
+
+
+def _just_outside(slot: Slot) -> list[int]:
+    """The integers of the slot's dtype that border on its domain."""
+    if slot.dtype not in INTEGER:
+        return []
+    (least, most), (low, high) = integer_range(slot.dtype), integer_limits(slot.domain, slot.dtype)
+    return [0] * slot.domain.nonzero + [n for n in (low - 1, high + 1) if least <= n <= most]
 
 
 @lru_cache(maxsize=256)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -22,7 +22,8 @@ from tensorfuzz.model.target import ANY_DEVICE, Target
 from tensorfuzz.ops.spec import OpSpec, Slot
 from tensorfuzz.oracle.expectation import Contract, Expectation
 from tensorfuzz.workers.runner import Installation
-from tensorfuzz_strategies.numerics import INEXACT, float_info, integer_range
+from tensorfuzz_strategies.domains import contains
+from tensorfuzz_strategies.numerics import INEXACT, INTEGER, float_info, integer_range
 
 # Shares of the draws; the rest have 1. Most kernels, and most bugs, are for floats.
 _WEIGHTS: dict[str | None, int] = {"float32": 6, "float64": 3, "float16": 3, "bfloat16": 2}
@@ -30,6 +31,8 @@ _WEIGHTS |= {"int32": 2, "int64": 2, None: 4, "reverse": 4}
 # Slow code gets few draws, so nearly all ask for a derivative, and each gets few fills.
 _SLOW_WEIGHTS: dict[str | None, int] = {kind: 7 if kind == "reverse" else 3 for kind in DERIVATIVES}
 _SLOW_FILLS = 5
+# What a reference or a predicate may raise on arguments that do not go together.
+_MISFITS = (OracleError, ValueError, IndexError, TypeError, AttributeError)
 
 
 @dataclass(frozen=True)
@@ -37,8 +40,13 @@ class Trial:
     """A case that is ready to be run and judged."""
 
     case: Case
-    # None for a call that must be refused.
+    # None for a call that must be refused, and for input that has no defined result.
     expectation: Expectation | None
+
+    @property
+    def is_undefined(self) -> bool:
+        """True if the input has no defined result, so that the call is only watched for crashes."""
+        return self.expectation is None and self.case.invalid is None
 
 
 def bound_spec(spec: OpSpec, binding: notes.Binding) -> OpSpec:
@@ -78,6 +86,7 @@ class CaseGenerator:
         self.binding, self.backend, self.target = binding, backend, target
         self.mode, self.options = backend.modes[target.mode], options or {}
         self._installation = installation
+        self._gives_several: dict[str, bool] = {}
 
     @cached_property
     def contract(self) -> Contract:
@@ -149,10 +158,56 @@ class CaseGenerator:
 
     def fill(self, filler: Filler, number: int) -> Trial | None:
         """The trial for one fill, or None if the fill has no defined result."""
-        trial = self.prepare(filler.case(self.spec.name, number))
+        return self._completed(filler, filler.case(self.spec.name, number))
+
+    def _completed(self, filler: Filler, case: Case) -> Trial | None:
+        trial = self.prepare(case)
         if trial is None or trial.expectation is None:
             return trial
         return Trial(filler.complete(trial.case, trial.expectation), trial.expectation)
+
+    def fills(self, filler: Filler) -> Iterator[tuple[int, Trial]]:
+        """All the trials that a plan is worth, each with the number of its fill.
+
+        Those with no defined result come last, since a crash ends the worker's list of calls.
+        """
+        count, undefined = max(filler.count // self.spec.cost, 1), []
+        for number in range(count):
+            case = filler.case(self.spec.name, number)
+            if (trial := self._completed(filler, case)) is not None:
+                yield number, trial
+            else:
+                undefined.append((number, case))
+        if self.spec.elementwise and filler.plan.dtype in INTEGER and not filler.plan.invalid:
+            undefined += [(count, case) for case in filler.beyond_domain(self.spec.name, count)]
+        for number, case in undefined:
+            if (trial := self.crash_trial(case)) is not None:
+                yield number, trial
+
+    def crash_trial(self, case: Case) -> Trial | None:
+        """For input with no defined result, a trial that only watches for crashes; else None.
+
+        The call is in the function form and has no derivative, as its outputs are not known.
+        Compilers drop checks on purpose, so a mode that builds graphs gets no such trial.
+        """
+        if self.mode.function or case.invalid or not self.spec.policy.survives_undefined:
+            return None
+        case = case.as_function().without_derivative()
+        try:
+            is_defined = self._is_defined(case) and self._is_within_domains(case)
+        except _MISFITS:
+            return None
+        return None if is_defined else Trial(case, None)
+
+    def _is_within_domains(self, case: Case) -> bool:
+        """False for an elementwise op's integer outside its domain, such as a divisor of 0."""
+        if not (self.spec.elementwise and case.dtype in INTEGER):
+            return True
+        return all(
+            contains(slot.domain, case.tensors[path].values, slot.dtype)
+            for path, slot in self.simplest(case.dtype).slots.items()
+            if path in case.tensors and case.tensors[path].dtype == slot.dtype
+        )
 
     def prepare(self, case: Case) -> Trial | None:
         """The trial for exactly this case, or None if it has no defined result.
@@ -177,7 +232,7 @@ class CaseGenerator:
         """
         try:
             trial = self.prepare(case)
-        except (OracleError, ValueError, IndexError, TypeError, AttributeError):
+        except _MISFITS:
             return None
         if trial is None or trial.expectation is None:
             return trial
@@ -185,10 +240,13 @@ class CaseGenerator:
 
     def source(self, trial: Trial) -> str:
         """The Python source of a function that makes the trial's call in the framework."""
-        expectation = trial.expectation
-        if expectation is None:
-            expectation = Expectation(self.contract, self.plainest(trial.case.dtype))
-        return op_source(trial.case, self.binding, expectation.several)
+        case = trial.case
+        if trial.expectation is not None:
+            return op_source(case, self.binding, trial.expectation.several)
+        if case.dtype not in self._gives_several:
+            plainest = Expectation(self.contract, self.plainest(case.dtype))
+            self._gives_several[case.dtype] = plainest.several
+        return op_source(case, self.binding, self._gives_several[case.dtype])
 
     def scalar_operands(self, case: Case) -> dict[str, bool | int | float]:
         """The Python scalars in places where the simplest case has a tensor, by name."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from tensorfuzz.engine import admission
-from tensorfuzz.engine.generator import Trial
+from tensorfuzz.engine.generator import CaseGenerator, Trial
 from tensorfuzz.engine.harness import Harness
 from tensorfuzz.engine.repeating import INHERITED, count_failures
 from tensorfuzz.engine.triggers import trigger_of
@@ -19,6 +19,7 @@ from tensorfuzz.model.finding import (
     rank,
     same_kind,
 )
+from tensorfuzz.oracle.judge import UNDEFINED
 
 # A rare failure is tried for so many times the calls that it took, and at most so many CPU seconds.
 _PERSISTENCE, _SECONDS = 10, 10.0
@@ -39,16 +40,23 @@ def _obstacle(harness: Harness, finding: Finding) -> str | None:
     return lacking or admission.unoffered(harness.generator, finding)
 
 
+def crash_trial(generator: CaseGenerator, finding: Finding) -> Trial | None:
+    """The trial for an entry that is a crash on input with no defined result; else None."""
+    is_one_crash = finding.severity == "crash" and len(finding.calls) == 1
+    return generator.crash_trial(finding.case) if is_one_crash else None
+
+
 def replay(harness: Harness, finding: Finding) -> Verdict:
     """The verdict on the finding's last call, after its earlier ones. Raises Unfit."""
     admission.check_calls(harness.generator, finding)
     if obstacle := _obstacle(harness, finding):
         return Unsupported(obstacle)
-    trials = [
-        trial for case in finding.calls if (trial := admission.prepared(harness.generator, case))
-    ]
+    if (undefined := crash_trial(harness.generator, finding)) is not None:
+        trials = [undefined]
+    else:
+        trials = [t for case in finding.calls if (t := admission.prepared(harness.generator, case))]
     if len(trials) < len(finding.calls):
-        return Inconclusive("the op has no defined result for this input")
+        return UNDEFINED
     if len(trials) > 1:
         harness.runner.restart()
     shared = bool(harness.runner.past.ops) and not harness.spec.policy.may_keep_state
@@ -58,7 +66,7 @@ def replay(harness: Harness, finding: Finding) -> Verdict:
         harness.runner.restart()
         verdict = harness.run(trials)[-1]
         verdict = INHERITED if isinstance(verdict, Passed) else verdict
-    if isinstance(verdict, Passed) and finding.mismatch.frequency:
+    if (isinstance(verdict, Passed) or verdict == UNDEFINED) and finding.mismatch.frequency:
         verdict = _persisted(harness, trials[-1], finding.mismatch)
     if finding.severity == "crash":
         # A process that has survived it may have a corrupt heap.
@@ -74,7 +82,7 @@ def _persisted(harness: Harness, trial: Trial, rare: Mismatch) -> Verdict:
     if failures:
         return failures[0]
     if failed > 1 and made >= enough:
-        return Passed()
+        return UNDEFINED if trial.is_undefined else Passed()
     return Inconclusive("it is too rare a failure for a replay to rule it out")
 
 

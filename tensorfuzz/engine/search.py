@@ -86,9 +86,8 @@ class Search:
     def _fills(self, plan: Plan, origin: Origin) -> Iterator[tuple[int, Trial]]:
         harness, gaps = self.harness, 0
         filler = harness.generator.filler(plan, origin.salt)
-        for number in range(max(filler.count // harness.spec.cost, 1)):
-            if (trial := harness.generator.fill(filler, number)) is not None:
-                yield number, trial
-                gaps += number < _GAPS and harness.support.known_gap(trial.case) is not None
+        for number, trial in harness.generator.fills(filler):
+            yield number, trial
+            gaps += number < _GAPS and harness.support.known_gap(trial.case) is not None
             if gaps == _GAPS:
                 return

@@ -160,6 +160,8 @@ class Shrinker:
 
     def _revised(self, case: Case, rebuilt: bool = False) -> Trial | None:
         """Exact values may only change in a case that the op's own spec has `rebuilt`."""
+        if self.trial.is_undefined and (undefined := self.harness.generator.crash_trial(case)):
+            return undefined
         slots = self.plan.slots if self.plan else {}
         for path, tensor in case.tensors.items():
             slot, before = slots.get(path), self.case.tensors.get(path)
@@ -177,9 +179,9 @@ class Shrinker:
         if self.harness.spec.elementwise and kinds[1] > kinds[0]:
             return None
         trial = self._revised(case)
-        if trial is None or trial.expectation is None:
+        if trial is None:
             return None
-        return [output.shape for output in trial.expectation.outputs]
+        return [output.shape for output in trial.expectation.outputs] if trial.expectation else []
 
     def _first(self, candidates: Iterable[Case], any_severity: bool = False) -> bool:
         for case in candidates:

@@ -144,8 +144,10 @@ class Triage:
 
         A quadratic loop over subnormals can be that slow.
         """
-        large_hang = finding.kind == "hang" and finding.case.elements >= _LARGE
-        if not large_hang or (trial := self.harness.generator.prepare(finding.case)) is None:
+        case, generator = finding.case, self.harness.generator
+        if finding.kind != "hang" or case.elements < _LARGE:
+            return False
+        if (trial := generator.crash_trial(case) or generator.prepare(case)) is None:
             return False
         (verdict,) = self.harness.run([trial], 8 * self.harness.mode.patience)
         return not isinstance(verdict, Mismatch) or verdict.severity != "crash"

@@ -35,6 +35,7 @@ _FILED_UNDER = {
 _SIZES = (2, *(2**power for power in range(3, 21)))
 _SYMPTOM = "symptom: "
 _OUT_OF_RANGE = "scalar out of range"
+_UNDEFINED = "an undefined result"
 # It holds for every case. In a trigger it says that the mode fails so without the op too.
 ANY_OP = "any op"
 # It holds for a failure that has been seen not to repeat.
@@ -141,6 +142,12 @@ def _edges(case: Case) -> set[str]:
     return {f"has {edge}" for edge in edges}
 
 
+def _definedness(generator: CaseGenerator, case: Case, mismatch: Mismatch) -> set[str]:
+    """Keeps a crash on input with no defined result from masking one on input that has one."""
+    is_undefined = mismatch.severity == "crash" and generator.crash_trial(case) is not None
+    return {_UNDEFINED} if is_undefined else set()
+
+
 def contrasts(generator: CaseGenerator, case: Case) -> Iterator[tuple[str, Case]]:
     """Tags that shrinking does not settle, each with the case as it would be without.
 
@@ -164,7 +171,7 @@ def features(generator: CaseGenerator, case: Case, mismatch: Mismatch) -> set[st
     groups = {group for group, members in _DTYPE_GROUPS.items() if case.dtype in members}
     with np.errstate(all="ignore"):
         tags = _structure(generator, case) | _values(generator, case) | _edges(case)
-    tags |= {tag for tag, _ in contrasts(generator, case)}
+    tags |= {tag for tag, _ in contrasts(generator, case)} | _definedness(generator, case, mismatch)
     if case.derivative_kind == "reverse_over_forward":
         tags |= {"forward derivative", "second derivative"}
     if mismatch.frequency is not None:
@@ -195,6 +202,7 @@ def trigger_of(
     with np.errstate(all="ignore"):
         edges = _edges(case) - ({"has tiny"} if "subnormal" in edge_inputs(case) else set())
         tags |= _structure(harness.generator, case) | edges
+        tags |= _definedness(harness.generator, case, mismatch)
         if not edges and _OUT_OF_RANGE not in tags and "empty" not in tags:
             tags |= _values(harness.generator, case)
     if "has integer extreme" in tags:

@@ -21,6 +21,8 @@ class Policy:
     may_refuse: bool
     # It is the framework's own function, called through the backend's table of bindings.
     part_of_framework: bool
+    # It must not crash even on input that has no defined result, so it is given such input too.
+    survives_undefined: bool
     # It may keep state between calls. A failure that does not repeat is then laid to its own
     # earlier calls, and not to other ops that ran in the same worker.
     may_keep_state: bool
@@ -36,6 +38,7 @@ BUILT_IN = Policy(
     standard_arguments=True,
     may_refuse=True,
     part_of_framework=True,
+    survives_undefined=True,
     may_keep_state=False,
     may_be_slow=False,
 )
@@ -47,6 +50,7 @@ USER = Policy(
     standard_arguments=False,
     may_refuse=False,
     part_of_framework=False,
+    survives_undefined=False,
     may_keep_state=True,
     may_be_slow=True,
 )

@@ -14,6 +14,7 @@ from tensorfuzz.oracle.expectation import Expectation
 from tensorfuzz.oracle.results import judge_results
 
 _NO_RESULT = frozenset({"value", "gradient"})
+UNDEFINED = Inconclusive("the op has no defined result for this input")
 _WRAPPED = Inconclusive("neither a Python scalar nor the result fits the dtype")
 
 
@@ -43,12 +44,17 @@ def judge(
 ) -> Verdict:
     """The verdict on what a target did with `case`.
 
-    `expectation` holds the reference's results. It is None for a call that must be refused.
+    `expectation` holds the reference's results. It is None for a call that must be refused,
+    and for input with no defined result, on which only a crash or a hang is a failure.
     """
     if isinstance(outcome, Died):
         return _death(case, outcome)
+    refusal = None
     if isinstance(outcome, Raised):
         refusal = _refusal(case, outcome, policy, circumstances)
+    if expectation is None and case.invalid is None:
+        return refusal if isinstance(refusal, Unsupported) else UNDEFINED
+    if isinstance(outcome, Raised):
         return refusal or _error(case, outcome, circumstances.backend)
     if expectation is None:
         summary = f"It accepted {case.invalid}, which it should refuse."

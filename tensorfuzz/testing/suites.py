@@ -25,6 +25,7 @@ from tensorfuzz.model.run import Run
 from tensorfuzz.model.target import Target
 from tensorfuzz.ops import loading
 from tensorfuzz.ops.catalogue import catalogue
+from tensorfuzz.oracle.judge import UNDEFINED
 from tensorfuzz.report.failure import describe
 from tensorfuzz.testing.checking import resolve_seed
 from tensorfuzz.testing.coverage import too_little
@@ -121,9 +122,12 @@ def _fuzz(op: str, target: Target, options: Options, settings: hypothesis.settin
     ledger.run.faults += [result.fault] if result.fault else []
     JOURNAL.record(result.tally, [])
     _conclude(ledger.run)
-    if result.tally.unsupported and not (result.tally.cases or result.tally.inconclusive):
+    # Input with no defined result is run besides the rest, and says nothing of how well they went.
+    vague = result.tally.inconclusive.copy()
+    del vague[UNDEFINED.reason]
+    if result.tally.unsupported and not (result.tally.cases or vague):
         pytest.skip(f"unsupported: {result.tally.unsupported.most_common(1)[0][0]}")
-    if (failure := too_little(op, result.tally.cases, result.tally.inconclusive)) is not None:
+    if (failure := too_little(op, result.tally.cases, vague)) is not None:
         raise failure
 
 
