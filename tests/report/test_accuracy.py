@@ -29,7 +29,7 @@ UNTRACED = "checked less closely, by finite differences"
 
 def counted(verdict, dtype="float32"):
     tally = Tally()
-    tally.count(verdict, Case("op", {"x": Tensor(np.ones(1, dtype))}))
+    tally.count(verdict, Case.of("op", {"x": Tensor(np.ones(1, dtype))}))
     return tally
 
 
