@@ -106,14 +106,15 @@ def shrink_further(finding: Finding, job: Job, seconds: float) -> Finding | None
     ):
         raise UsageError("it does not fail here as it did")
     budget = Budget(float("inf"), time.monotonic() + seconds)
-    shrinker = Shrinker(harness, _plan_for(harness, finding.case), trial, verdict, budget)
+    plan = _plan_for(harness, finding.case)
+    shrinker = Shrinker(harness, plan, trial, verdict, budget, harness.spec.dtypes)
     shrinker.beside = [f.kind for f in whole.failures] if isinstance(whole, Mismatch) else []
-    shrinker.shrink_tensors(harness.spec.dtypes)
+    shrinker.run_passes()
     if shrinker.mismatch.severity != verdict.severity or not repeats(
         harness, shrinker.trial, verdict
     ):
         return None
-    smaller = shrunk_finding(shrinker, harness.spec.dtypes)
+    smaller = shrunk_finding(shrinker)
     unchanged = replace(finding, calls=smaller.calls, trigger=smaller.trigger)
     if dump_entry(unchanged) == dump_entry(finding):
         return None

@@ -37,15 +37,15 @@ def make_finding(
     )
 
 
-def shrunk_finding(shrinker: Shrinker, dtypes: Collection[str]) -> Finding:
-    """The finding for a shrinker's best case, which is first tried in `dtypes` too."""
+def shrunk_finding(shrinker: Shrinker) -> Finding:
+    """The finding for a shrinker's best case, which is first tried in its other dtypes too."""
     harness, trial, mismatch = shrinker.harness, shrinker.trial, shrinker.mismatch
     intermittent = mismatch.frequency is not None and not harness.spec.policy.may_keep_state
     if mismatch.severity == "imprecise" or intermittent:
         return make_finding(harness, trial, mismatch)
     if shrinker.budget.spent:
         return make_finding(harness, trial, mismatch, (_UNFINISHED,))
-    needed, others = shrinker.needed_tags(), shrinker.other_failing_dtypes(dtypes)
+    needed, others = shrinker.needed_tags(), shrinker.other_failing_dtypes()
     notes = (f"Fails in {', '.join(others)} too.",) if others else ()
     return make_finding(harness, trial, mismatch, notes, needed, others)
 

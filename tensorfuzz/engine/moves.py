@@ -1,4 +1,4 @@
-"""Simpler variants of a concrete case. The shrinker keeps those that still fail."""
+"""Changes to a case that may make it simpler. The shrinker's passes are built from them."""
 
 from __future__ import annotations
 
@@ -8,16 +8,27 @@ from typing import Any
 
 import numpy as np
 
+from tensorfuzz.engine.order import DIGITS, PLAIN_SCALARS, far_from_one, rounded
 from tensorfuzz.model.case import FUNCTION, SECOND_ORDER, Case, Tensor, leaves, substitute
 from tensorfuzz.model.finding import Mismatch
 from tensorfuzz_strategies.layouts import CONTIGUOUS
-from tensorfuzz_strategies.numerics import INEXACT, Array, Shape, cast, edge_masks, widen
+from tensorfuzz_strategies.numerics import (
+    INEXACT,
+    INTEGER,
+    Array,
+    Shape,
+    cast,
+    edge_masks,
+    integer_range,
+    widen,
+)
 
 Cases = Iterator[Case]
 Places = tuple[tuple[str, int], ...]
 
 
 def plainer_calls(case: Case, mismatch: Mismatch, device: str, usual: Mapping[str, Any]) -> Cases:
+    """The case with less of a derivative, a form, a staging or a layout, or a `usual` choice."""
     if case.derivative and mismatch.kind != "gradient":
         yield case.without_derivative()
     if case.derivative_kind in SECOND_ORDER:
@@ -54,6 +65,7 @@ def plainer_calls(case: Case, mismatch: Mismatch, device: str, usual: Mapping[st
 
 
 def rebuilt(case: Case, simpler: Callable[[dict[str, Any]], Iterable[dict[str, Any]]]) -> Cases:
+    """The case with each of the sets of arguments that an op's `simpler` gives."""
     for args in simpler(case.arrays()):
         tensors = {
             path: Tensor(np.array(values, order="C"), case.tensors[path].layout)
@@ -97,15 +109,37 @@ def scalars_as_tensors(case: Case, scalars: Mapping[str, Any]) -> Cases:
 
 
 def plainer_scalars(case: Case, name: str) -> Cases:
-    """Every op that takes a Python scalar takes these."""
+    """The case with a plainer number, or a positive one, as the scalar operand `name`."""
     value = case.args[name]
-    for plain in map(type(value), (1, 2, 3, abs(value))):
+    for plain in map(type(value), (*PLAIN_SCALARS, abs(value))):
         if plain == value:
             return
         yield case.with_statement(args=case.args | {name: plain})
 
 
-def retyped(case: Case, dtype: str, operands: list[str]) -> Case:
+def in_dtypes(case: Case, dtypes: Iterable[str], operands: list[str]) -> Cases:
+    """The case with its `operands` in each of the dtypes that holds their values."""
+    # A fill value that fits the case's own dtype must fit the other too.
+    held = [value for value in case.args.values() if _holds(case.dtype, value)]
+    for dtype in dtypes if operands else ():
+        if not all(_holds(dtype, value) for value in held):
+            continue
+        other = _retyped(case, dtype, operands)
+        pairs = ((other.tensors[p].values, case.tensors[p].values) for p in operands)
+        # Rounding is fine, but an overflow would be another test.
+        if all(np.allclose(widen(new), widen(old), 0.01, 0, True) for new, old in pairs):
+            yield other
+
+
+def _holds(dtype: str, value: object) -> bool:
+    """False only for an integer beyond an integer dtype's range, which cannot be an axis."""
+    if dtype not in INTEGER or not isinstance(value, int):
+        return True
+    low, high = integer_range(dtype)
+    return min(low, -128) <= value <= high
+
+
+def _retyped(case: Case, dtype: str, operands: list[str]) -> Case:
     tensors = {
         path: Tensor(cast(widen(case.tensors[path].values), dtype), case.tensors[path].layout)
         for path in operands
@@ -201,14 +235,14 @@ def fewer_dims(case: Case) -> Cases:
 
 
 def without_scalar_shapes(case: Case, paths: Iterable[str]) -> Cases:
-    """0-d is the smallest shape but not the plainest, so a failure keeps it only by need."""
+    """The case with a vector of one element in place of each 0-d tensor among `paths`."""
     scalars = {p: case.tensors[p] for p in paths if p in case.tensors and not case.tensors[p].shape}
     if scalars:
         yield case.with_tensors({p: Tensor(t.values.reshape(1)) for p, t in scalars.items()})
 
 
 def without_empty_dims(case: Case) -> Cases:
-    """Nor is an empty tensor the plainest. Indices start as 0, and all else as 1."""
+    """The case with length 1 for each empty dim. New indices are 0, and other new values 1."""
     filled = {
         path: Tensor(cast(np.full([side or 1 for side in t.shape], t.dtype == case.dtype), t.dtype))
         for path, t in case.tensors.items()
@@ -219,6 +253,7 @@ def without_empty_dims(case: Case) -> Cases:
 
 
 def without_edges(case: Case) -> Cases:
+    """The case with one kind of edge value replaced in one tensor."""
     for path, tensor in case.tensors.items():
         if tensor.dtype in INEXACT and "complex" not in tensor.dtype:
             values = widen(tensor.values)
@@ -244,14 +279,6 @@ def with_ordinary_values(case: Case) -> Cases:
             yield case.with_tensors(plain)
 
 
-def _rounded(values: Array, digits: int) -> Array:
-    if values.dtype.kind == "c":
-        return _rounded(values.real, digits) + 1j * _rounded(values.imag, digits)
-    unit = 10.0 ** (np.floor(np.log10(np.abs(values.astype(float)))) - digits + 1)
-    rounded = np.round(values / unit) * unit
-    return np.where(np.isfinite(rounded), rounded, values)
-
-
 def _plainer(values: Array, parts: int) -> Iterator[Array]:
     """Whole-tensor changes first, then ones in more and more, smaller places."""
     yield np.ones_like(values)
@@ -261,15 +288,15 @@ def _plainer(values: Array, parts: int) -> Iterator[Array]:
         yield np.abs(values.real) + 1j * np.abs(values.imag)
     if values.dtype.kind != "b":
         ordinary = np.isfinite(values) & (values != 0)
-        extreme = ordinary & ((np.abs(values) >= 16) | (np.abs(values) <= 1 / 16))
+        extreme = far_from_one(values)
         for power in (0.0, 0.5, 0.8) if extreme.any() else ():
             tamer = values * np.abs(values.astype(complex)) ** (power - 1)
-            yield _where(extreme, _rounded(tamer, 2), values)
+            yield _where(extreme, rounded(tamer, 2), values)
         # What must merely differ from 1 should not look as if it had to be 0, negative or large.
         for plain in (2, 0.5, 0.08) if values.dtype.kind == "f" else (2,):
             yield np.where(extreme | (np.isfinite(values) & (values.real <= 0)), plain, values)
-        for digits in (1, 2, 4):
-            yield _where(ordinary, _rounded(values, digits), values)
+        for digits in DIGITS:
+            yield _where(ordinary, rounded(values, digits), values)
     count = 2
     while count <= min(parts, 2 * values.size - 1):
         for part in np.array_split(np.arange(values.size), min(count, values.size)):

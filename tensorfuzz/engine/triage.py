@@ -165,12 +165,12 @@ class Triage:
     def shrunk(self, plan: Plan, trial: Trial, failed: Mismatch, origin: Origin) -> Finding:
         """The finding for the first failure in `failed`, with as small a case as time allows."""
         harness, mismatch = self.harness, failed.failures[0]
-        shrinker = Shrinker(harness, plan, trial, mismatch, Budget(math.inf))
+        dtypes = set(self.dtypes) - harness.support.refused_dtypes
+        shrinker = Shrinker(harness, plan, trial, mismatch, Budget(math.inf), dtypes)
         shrinker.beside = [other.kind for other in failed.others]
         if mismatch.severity == "edge":
             shrinker.try_ordinary_values()
         shrinker.budget = self._budget(severest := shrinker.mismatch)
-        dtypes = set(self.dtypes) - harness.support.refused_dtypes
         # Slicing alone takes an elementwise case to its failing element.
         sliceable = harness.spec.elementwise and trial.case.invalid is None
         # Hypothesis tries one structure at a time, which is too dear where they are bundled.
@@ -179,16 +179,16 @@ class Triage:
             # Where each success costs a process, big steps on the tensors pay better.
             if not sliceable and (mismatch.severity != "crash" or harness.backend.forks):
                 shrinker.shrink_structure(origin)
-        shrinker.shrink_tensors(dtypes)
+        shrinker.run_passes()
         if shrinker.mismatch.severity != severest.severity:
             shrinker.budget = self._budget(shrinker.mismatch)
-            shrinker.shrink_tensors(dtypes)
+            shrinker.run_passes()
         doubtful = mismatch.kind in ("crash", "hang") or harness.mode.bundle > 1
         if doubtful and not repeats(harness, shrinker.trial, mismatch):
             shrinker.trial, shrinker.mismatch = trial, mismatch
         if mismatch.severity != "imprecise" and not is_steady(harness, shrinker.trial, mismatch):
             shrinker.mismatch = with_frequency(harness, shrinker.trial, shrinker.mismatch)
-        return shrunk_finding(shrinker, dtypes)
+        return shrunk_finding(shrinker)
 
     def _budget(self, mismatch: Mismatch) -> Budget:
         return shrink_budget(self.harness, mismatch, self.deadline, self.haste)

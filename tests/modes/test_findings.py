@@ -54,7 +54,7 @@ def test_shrinking_keeps_what_the_graph_needs_and_the_corpus_keeps_that(job):
     harness = harness_for(job, "tensorflow:onnx", expression)
     trial = harness.generator.prepare(product(constants=("y",), free=("x",), options={"opset": 17}))
     shrinker = Shrinker(harness, None, trial, harness.run([trial])[0], Budget(60))
-    shrinker.shrink_tensors(["float32"])
+    shrinker.run_passes()
     assert (shrinker.case.constants, shrinker.case.free, shrinker.case.options) == (("y",), (), {})
 
     finding = make_finding(harness_for(job, "tensorflow:onnx"), trial, shrinker.mismatch)
@@ -71,7 +71,7 @@ def test_shrinking_builds_no_graph_after_its_deadline(job):
     harness = harness_for(job, "tensorflow:session", wrong_in_graph("tensorflow"))
     trial = harness.generator.prepare(product(shape=(8, 8)))
     mismatch, built = harness.run([trial])[0], harness.graphs_built
-    Shrinker(harness, None, trial, mismatch, Budget(700, time.monotonic())).shrink_tensors([])
+    Shrinker(harness, None, trial, mismatch, Budget(700, time.monotonic())).run_passes()
     assert harness.graphs_built == built
 
 
