@@ -10,19 +10,64 @@ import numpy as np
 Array: TypeAlias = np.ndarray[Any, Any]
 Shape: TypeAlias = tuple[int, ...]
 
-# Each group starts with the dtype that a failure should shrink to.
-BOOL = ("bool",)
-SIGNED = ("int32", "int64", "int16", "int8")
-UNSIGNED = ("uint8", "uint16", "uint32", "uint64")
-HALF = ("float16", "bfloat16")
-FLOATING = ("float32", "float64", *HALF)
-COMPLEX = ("complex64", "complex128")
+
+class DType(NamedTuple):
+    """One dtype. The groups below and the functions of this module are derived from these."""
+
+    name: str
+    # "floating", "signed", "unsigned", "complex" or "bool".
+    kind: str
+    # Of a number, or of each part of a complex one.
+    bits: int
+    # Its share of the engine's draws. Most kernels, and most bugs, are for floats.
+    share: int = 1
+    # For a complex dtype: that of its parts.
+    part: str | None = None
+    # For one that NumPy lacks and ml_dtypes has: a dtype of NumPy's that holds it exactly.
+    carrier: str | None = None
+
+
+# Each kind starts with the dtype that a failure should shrink to.
+DTYPES = {
+    dtype.name: dtype
+    for dtype in (
+        DType("float32", "floating", 32, share=6),
+        DType("float64", "floating", 64, share=3),
+        DType("float16", "floating", 16, share=3),
+        DType("bfloat16", "floating", 16, share=2, carrier="float32"),
+        DType("int32", "signed", 32, share=2),
+        DType("int64", "signed", 64, share=2),
+        DType("int16", "signed", 16),
+        DType("int8", "signed", 8),
+        DType("uint8", "unsigned", 8),
+        DType("uint16", "unsigned", 16),
+        DType("uint32", "unsigned", 32),
+        DType("uint64", "unsigned", 64),
+        DType("complex64", "complex", 32, part="float32"),
+        DType("complex128", "complex", 64, part="float64"),
+        DType("bool", "bool", 8),
+    )
+}
+
+
+def _of_kind(kind: str) -> tuple[str, ...]:
+    return tuple(name for name, dtype in DTYPES.items() if dtype.kind == kind)
+
+
+BOOL = _of_kind("bool")
+SIGNED = _of_kind("signed")
+UNSIGNED = _of_kind("unsigned")
+FLOATING = _of_kind("floating")
+COMPLEX = _of_kind("complex")
+HALF = tuple(name for name in FLOATING if DTYPES[name].bits == 16)
 INTEGER = SIGNED + UNSIGNED
 INEXACT = FLOATING + COMPLEX
 REAL = FLOATING + INTEGER
 NUMERIC = REAL + COMPLEX
 ALL = NUMERIC + BOOL
 KINDS = (FLOATING, INTEGER, COMPLEX, BOOL)
+_CARRIERS = {name: dtype.carrier for name, dtype in DTYPES.items() if dtype.carrier}
+_PARTS = {name: dtype.part for name, dtype in DTYPES.items() if dtype.part}
 
 
 class FloatInfo(NamedTuple):
@@ -42,10 +87,11 @@ def _ml_dtypes() -> Any:
 
 @cache
 def numpy_dtype(dtype: str) -> np.dtype[Any]:
-    return np.dtype(_ml_dtypes().bfloat16 if dtype == "bfloat16" else dtype)
+    """The NumPy dtype of this name, from ml_dtypes where NumPy has none."""
+    return np.dtype(getattr(_ml_dtypes(), dtype) if dtype in _CARRIERS else dtype)
 
 
-_NAMES = {numpy_dtype(name): name for name in ALL if name != "bfloat16"}
+_NAMES = {numpy_dtype(name): name for name in ALL if name not in _CARRIERS}
 
 
 def dtype_name(dtype: Any) -> str:
@@ -67,13 +113,15 @@ def kind_of(dtype: str) -> tuple[str, ...]:
 
 
 def real_dtype(dtype: str) -> str:
-    return {"complex64": "float32", "complex128": "float64"}.get(dtype, dtype)
+    """The dtype of a complex dtype's parts; any other dtype itself."""
+    return _PARTS.get(dtype, dtype)
 
 
 @cache
 def float_info(dtype: str) -> FloatInfo:
+    """The limits of a float dtype, or of a complex one's parts."""
     real = real_dtype(dtype)
-    info = (_ml_dtypes() if real == "bfloat16" else np).finfo(numpy_dtype(real))
+    info = (_ml_dtypes() if real in _CARRIERS else np).finfo(numpy_dtype(real))
     limits = (info.eps, info.smallest_subnormal, info.tiny, info.max)
     eps, smallest, tiny, largest = map(float, limits)
     return FloatInfo(eps, smallest, tiny, largest, 2.0 ** (511 if real == "float64" else 63))
@@ -94,6 +142,12 @@ def cast(values: Any, dtype: str) -> Array:
         if array.dtype.kind == "c" and dtype not in COMPLEX:
             array = np.asarray(array != 0 if dtype == "bool" else array.real)
         return array.astype(numpy_dtype(dtype))
+
+
+def in_plain_numpy(values: Array) -> Array:
+    """The same numbers in a dtype that NumPy itself has: bfloat16 comes as float32."""
+    carrier = _CARRIERS.get(dtype_name(values.dtype))
+    return values.astype(carrier) if carrier else values
 
 
 def widen(values: Array) -> Array:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import random
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from .domains import ANY, Domain, float_limits, integer_limits, is_bounded
 from .numerics import (
     COMPLEX,
     FLOATING,
+    INEXACT,
     Array,
     Shape,
     cast,
@@ -175,9 +176,10 @@ def random_recipe(chooser: random.Random, dtype: str) -> Recipe:
     )
 
 
+@cache
 def _reaches(dtype: str) -> tuple[int, ...]:
     """How far from 1 the scale may stray, in powers of two."""
-    whole = {"float16": 16, "float64": 1024, "complex128": 1024}.get(dtype, 128)
+    whole = math.frexp(float_info(dtype if dtype in INEXACT else "float32").max)[1]
     return (0, 0, 0, 3, 7, 7, 14, 14, 24, whole)
 
 

@@ -74,7 +74,7 @@ def fuzz(options: Options, listener: Listener, stop: threading.Event | None = No
 def warm_up(dtypes: Sequence[str]) -> None:
     """Pay once, before the clock starts, what each forked job would pay in its first turn."""
     load_everything()
-    # bfloat16 needs a slow import, and Hypothesis' first draws scan the sources for constants.
+    # ml_dtypes is slow to import, and Hypothesis' first draws scan the sources for constants.
     for dtype in dtypes:
         numpy_dtype(dtype)
     draw_plans(plans(catalogue()["add"], Choices(["float32"])), 0, 3)

@@ -17,6 +17,7 @@ from tensorfuzz_strategies.numerics import (
     INEXACT,
     Array,
     cast,
+    in_plain_numpy,
     integer_range,
     numpy_dtype,
     real_dtype,
@@ -39,10 +40,7 @@ def _words(tensor: Tensor) -> str:
         return " ".join(str(int(value)) for value in tensor.values.ravel().tolist())
     dtype = real_dtype(tensor.dtype)
     parts = np.ascontiguousarray(tensor.values).ravel().view(numpy_dtype(dtype))
-    words = [
-        str(part).removesuffix(".0")
-        for part in (parts.astype("f4") if dtype == "bfloat16" else parts)
-    ]
+    words = [str(part).removesuffix(".0") for part in in_plain_numpy(parts)]
     exact = _bits(cast([float(word) for word in words], dtype)) == _bits(parts)
     return " ".join(
         w if ok else hex(bits) for w, ok, bits in zip(words, exact, _bits(parts).tolist())

@@ -23,11 +23,10 @@ from tensorfuzz.ops.spec import OpSpec, Slot
 from tensorfuzz.oracle.expectation import Contract, Expectation
 from tensorfuzz.workers.runner import Installation
 from tensorfuzz_strategies.domains import contains
-from tensorfuzz_strategies.numerics import INEXACT, INTEGER, float_info, integer_range
+from tensorfuzz_strategies.numerics import DTYPES, INEXACT, INTEGER, float_info, integer_range
 
-# Shares of the draws; the rest have 1. Most kernels, and most bugs, are for floats.
-_WEIGHTS: dict[str | None, int] = {"float32": 6, "float64": 3, "float16": 3, "bfloat16": 2}
-_WEIGHTS |= {"int32": 2, "int64": 2, None: 4, "reverse": 4}
+# Shares of the draws, by kind of derivative; the rest have 1.
+_WEIGHTS: dict[str | None, int] = {None: 4, "reverse": 4}
 # Slow code gets few draws, so nearly all ask for a derivative, and each gets few fills.
 _SLOW_WEIGHTS: dict[str | None, int] = {kind: 7 if kind == "reverse" else 3 for kind in DERIVATIVES}
 _SLOW_FILLS = 5
@@ -102,8 +101,9 @@ class CaseGenerator:
             d for d in self.mode.derivatives if spec.differentiable and d in spec.derivatives
         ]
         weights = _SLOW_WEIGHTS if spec.policy.may_be_slow else _WEIGHTS
+        shares = {} if spec.policy.may_be_slow else {d.name: d.share for d in DTYPES.values()}
         return Choices(
-            dtypes=[d for d in spec.dtypes if d in dtypes for _ in range(weights.get(d, 1))],
+            dtypes=[d for d in spec.dtypes if d in dtypes for _ in range(shares.get(d, 1))],
             forms=[FUNCTION] * (len(forms) - 2) + forms,
             derivatives=[d for d in (None, *offered) for _ in range(weights.get(d, 1))],
             # Compilers drop checks on purpose, so only eager code must refuse a bad call.

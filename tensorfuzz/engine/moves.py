@@ -13,6 +13,8 @@ from tensorfuzz.model.case import FUNCTION, SECOND_ORDER, Case, Tensor, leaves, 
 from tensorfuzz.model.finding import Mismatch
 from tensorfuzz_strategies.layouts import CONTIGUOUS
 from tensorfuzz_strategies.numerics import (
+    COMPLEX,
+    FLOATING,
     INEXACT,
     INTEGER,
     Array,
@@ -169,7 +171,7 @@ def single_elements(case: Case, mismatch: Mismatch) -> Cases:
         yield _map_tensors(case, lambda values: np.tile(np.broadcast_to(values, full).ravel(), 4))
     evidence = mismatch.evidence
     if evidence and evidence.indices and len(shapes) == 1:
-        pairs = evidence.source == "derivative" and "complex" in case.dtype
+        pairs = evidence.source == "derivative" and case.dtype in COMPLEX
         index = evidence.indices[0] // 2 if pairs else evidence.indices[0]
         for count in (n for n in (1, 2, 4, 8, 16, 32, 64, 128) if n < size):
             yield _map_tensors(case, lambda values: np.full(count, values.flat[index]))  # noqa: B023
@@ -255,7 +257,7 @@ def without_empty_dims(case: Case) -> Cases:
 def without_edges(case: Case) -> Cases:
     """The case with one kind of edge value replaced in one tensor."""
     for path, tensor in case.tensors.items():
-        if tensor.dtype in INEXACT and "complex" not in tensor.dtype:
+        if tensor.dtype in FLOATING:
             values = widen(tensor.values)
             for name, mask in edge_masks(values, tensor.dtype).items():
                 for stand_in in (0.0, 1.0) if name == "negative zero" else (1.0,):
@@ -269,7 +271,7 @@ def with_ordinary_values(case: Case) -> Cases:
     for stand_in in (1.0, 0.5):
         plain = {}
         for path, tensor in case.tensors.items():
-            if tensor.dtype in INEXACT and "complex" not in tensor.dtype:
+            if tensor.dtype in FLOATING:
                 values = widen(tensor.values)
                 edges = np.any(list(edge_masks(values, tensor.dtype).values()), axis=0)
                 if edges.any():

@@ -15,20 +15,21 @@ from tensorfuzz.model.finding import NON_FINITE, Finding, Mismatch, rank, same_k
 from tensorfuzz.oracle.edges import edge_inputs
 from tensorfuzz_strategies import numerics
 
+_NARROW = tuple(dtype for dtype in numerics.INTEGER if numerics.DTYPES[dtype].bits <= 16)
 _DTYPE_GROUPS = {
     "floating": numerics.FLOATING,
     "half": numerics.HALF,
     "integer": numerics.INTEGER,
     "unsigned": numerics.UNSIGNED,
-    "narrow integer": ("int8", "int16", "uint8", "uint16"),
+    "narrow integer": _NARROW,
     "complex": numerics.COMPLEX,
 }
 # The group that a failure is filed under when it did not shrink to a more usual dtype.
 _FILED_UNDER = {
     "float32": "floating",
     **dict.fromkeys(numerics.HALF, "half"),
-    **dict.fromkeys(("int32", "int64"), "integer"),
-    **dict.fromkeys(("int8", "int16"), "narrow integer"),
+    **dict.fromkeys(numerics.SIGNED, "integer"),
+    **dict.fromkeys(_NARROW, "narrow integer"),
     **dict.fromkeys(numerics.UNSIGNED, "unsigned"),
     **dict.fromkeys(numerics.COMPLEX, "complex"),
 }

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from tensorfuzz_strategies.layouts import CONTIGUOUS, View, arrange
-from tensorfuzz_strategies.numerics import Array, Shape, dtype_name
+from tensorfuzz_strategies.numerics import INEXACT, Array, Shape, dtype_name
 
 FUNCTION = "function"
 # An "operator" with a Python scalar on its left is the reflected operator.
@@ -216,7 +216,7 @@ class Case:
     def dtype(self) -> str:
         """The dtype that the case is about: that of its first input that is no mask or index."""
         dtypes = [tensor.dtype for tensor in self.tensors.values()]
-        floats = [dtype for dtype in dtypes if "float" in dtype or "complex" in dtype]
+        floats = [dtype for dtype in dtypes if dtype in INEXACT]
         data = [t.dtype for name, t in self.tensors.items() if name not in AUXILIARY]
         return (floats or data or dtypes or [str(self.args.get("dtype") or "float32")])[0]
 

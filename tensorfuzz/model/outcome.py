@@ -9,7 +9,7 @@ from tensorfuzz_strategies.numerics import Array
 
 
 class Result(NamedTuple):
-    values: Array  # bfloat16 arrives as float32
+    values: Array  # a dtype that NumPy lacks arrives as float32
     dtype: str
 
 

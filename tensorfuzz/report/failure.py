@@ -14,7 +14,7 @@ from tensorfuzz.corpus.store import DEFAULT_CORPUS
 from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.finding import Finding
 from tensorfuzz_strategies.layouts import arrange
-from tensorfuzz_strategies.numerics import widen
+from tensorfuzz_strategies.numerics import in_plain_numpy, widen
 
 # In place of a command, where none is known or can be trusted.
 RUN_IT_AGAIN = "To replay it, run the check again."
@@ -55,8 +55,7 @@ def describe_tensor(tensor: Tensor) -> str:
     head = f"{tensor.dtype}[{','.join(map(str, tensor.shape))}]"
     if arrange(tensor.values, tensor.layout) is not None:
         head += f" {tensor.layout}"
-    flat = tensor.values.ravel()
-    flat = flat.astype(np.float32) if tensor.dtype == "bfloat16" else flat
+    flat = in_plain_numpy(tensor.values.ravel())
     words = [str(value).removesuffix(".0") for value in flat[:4096]]
     if not words:
         return head

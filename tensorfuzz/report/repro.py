@@ -20,7 +20,7 @@ from tensorfuzz.model.finding import STRAY_WRITE, Evidence, Finding, Mismatch
 from tensorfuzz.report.failure import describe
 from tensorfuzz.report.quoting import Quoter, module_files, names_used
 from tensorfuzz_strategies.layouts import arrange
-from tensorfuzz_strategies.numerics import Array, dtype_name, widen
+from tensorfuzz_strategies.numerics import Array, in_plain_numpy, widen
 
 _LITERAL_ELEMENTS = 300
 # A rare failure is tried for so many times the calls that it took.
@@ -55,7 +55,7 @@ if "--child" not in sys.argv:
 
 
 def _array(values: Array) -> str:
-    values = values.astype(np.float32) if dtype_name(values.dtype) == "bfloat16" else values
+    values = in_plain_numpy(values)
     dtype, flat = values.dtype.name, values.ravel()
     if flat.size > 1 and flat.tobytes() == flat[:1].tobytes() * flat.size:
         return f"np.full({values.shape}, {literal(flat[0].item())}, {dtype!r})"

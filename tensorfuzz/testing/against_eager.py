@@ -22,7 +22,7 @@ from tensorfuzz.testing.journal import JOURNAL
 from tensorfuzz.testing.parameters import Parameter, parameters_of
 from tensorfuzz.workers.execute import load_runtime
 from tensorfuzz_strategies.dtypes import dtype_names
-from tensorfuzz_strategies.numerics import HALF, cast, widen
+from tensorfuzz_strategies.numerics import HALF, cast, in_plain_numpy, widen
 from tensorfuzz_strategies.signatures import Signature
 
 WEAKER = (
@@ -38,8 +38,7 @@ def _eager_reference(
 
     def reference(*arrays: Any, **attributes: Any) -> tuple[Any, ...]:
         narrow = (cast(np.asarray(array), dtype) for array, dtype in zip(arrays, dtypes))
-        # Runtimes take bfloat16 values as float32.
-        held = (a.astype(np.float32) if d == "bfloat16" else a for a, d in zip(narrow, dtypes))
+        held = map(in_plain_numpy, narrow)
         tensors = [runtime["to_tensor"](np.array(a), d, "cpu") for a, d in zip(held, dtypes)]
         return tuple(widen(runtime["to_numpy"](y)) for y in as_outputs(fn(*tensors, **attributes)))
 

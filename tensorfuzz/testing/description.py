@@ -24,7 +24,7 @@ from tensorfuzz.testing.parameters import check_attribute_name, parameters_of
 from tensorfuzz.testing.sizes import Sizes
 from tensorfuzz_strategies.dtypes import dtype_names
 from tensorfuzz_strategies.layouts import CONTIGUOUS
-from tensorfuzz_strategies.numerics import FLOATING, Array, dtype_name, widen
+from tensorfuzz_strategies.numerics import DTYPES, FLOATING, Array, dtype_name, widen
 from tensorfuzz_strategies.recipes import Recipe
 from tensorfuzz_strategies.signatures import BATCH, Signature
 from tensorfuzz_strategies.validation import check_names
@@ -147,7 +147,7 @@ class UserOp:
     @property
     def is_wide(self) -> bool:
         dtypes = [*self._traits["dtypes"], *(p.dtype or "" for p in self.parameters)]
-        return any(dtype in ("float64", "int64", "uint64", "complex128") for dtype in dtypes)
+        return any(DTYPES[dtype].bits == 64 for dtype in dtypes if dtype in DTYPES)
 
     @property
     def sizes(self) -> Sizes:

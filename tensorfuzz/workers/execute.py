@@ -82,9 +82,9 @@ class Executor:
         index = tuple(slice(*span) for span in spans)
         return self.runtime["to_view"](storage, axes, index, shape), storage
 
-    def _holds(self, dtype: str, device: str) -> bool:
-        """Whether the framework can make even the smallest tensor of this dtype."""
-        ones = np.ones(1, "float32" if dtype == "bfloat16" else dtype)
+    def _holds(self, dtype: str, stored: str, device: str) -> bool:
+        """Whether the framework can make any tensor of a dtype, from data that is `stored` so."""
+        ones = np.ones(1, stored)
         try:
             self.runtime["to_tensor"](ones, dtype, device)
         except Exception:
@@ -93,8 +93,8 @@ class Executor:
 
     def _lacks_a_dtype(self, operands: list[Any], device: str) -> bool:
         """True if it holds none of some operand's dtype, on a device that otherwise works."""
-        lacking = any(not self._holds(operand[0][0], device) for operand in operands if operand)
-        return lacking and any(self._holds(dtype, device) for dtype in _USUAL_DTYPES)
+        lacking = any(not self._holds(o[0][0], o[0][1], device) for o in operands if o)
+        return lacking and any(self._holds(dtype, dtype, device) for dtype in _USUAL_DTYPES)
 
     def _pack(self, tensor: Any) -> Packed:
         values = self.runtime["to_numpy"](tensor)

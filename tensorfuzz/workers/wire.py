@@ -15,11 +15,12 @@ import numpy as np
 # The dtype that the tensor has, the dtype of the bytes, the shape, and the bytes.
 Packed: TypeAlias = tuple[str, str, tuple[int, ...], bytes]
 _LENGTH = struct.Struct("<Q")
+_FROM_ANOTHER_PACKAGE = 2
 
 
 def pack(values: np.ndarray, dtype: str) -> Packed:
-    """bfloat16 travels as float32, which holds it exactly and which every NumPy has."""
-    if dtype == "bfloat16":
+    """Values in a dtype of ml_dtypes travel as float32, since the other side may lack that."""
+    if values.dtype.isbuiltin == _FROM_ANOTHER_PACKAGE:
         values = values.astype(np.float32)
     return dtype, values.dtype.str, values.shape, values.tobytes()
 
