@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from hypothesis import strategies as st
@@ -23,6 +23,12 @@ class View(NamedTuple):
     axes: tuple[int, ...]
     slices: tuple[tuple[int, int, int], ...]
     shape: Shape
+
+    def array(self) -> Array:
+        """The view as a NumPy array on the storage's memory. A broadcast one is read-only."""
+        index: Any = (*(slice(*span) for span in self.slices), ...)
+        array = self.storage.transpose(self.axes)[index]
+        return array if array.shape == self.shape else np.broadcast_to(array, self.shape)
 
 
 def layouts(*names: str) -> st.SearchStrategy[str]:
@@ -79,7 +85,4 @@ def arrange(values: Array, layout: str) -> View | None:
 def with_layout(values: Array, layout: str) -> Array:
     """A NumPy array with these values and the strides of this layout."""
     view = arrange(values, layout)
-    if view is None:
-        return values
-    array = view.storage.transpose(view.axes)[tuple(slice(*span) for span in view.slices)]
-    return array if array.shape == view.shape else np.broadcast_to(array, view.shape)
+    return values if view is None else view.array()

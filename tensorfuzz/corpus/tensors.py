@@ -63,8 +63,13 @@ def _from_words(text: str, dtype: str) -> Array:
 
 
 def encode(value: Any, files: dict[str, bytes]) -> Any:
-    """JSON for an argument. The bytes of large tensors are added to `files`."""
+    """JSON for an argument. The bytes of large tensors are added to `files`.
+
+    Raises ValueError for a view of a given storage, since the format only names layouts.
+    """
     if isinstance(value, Tensor):
+        if value.given is not None:
+            raise ValueError("an entry cannot hold a view that no layout names")
         head = {"dtype": value.dtype, "shape": list(value.shape), "layout": value.layout}
         if value.values.size <= _INLINE_ELEMENTS:
             return head | {"values": _words(value)}

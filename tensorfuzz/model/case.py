@@ -24,15 +24,26 @@ AUXILIARY = ("condition", "mask", "indices")
 
 @dataclass(frozen=True, eq=False)
 class Tensor:
-    """A view of a storage. `values` are what the view shows, and `layout` names its strides."""
+    """A view of a storage. `values` are what the view shows.
+
+    `Tensor(values, layout)` has a storage of its own, which the named layout arranges.
+    `Tensor.viewing(view)` lies in a given one, which may be larger and which others may share.
+    """
 
     values: Array
     layout: str = CONTIGUOUS
+    # The view that `viewing` was given. It takes the place of the layout.
+    given: View | None = field(default=None, kw_only=True)
+
+    @classmethod
+    def viewing(cls, view: View) -> Tensor:
+        """Inputs whose views have the very same storage array share memory in the target too."""
+        return cls(view.array().copy(), given=view)
 
     @cached_property
     def view(self) -> View | None:
         """The storage, and where the values lie in it. None if they are all of it, in order."""
-        return arrange(self.values, self.layout)
+        return self.given or arrange(self.values, self.layout)
 
     @property
     def storage(self) -> Array:

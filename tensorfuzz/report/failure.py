@@ -13,7 +13,6 @@ from tensorfuzz.corpus.provenance import vetted_command
 from tensorfuzz.corpus.store import DEFAULT_CORPUS
 from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.finding import Finding
-from tensorfuzz_strategies.layouts import arrange
 from tensorfuzz_strategies.numerics import in_plain_numpy, widen
 
 # In place of a command, where none is known or can be trusted.
@@ -53,7 +52,7 @@ def printable(text: str) -> str:
 
 def describe_tensor(tensor: Tensor) -> str:
     head = f"{tensor.dtype}[{','.join(map(str, tensor.shape))}]"
-    if arrange(tensor.values, tensor.layout) is not None:
+    if tensor.view is not None:
         head += f" {tensor.layout}"
     flat = in_plain_numpy(tensor.values.ravel())
     words = [str(value).removesuffix(".0") for value in flat[:4096]]

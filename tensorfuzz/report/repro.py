@@ -19,7 +19,6 @@ from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.finding import STRAY_WRITE, Evidence, Finding, Mismatch
 from tensorfuzz.report.failure import describe
 from tensorfuzz.report.quoting import Quoter, module_files, names_used
-from tensorfuzz_strategies.layouts import arrange
 from tensorfuzz_strategies.numerics import Array, in_plain_numpy, widen
 
 _LITERAL_ELEMENTS = 300
@@ -74,7 +73,7 @@ def _tensor(tensor: Tensor | None, device: str, strided: bool, named: bool = Fal
     """With `named`, a view leaves its `storage`, `axes` and `index` behind under those names."""
     if tensor is None:
         return "None"
-    view = arrange(tensor.values, tensor.layout) if strided else None
+    view = tensor.view if strided else None
     values = _array(view.storage if view else tensor.values)
     storage = f"to_tensor({values}, {tensor.dtype!r}, {device!r})"
     if view is None:

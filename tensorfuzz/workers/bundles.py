@@ -7,15 +7,19 @@ from collections.abc import Sequence
 from tensorfuzz.model.outcome import Outcome, Returned
 from tensorfuzz.workers.execute import Message
 
+# The parts of a call that list positions among its inputs.
+_POSITIONS = ("wrt", "constants", "free")
+
 
 def merge(calls: Sequence[Message], counts: Sequence[int]) -> Message:
     """One call that makes all of these. `counts` says how many outputs each has."""
-    merged: Message = {key: [] for key in ("inputs", "upstream", "wrt", "constants", "free")}
+    merged: Message = {key: [] for key in ("inputs", "aliases", "upstream", *_POSITIONS)}
     definitions, results = [], []
     for number, (call, count) in enumerate(zip(calls, counts)):
         start = len(merged["inputs"])
-        for key in ("wrt", "constants", "free"):
+        for key in _POSITIONS:
             merged[key] += [start + position for position in call[key]]
+        merged["aliases"] += [(start + alias, start + owner) for alias, owner in call["aliases"]]
         merged["inputs"] += call["inputs"]
         merged["upstream"] += call["upstream"] or [None] * count
         definitions.append(call["source"].replace("def op(", f"def op_{number}(", 1))

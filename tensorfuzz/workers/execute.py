@@ -70,17 +70,26 @@ class Executor:
         exec(compile(source, filename, "exec"), namespace)
         return namespace[name]
 
-    def _place(self, operand: tuple[Packed, Any] | None, device: str) -> tuple[Any, Any]:
-        """A tensor for the call, and the storage that it is a view of."""
-        if operand is None:
-            return None, None
-        packed, view = operand
-        storage = self.runtime["to_tensor"](unpack(packed).copy(), packed[0], device)
-        if view is None:
-            return storage, storage
-        axes, spans, shape = view
-        index = tuple(slice(*span) for span in spans)
-        return self.runtime["to_view"](storage, axes, index, shape), storage
+    def _place(self, operands: list[Any], call: Message) -> tuple[list[Any], list[Any]]:
+        """The framework's tensor for each operand, and the storage that each is a view of."""
+        tensors: list[Any] = []
+        storages: list[Any] = []
+        owners = dict(call["aliases"])
+        for position, operand in enumerate(operands):
+            packed, view = operand or (None, None)
+            if position in owners:
+                storage = storages[owners[position]]
+            else:
+                storage = packed and self._to_tensor(packed, call["device"])
+            storages.append(storage)
+            tensors.append(storage if view is None else self._to_view(storage, *view))
+        return tensors, storages
+
+    def _to_tensor(self, packed: Packed, device: str) -> Any:
+        return self.runtime["to_tensor"](unpack(packed).copy(), packed[0], device)
+
+    def _to_view(self, storage: Any, axes: Any, spans: Any, shape: Any) -> Any:
+        return self.runtime["to_view"](storage, axes, tuple(slice(*s) for s in spans), shape)
 
     def _holds(self, dtype: str, stored: str, device: str) -> bool:
         """Whether the framework can make any tensor of a dtype, from data that is `stored` so."""
@@ -114,17 +123,22 @@ class Executor:
         changed = np.array((old != new) & ((old == old) | (new == new)))
         return changed if changed.any() else None
 
-    def _writes(self, operands: list[Any], storages: list[Any]) -> Message:
-        """The operands that the call changed, and those that it changed outside their view."""
-        mutated, strayed = [], []
+    def _writes(self, operands: list[Any], storages: list[Any], call: Message) -> Message:
+        """The operands that the call changed, and those whose storage changed outside all views.
+
+        A write to one part of a shared storage is no change of a view of another part.
+        """
+        mutated, strayed, owners = [], [], dict(call["aliases"])
         for position, (operand, storage) in enumerate(zip(operands, storages)):
             if operand is None or (changed := self._changes(storage, operand[0])) is None:
                 continue
-            mutated.append(position)
-            if operand[1] is not None:
-                axes, spans, _ = operand[1]
-                changed.transpose(axes)[tuple(slice(*span) for span in spans)] = False
-                strayed += [position] * bool(changed.any())
+            owner = owners.get(position, position)
+            views = [other[1] for i, other in enumerate(operands) if owners.get(i, i) == owner]
+            is_changed = _part(changed, operand[1]).any()
+            for view in views:
+                _part(changed, view)[...] = False
+            mutated += [position] * bool(is_changed or changed.any())
+            strayed += [position] * bool(changed.any())
         return {"mutated": mutated, "strayed": strayed}
 
     def _misplaced(self, outputs: Any, call: Message) -> list[tuple[int, str]]:
@@ -140,19 +154,19 @@ class Executor:
     def run(self, call: Message) -> Message:
         operands = [*call["inputs"], *call["upstream"], *call["tangents"]]
         try:
-            placed = [self._place(operand, call["device"]) for operand in operands]
+            tensors, storages = self._place(operands, call)
         except Exception as error:
             return _raised(error, "inputs", self._lacks_a_dtype(operands, call["device"]))
         try:
             with self.runtime.get("device_scope", _anywhere)(call["device"], call["inputs"]):
-                outputs, derivatives = self._call(call, [tensor for tensor, _ in placed])
+                outputs, derivatives = self._call(call, tensors)
             self._results = outputs
             # Reading results back is part of the call: some frameworks only fail then.
             return {
                 "outputs": [self._pack(output) for output in outputs],
                 "derivatives": [None if d is None else self._pack(d) for d in derivatives],
                 "misplaced": self._misplaced(outputs, call),
-                **self._writes(operands, [storage for _, storage in placed]),
+                **self._writes(operands, storages, call),
             }
         except Exception as error:
             if (foreign := _foreign_output(self._results)) is not None:
@@ -205,6 +219,15 @@ class Executor:
         if len(self._graphs) > _GRAPHS_KEPT:
             del self._graphs[next(iter(self._graphs))]
         return function
+
+
+def _part(storage: np.ndarray, view: Any) -> np.ndarray:
+    """The elements of a storage that an operand's view shows, in place."""
+    if view is None:
+        return storage
+    axes, spans, _ = view
+    index: Any = (*(slice(*span) for span in spans), ...)
+    return storage.transpose(axes)[index]
 
 
 def _anywhere(device: str, inputs: list[Any]) -> Any:

@@ -37,7 +37,7 @@ def _graph_key(call: Message) -> str:
     """Calls with one key differ only in the values that they feed to the graph."""
     operands = [*call["inputs"], *call["upstream"], *call["tangents"]]
     signature = [operand and (operand[0][0], operand[0][2], operand[1]) for operand in operands]
-    parts = ("source", "derivative", "wrt", "constants", "free", "options", "device")
+    parts = ("source", "aliases", "derivative", "wrt", "constants", "free", "options", "device")
     digest = hashlib.sha256(repr((signature, [call[part] for part in parts])).encode())
     for position in call["constants"]:
         digest.update(call["inputs"][position][0][3])

@@ -63,13 +63,25 @@ def _operand(tensor: Tensor | None, strided: bool) -> tuple[Packed, Any] | None:
     return pack(tensor.storage, tensor.dtype), (view.axes, view.slices, view.shape)
 
 
+def _aliases(inputs: Sequence[Tensor]) -> list[tuple[int, int]]:
+    """The position of each input that lies in an earlier input's storage, and that input's."""
+    first: dict[int, int] = {}
+    return [
+        (position, owner)
+        for position, tensor in enumerate(inputs)
+        if tensor.given and (owner := first.setdefault(id(tensor.storage), position)) != position
+    ]
+
+
 def encode(case: Case, source: str, strided: bool) -> Message:
+    """The message for one call. A backend that is not `strided` gets a copy of each view."""
     paths = list(case.tensors)
     inputs = [*case.tensors.values(), *([case.out] if case.out else [])]
     return {
         "op": case.op,
         "source": source,
         "inputs": [_operand(tensor, strided) for tensor in inputs],
+        "aliases": _aliases(inputs) if strided else [],
         "derivative": case.derivative_kind,
         "wrt": [paths.index(path) for path in case.wrt],
         "upstream": [_operand(tensor, strided) for tensor in case.upstream],
