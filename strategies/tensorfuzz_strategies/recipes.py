@@ -31,6 +31,8 @@ from .validation import check_names
 # A special value that the dtype or the domain lacks is replaced by one that it has.
 SPECIALS = ("0", "1", "-1", "min", "max", "nan", "inf", "-inf", "-0", "tiny", "subnormal")
 _WEIGHTED_SPECIALS = (*SPECIALS, "0", "0", "nan", "nan", "inf", "-inf")
+# How many special values a recipe plants, and in what share of all places.
+_COUNTS = (0, 0, 0, 0, 1, 1, 2)
 _DENSITIES = (0.0, 0.0, 0.1, 0.1, 0.5, 1.0)
 _NAMES = [name for name, (_, weight) in DISTRIBUTIONS.items() for _ in range(weight)]
 _float_limits = lru_cache(maxsize=1024)(float_limits)
@@ -101,6 +103,11 @@ def _fold(values: Array, low: float, high: float) -> Array:
     return np.where((values < low) | (values > high), nearest, values)
 
 
+def _clip(values: Array, low: float, high: float) -> Array:
+    """`np.clip`, which is skipped where it would change nothing, as it is slow to call."""
+    return values if low == -math.inf and high == math.inf else np.asarray(values.clip(low, high))
+
+
 def _floats(
     recipe: Recipe, rng: np.random.Generator, shape: Shape, dtype: str, domain: Domain
 ) -> Array:
@@ -116,15 +123,15 @@ def _floats(
         values = np.asarray(DISTRIBUTIONS[recipe.distribution][0](request), float)
     if values.size and not (max(low, -most) <= values.min() and values.max() <= min(high, most)):
         if not recipe.elements:
-            values = np.clip(values, -info.max, info.max)
+            values = _clip(values, -info.max, info.max)
         values = np.asarray(_fold(values, low, high) if is_bounded(domain) else values)
-        values = np.asarray(np.clip(values, low, high))
+        values = _clip(values, low, high)
     if recipe.specials:
         table = {name: float(name) for name in ("0", "1", "-1", "nan", "inf", "-inf", "-0")}
         table |= {"min": max(low, -info.max), "max": min(high, info.max)}
         table |= {"tiny": info.tiny, "subnormal": info.smallest * 3}
         _plant(recipe, rng, values, table)
-        values = np.asarray(np.clip(values, low, high))
+        values = _clip(values, low, high)
     if not domain.edges:
         inside = min(max(0.0, low), high)
         values = np.where(np.abs(values) >= least, values, inside)
@@ -167,7 +174,7 @@ def _integers(
 def random_recipe(chooser: random.Random, dtype: str) -> Recipe:
     """A recipe as `recipes` would draw it, at a hundredth of the cost."""
     reach = chooser.choice(_reaches(dtype))
-    count = chooser.choice((0, 0, 0, 0, 1, 1, 2))
+    count = chooser.choice(_COUNTS)
     return Recipe(
         distribution=chooser.choice(_NAMES),
         exponent=chooser.randint(-reach, reach),
@@ -183,20 +190,34 @@ def _reaches(dtype: str) -> tuple[int, ...]:
     return (0, 0, 0, 3, 7, 7, 14, 14, 24, whole)
 
 
-@st.composite
-def _recipes(draw: st.DrawFn, dtype: str) -> Recipe:
-    distribution = draw(st.sampled_from([*_NAMES, "elements"]))
-    if distribution == "elements":
-        return Recipe(elements=tuple(draw(st.lists(st.floats(), min_size=1, max_size=6))))
-    reach = draw(st.sampled_from(_reaches(dtype)))
-    specials = draw(st.lists(st.sampled_from(_WEIGHTED_SPECIALS), max_size=draw(st.integers(0, 2))))
-    return Recipe(
-        distribution=distribution,
-        exponent=draw(st.integers(-reach, reach)),
-        seed=draw(st.integers(0, 2**32 - 1)),
-        specials=tuple(specials),
-        density=draw(st.sampled_from(_DENSITIES)) if specials else 0.0,
+@cache
+def _recipes(dtype: str) -> st.SearchStrategy[Recipe]:
+    """Its parts are built once, since building a strategy costs as much as drawing from it."""
+    distributions, reaches = (
+        st.sampled_from([*_NAMES, "elements"]),
+        st.sampled_from(_reaches(dtype)),
     )
+    elements = st.lists(st.floats(), min_size=1, max_size=6)
+    exponents = {reach: st.integers(-reach, reach) for reach in _reaches(dtype)}
+    counts, special = st.sampled_from(_COUNTS), st.sampled_from(_WEIGHTED_SPECIALS)
+    seeds, densities = st.integers(0, 2**32 - 1), st.sampled_from(_DENSITIES)
+
+    @st.composite
+    def recipe(draw: st.DrawFn) -> Recipe:
+        distribution = draw(distributions)
+        if distribution == "elements":
+            return Recipe(elements=tuple(draw(elements)))
+        reach = draw(reaches)
+        specials = tuple(draw(special) for _ in range(draw(counts)))
+        return Recipe(
+            distribution=distribution,
+            exponent=draw(exponents[reach]) if reach else 0,
+            seed=draw(seeds),
+            specials=specials,
+            density=draw(densities) if specials else 0.0,
+        )
+
+    return recipe()
 
 
 def recipes(dtype: Any = "float64") -> st.SearchStrategy[Recipe]:

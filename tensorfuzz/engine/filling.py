@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import random
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from tensorfuzz.engine.plans import Plan
+from tensorfuzz.engine.plans import VARY_LAYOUTS, WEIGHTED_LAYOUTS, Plan
 from tensorfuzz.engine.tangents import tangent_for
 from tensorfuzz.model.case import (
     SECOND_ORDER,
@@ -24,7 +25,7 @@ from tensorfuzz.ops.spec import Slot
 from tensorfuzz.oracle.derivatives import differentiable_outputs, has_derivative
 from tensorfuzz.oracle.expectation import Expectation
 from tensorfuzz_strategies.domains import Domain, contains, integer_limits
-from tensorfuzz_strategies.layouts import CONTIGUOUS, LAYOUTS, repeat_along_an_axis
+from tensorfuzz_strategies.layouts import CONTIGUOUS, repeat_along_an_axis
 from tensorfuzz_strategies.numerics import COMPLEX, INEXACT, INTEGER, Array, cast, integer_range
 from tensorfuzz_strategies.recipes import Recipe, cook, random_recipe
 
@@ -50,11 +51,14 @@ _UPSTREAM = (
 # whole range: with equal inputs, and with unrelated ones.
 _SWEEPS = (5, 6)
 _ORDINARY = Domain(edges=False)
-_LAYOUTS = (*LAYOUTS, "transposed", "sliced", CONTIGUOUS, CONTIGUOUS)
 
 
 class Filler:
-    """The fills of one plan. Each depends only on the plan, the salt and its own number."""
+    """The fills of one plan. Each depends only on the plan, the salt and its own number.
+
+    The first has the recipe and the layouts that Hypothesis drew. The later ones are cheap copies:
+    they choose from the same tables with `random`. `tame` ones hold small positive values.
+    """
 
     # The most fills that a plan gets, where that is not left to its cost.
     limit = 32
@@ -69,7 +73,7 @@ class Filler:
         self._derivative = Derivative(plan.derivative) if plan.derivative else None
         self._staging = Staging(device=plan.device)
         self._rng = np.random.default_rng([salt, plan.seed])
-        self._start = self._rng.bit_generator.state
+        self._start = dict(self._rng.bit_generator.state)
 
     @property
     def count(self) -> int:
@@ -87,12 +91,13 @@ class Filler:
     def case(self, op: str, number: int) -> Case:
         """Fill `number`, still without the parts that `complete` adds."""
         plan = self.plan
-        self._rng.bit_generator.state = self._start
-        self._rng.bit_generator.advance(number << 64)  # type: ignore[attr-defined]
         self._chooser = chooser = random.Random(hash((self._salt, plan.seed, number)))
+        # Setting the state is much quicker than seeding a generator, or than advancing one.
+        stream = self._start["state"] | {"state": chooser.getrandbits(128)}
+        self._rng.bit_generator.state = self._start | {"state": stream}
         # A compiled graph is tied to its strides and to what it differentiates.
         self._structure = random.Random(self._salt ^ plan.seed) if self._compiles else chooser
-        self._vary_layouts = self._strided and self._structure.random() < 0.4
+        self._layouts = self._layouts_of(number)
         pairs_elements = self.elementwise and len(self._slots) > 1
         self._sweeps = pairs_elements and bool(plan.derivative) and number in _SWEEPS
         twins = chooser.random() < 0.06 or (self._sweeps and number == _SWEEPS[0])
@@ -136,6 +141,10 @@ class Filler:
             rough = _SPECIAL_POINTS + _FAR_OUT * self.elementwise
             recipes = [chooser.choice(rough) if chooser.random() < 0.4 else r for r in recipes]
             return recipes[:1] * len(slots) if twins else recipes
+        if number == 0 and (drawn := self.plan.recipe) is not None:
+            hostile = chooser.randrange(len(slots))
+            alike = twins or mood < 0.6
+            return [drawn if alike or i == hostile else tame for i, tame in enumerate(recipes)]
         if self._sweeps:
             return [Recipe(distribution="exponents")] * len(slots)
         if twins or mood < 0.2:
@@ -147,11 +156,17 @@ class Filler:
             recipes[hostile] = random_recipe(chooser, slots[hostile].dtype)
         return recipes
 
-    def _layout(self) -> str:
-        return self._structure.choice(_LAYOUTS) if self._vary_layouts else CONTIGUOUS
+    def _layouts_of(self, number: int) -> Iterator[str]:
+        """A layout for each tensor of a fill: the inputs, then upstream gradients or a buffer."""
+        chooser, drawn = self._structure, self.plan.layouts
+        if self._strided and drawn is not None and (number == 0 or self._compiles):
+            return itertools.cycle(drawn or [CONTIGUOUS])
+        if self._strided and chooser.choice(VARY_LAYOUTS):
+            return (chooser.choice(WEIGHTED_LAYOUTS) for _ in itertools.count())
+        return itertools.repeat(CONTIGUOUS)
 
     def _tensor(self, slot: Slot, recipe: Recipe) -> Tensor:
-        layout = self._layout()
+        layout = next(self._layouts)
         if slot.values is not None:
             return Tensor(slot.values, layout)
         domain = slot.domain
@@ -182,7 +197,7 @@ class Filler:
                 recipe = self._chooser.choice(_UPSTREAM)
                 upstream.append(self._tensor(slot, recipe) if position in live else None)
         if case.form == "out":
-            case = case.with_statement(out=Tensor(np.empty(0), self._layout()))
+            case = case.with_statement(out=Tensor(np.empty(0), next(self._layouts)))
         return refit(case.with_derivative(wrt=tuple(wrt), upstream=tuple(upstream)), expectation)
 
 

@@ -16,21 +16,33 @@ from hypothesis import strategies as st
 from tensorfuzz.model.case import FUNCTION, SECOND_ORDER, leaves
 from tensorfuzz.ops.spec import Args, Arguments, OpSpec, Slot
 from tensorfuzz_strategies.dtypes import devices
+from tensorfuzz_strategies.layouts import CONTIGUOUS, LAYOUTS, layouts
 from tensorfuzz_strategies.numerics import COMPLEX, INEXACT
+from tensorfuzz_strategies.recipes import Recipe, recipes
 
+# Repeats make a choice likelier. Later fills choose from these too.
+VARY_LAYOUTS = (False, False, False, True, True)
+WEIGHTED_LAYOUTS = (*LAYOUTS, "transposed", "sliced", CONTIGUOUS, CONTIGUOUS)
+_VARY, _LAYOUT = st.sampled_from(VARY_LAYOUTS), layouts(*WEIGHTED_LAYOUTS)
+_MOST_LAYOUTS = 4
 _SEEDS = st.integers(0, 2**32 - 1)
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
+    """What Hypothesis draws of a case. A `Filler` makes many cases of it."""
+
     dtype: str
     args: Args
     form: str = FUNCTION
     derivative: str | None = None
     invalid: str | None = None
     device: str = "cpu"
-    # Decides the recipe of each fill. Drawing recipes through Hypothesis would halve the speed.
+    # Decides the later fills. Drawing each of them through Hypothesis would halve the speed.
     seed: int = 0
+    # For the first fill: its hostile values, and layouts that its tensors take in turn.
+    recipe: Recipe | None = None
+    layouts: tuple[str, ...] | None = None
 
     @property
     def slots(self) -> dict[str, Slot]:
@@ -71,6 +83,7 @@ def stable_seed(*parts: object) -> int:
 
 
 def plans(spec: OpSpec, choices: Choices) -> st.SearchStrategy[Plan]:
+    """Plans for an op, within what a target offers. They shrink towards its simplest call."""
     dtypes, forms = st.sampled_from(choices.dtypes), st.sampled_from(choices.forms)
     derivatives, device = st.sampled_from(choices.derivatives), devices(choices.devices)
     invalid = st.sampled_from([None] * (1 + 12 * len(choices.invalid)) + list(choices.invalid))
@@ -90,7 +103,14 @@ def plans(spec: OpSpec, choices: Choices) -> st.SearchStrategy[Plan]:
             if derivative in SECOND_ORDER and dtype in COMPLEX:
                 derivative = "reverse"
         where = draw(device) if len(choices.devices) > 1 else choices.devices[0]
-        return Plan(dtype, args, form, derivative, refused, where, draw(_SEEDS))
+        inputs = len(leaves(args, Slot))
+        # One more than there are inputs, for a buffer or an upstream gradient.
+        count = min(inputs + 1, _MOST_LAYOUTS) if spec.strided and draw(_VARY) else 0
+        strides = tuple(draw(_LAYOUT) for _ in range(count))
+        is_hostile = inputs and refused is None and derivative not in SECOND_ORDER
+        recipe = draw(recipes(dtype)) if is_hostile else None
+        seed = recipe.seed if recipe else draw(_SEEDS)
+        return Plan(dtype, args, form, derivative, refused, where, seed, recipe, strides)
 
     return plan()
 
@@ -108,9 +128,7 @@ def visit_plans(
             lambda relay: visit_plans(strategy, seed, count, relay, shrink), visit
         )
     phases = [hypothesis.Phase.generate, *[hypothesis.Phase.shrink] * shrink]
-
-    @hypothesis.seed(seed)
-    @hypothesis.settings(
+    settings = hypothesis.settings(
         parent=hypothesis.settings.get_profile("default"),
         max_examples=count,
         phases=phases,
@@ -120,11 +138,12 @@ def visit_plans(
         suppress_health_check=list(hypothesis.HealthCheck),
         verbosity=hypothesis.Verbosity.quiet,
     )
-    @hypothesis.given(strategy)
+
     def test(plan: Plan) -> None:
         visit(plan)
 
-    test()
+    # Not as decorators: Hypothesis tokenizes a test's source, with those, at the start of each run.
+    hypothesis.seed(seed)(settings(hypothesis.given(strategy)(test)))()
 
 
 def _outside_the_test(

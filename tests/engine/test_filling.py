@@ -1,0 +1,53 @@
+"""A plan's first fill is what the public strategies drew, and the later ones vary it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tensorfuzz.engine.filling import Filler
+from tensorfuzz.engine.plans import Choices, Plan, draw_plans, plans
+from tensorfuzz.ops.catalogue import catalogue
+from tensorfuzz.ops.spec import Slot
+from tensorfuzz.strategies import Recipe
+from tensorfuzz_strategies.layouts import LAYOUTS
+
+PLAN = Plan(
+    "float32",
+    {"x": Slot((2, 3), "float32")},
+    recipe=Recipe(elements=(1.5, np.inf)),
+    layouts=("padded",),
+)
+
+
+def fills(plan=PLAN, numbers=range(24), **options):
+    filler = Filler(plan, 0, **{"strided": True} | options)
+    return [filler.case("exp", number).args["x"] for number in numbers]
+
+
+def test_plans_hold_recipes_and_layouts_that_start_plain():
+    first, *rest = draw_plans(plans(catalogue()["add"], Choices(["float32"])), 0, 200)
+    assert (first.recipe, first.layouts) == (Recipe(), ())
+    assert {layout for plan in rest for layout in plan.layouts} == set(LAYOUTS)
+    assert len({plan.recipe.distribution for plan in rest}) > 8
+
+
+def test_an_op_that_takes_no_views_draws_none():
+    spec = replace(catalogue()["add"], strided=False)
+    assert {plan.layouts for plan in draw_plans(plans(spec, Choices(["float32"])), 0, 30)} == {()}
+    assert {tensor.layout for tensor in fills(strided=False)} == {"contiguous"}
+
+
+def test_the_first_fill_is_the_drawn_one():
+    first, *rest = fills()
+    assert (first.values.ravel().tolist(), first.layout) == ([1.5, np.inf] * 3, "padded")
+    assert len({tensor.values.tobytes() for tensor in rest}) > 20
+    assert len({tensor.layout for tensor in rest}) > 2
+
+
+def test_all_fills_of_a_compiled_plan_have_its_layouts():
+    assert {tensor.layout for tensor in fills(compiles=True)} == {"padded"}
+
+
+def test_a_fill_does_not_depend_on_those_before_it():
+    for late, early in zip(fills(numbers=range(23, -1, -1)), reversed(fills())):
+        assert (late.values.tobytes(), late.layout) == (early.values.tobytes(), early.layout)
