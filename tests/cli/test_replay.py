@@ -51,7 +51,7 @@ def test_entries_that_cannot_run_here_are_listed_as_skipped(tmp_path, corpus):
     corpus.save(finding(target=Target("absent"), saved_id="a"))
     corpus.save(finding("mine", command="pytest test_mine.py", saved_id="b"))
     corpus.save(finding(target=Target("planted", device="cuda:0"), saved_id="c"))
-    corpus.save(finding(calls=(replace(finding().case, device="elsewhere"),), saved_id="d"))
+    corpus.save(finding(calls=(finding().case.with_staging(device="elsewhere"),), saved_id="d"))
     result = reported("replay", cwd=tmp_path)
     reasons = {skipped["id"]: skipped["reason"] for skipped in result.json["skipped"]}
     assert result.status == 0
@@ -67,7 +67,7 @@ def test_bad_entries_are_named_and_left_alone_and_the_rest_replay(tmp_path, corp
     corpus.path("short").write_text(text[:200])
     corpus.path("newer").write_text(text.replace('"format": 1', '"format": 2'))
     corpus.save(finding("sunset", saved_id="gone"))
-    corpus.save(finding(calls=(replace(finding().case, args={"z": 1}),), saved_id="unfit"))
+    corpus.save(finding(calls=(finding().case.with_args({"z": 1}),), saved_id="unfit"))
     before = contents(corpus.folder)
     result = reported(*args, cwd=tmp_path)
     assert result.status == 2
