@@ -66,6 +66,13 @@ def plainer_calls(case: Case, mismatch: Mismatch, device: str, usual: Mapping[st
             yield case.with_statement(args=case.args | {name: usual[name]})
 
 
+def without_expansion(case: Case) -> Cases:
+    """The case with a sliced input for an expanded one: any strides may do, and not only 0."""
+    for path, tensor in case.tensors.items():
+        if tensor.layout == "expanded":
+            yield case.with_tensors({path: Tensor(tensor.values, "sliced")})
+
+
 def rebuilt(case: Case, simpler: Callable[[dict[str, Any]], Iterable[dict[str, Any]]]) -> Cases:
     """The case with each of the sets of arguments that an op's `simpler` gives."""
     for args in simpler(case.arrays()):

@@ -89,9 +89,10 @@ def _size(generator: CaseGenerator, case: Case) -> tuple[int, int, int, int]:
     return sum(array.size for array in arrays), ranks.count(0), sum(ranks), lengths
 
 
-def _layouts(generator: CaseGenerator, case: Case) -> int:
-    tensors = (*case.tensors.values(), *case.upstream, case.out)
-    return sum(tensor is not None and tensor.layout != CONTIGUOUS for tensor in tensors)
+def _layouts(generator: CaseGenerator, case: Case) -> tuple[int, int]:
+    """Tensors with strides, then expanded ones, whose layout alone is named in a trigger."""
+    layouts = [t.layout for t in (*case.tensors.values(), *case.upstream, case.out) if t]
+    return len(layouts) - layouts.count(CONTIGUOUS), layouts.count("expanded")
 
 
 def _dtype(generator: CaseGenerator, case: Case) -> int:

@@ -133,6 +133,7 @@ PASSES = (
     Pass(_slices),
     Pass(lambda best: moves.fewer_dims(best.case)),
     Pass(_without_scalar_shapes),
+    Pass(lambda best: moves.without_expansion(best.case)),
     Pass(_usual_dtypes),
     # A case that had a NaN but does not need it gets the severity that it has without.
     Pass(lambda best: moves.without_edges(best.case), invents_values=True, any_severity=True),

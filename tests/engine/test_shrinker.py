@@ -75,6 +75,14 @@ def test_only_what_the_failure_needs_is_left(job, wrong_when, smallest):
     assert (x.values.tolist(), x.dtype, x.layout) == (smallest, "float32", "contiguous")
 
 
+@pytest.mark.parametrize(
+    ("wrong_when", "layout"),
+    [("not x.flags.c_contiguous", "sliced"), ("0 in x.strides", "expanded")],
+)
+def test_a_stride_of_zero_is_kept_only_by_need(job, wrong_when, layout):
+    assert shrunk(job, wrong_when, product([3, 3, 3], layout="expanded")).args["x"].layout == layout
+
+
 def test_an_empty_tensor_that_is_needed_loses_its_other_lengths(job):
     harness = harness_for(job, "numpy", "x * y if x.size else 1 / 0")
     trial = harness.generator.prepare(product(np.ones((0, 40))))
