@@ -39,9 +39,11 @@ _SPECIAL_POINTS = (
     Recipe(specials=("0", "1", "-1"), density=0.1),
 )
 _FAR_OUT = (Recipe(exponent=3), Recipe(exponent=6))
+# What sum().backward() sends: a single 1, expanded to the output's shape.
+_FROM_SUM = Recipe(elements=(1.0,))
 _UPSTREAM = (
     *[PLAIN] * 6,
-    Recipe(elements=(1.0,)),  # what sum().backward() sends
+    *[_FROM_SUM] * 2,
     Recipe(distribution="positive"),
     Recipe(exponent=6),
     Recipe(exponent=-6),
@@ -167,6 +169,8 @@ class Filler:
 
     def _tensor(self, slot: Slot, recipe: Recipe) -> Tensor:
         layout = next(self._layouts)
+        if recipe is _FROM_SUM and self._strided and not self._compiles:
+            layout = "expanded"
         if slot.values is not None:
             return Tensor(slot.values, layout)
         domain = slot.domain

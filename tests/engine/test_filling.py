@@ -4,8 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.engine.filling import Filler
+from tensorfuzz.engine.generator import CaseGenerator
 from tensorfuzz.engine.plans import Choices, Plan, draw_plans, plans
+from tensorfuzz.model.target import Target
 from tensorfuzz.ops.catalogue import catalogue
 from tensorfuzz.ops.spec import Slot
 from tensorfuzz.strategies import Recipe
@@ -51,3 +54,11 @@ def test_all_fills_of_a_compiled_plan_have_its_layouts():
 def test_a_fill_does_not_depend_on_those_before_it():
     for late, early in zip(fills(numbers=range(23, -1, -1)), reversed(fills())):
         assert (late.values.tobytes(), late.layout) == (early.values.tobytes(), early.layout)
+
+
+def test_upstream_gradients_are_often_expanded_as_a_sum_sends_them():
+    backend = get_backend("torch")
+    generator = CaseGenerator(catalogue()["tanh"], backend.ops["tanh"], backend, Target("torch"))
+    filler = generator.filler(replace(PLAN, derivative="reverse"), 0)
+    cases = [generator.fill(filler, number).case for number in range(200)]
+    assert sum(tensor.storage.size == 1 for case in cases for tensor in case.upstream) > 20
