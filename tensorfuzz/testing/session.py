@@ -15,7 +15,7 @@ from tensorfuzz.engine.replay import as_replayed, replay, seen_beside, split_fai
 from tensorfuzz.engine.search import Search
 from tensorfuzz.engine.staircase import refuse_rounding_reference
 from tensorfuzz.engine.triage import Triage
-from tensorfuzz.engine.triggers import Mask
+from tensorfuzz.engine.triggers import Mask, features
 from tensorfuzz.model.case import Case
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.finding import Finding, Mismatch, Passed, id_stem
@@ -23,6 +23,7 @@ from tensorfuzz.report.failure import describe
 from tensorfuzz.testing.coverage import Ask, Coverage, too_little
 from tensorfuzz.testing.errors import Failure
 from tensorfuzz.testing.identity import Identity
+from tensorfuzz.testing.waivers import waiver_for
 
 # The most draws that are added for one thing that was asked for and has nothing judged.
 _EXTRA_DRAWS = 8
@@ -157,9 +158,10 @@ class Session:
         return bool(self._failed)
 
     def _decide(self, finding: Finding, path: Path | None) -> None:
-        self._seen.add(finding.id)
-        if finding.id in self.waivers:
-            finding = replace(finding, status="known", reason=self.waivers[finding.id])
+        tags = features(self.harness.generator, finding.case, finding.mismatch)
+        if (waiver := waiver_for(finding, tags, self.waivers)) is not None:
+            self._seen.add(waiver)
+            finding = replace(finding, status="known", reason=self.waivers[waiver])
         if finding.fails(self.fail_on):
             self._failed.append((finding, path))
         elif finding.status == "known":

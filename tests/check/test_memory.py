@@ -47,6 +47,16 @@ def test_a_waiver_covers_one_finding_and_no_other(check, failure):
     assert "has negative" in other.finding.trigger
 
 
+def test_a_waiver_covers_its_bug_where_that_shrinks_less_far(check, failure):
+    waive = {failure(wrong_when_long, double, SAME, name="w").finding.id: "tracked elsewhere"}
+
+    def wrong_when_longer(x):
+        return wrong_when_long(x) if x.size > 70 else 2 * x
+
+    assert failure(wrong_when_longer, double, SAME, name="w", corpus=False).finding.id not in waive
+    check(wrong_when_longer, double, SAME, name="w", waive=waive, corpus=False)
+
+
 def test_the_command_line_skips_a_checks_entry_and_its_script_calls_the_function(failure, tmp_path):
     finding = failure(wrong_when_long, double, SAME).finding
     assert "pytest tests/check/test_memory.py::" in " ".join(

@@ -1,0 +1,30 @@
+"""Finding the waiver that covers a finding."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Collection
+from dataclasses import replace
+
+from tensorfuzz.engine.triggers import symptom_tag
+from tensorfuzz.model.finding import Finding
+
+# Each trigger that is tried could match an id by chance, once in 16 million.
+_MOST_TAGS = 4
+
+
+def waiver_for(finding: Finding, features: set[str], waivers: Collection[str]) -> str | None:
+    """The id among `waivers` that is the finding's own, or whose trigger its `features` hold.
+
+    Another seed or release may shrink a bug less far, and so give it a longer trigger. An id is
+    only a digest, so each shorter trigger is tried against it.
+    """
+    if finding.id in waivers:
+        return finding.id
+    symptom = symptom_tag(finding.mismatch)
+    others = sorted(features - {symptom})
+    for count in range(_MOST_TAGS + 1) if waivers else ():
+        for tags in itertools.combinations(others, count):
+            if (name := replace(finding, trigger=(symptom, *tags), saved_id="").id) in waivers:
+                return name
+    return None
