@@ -1,4 +1,4 @@
-"""Noticing a user's reference that rounds inside, whose finite differences are then worthless."""
+"""Noticing an untraceable reference that rounds inside. Its finite differences are worthless."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ from tensorfuzz.engine.harness import Harness
 from tensorfuzz.engine.plans import Choices, draw_plans, plans
 from tensorfuzz.model.errors import OracleError
 from tensorfuzz.oracle.expectation import Expectation
+from tensorfuzz.oracle.opaque import reference_for
+from tensorfuzz.oracle.reference import TracedReference
 from tensorfuzz_strategies.numerics import INEXACT, Array
 
 _PLANS, _MOST_ELEMENTS = 8, 2000
@@ -30,6 +32,9 @@ def refuse_rounding_reference(harness: Harness) -> None:
         trial = harness.generator.fill(tame_filler(plan), 0)
         if trial is None or trial.expectation is None:
             continue
+        with np.errstate(all="ignore"):
+            if isinstance(reference_for(trial.expectation, None), TracedReference):
+                continue
         for path in spec.differentiable_inputs(trial.case):
             if _is_staircase(trial.expectation, path):
                 raise OracleError(

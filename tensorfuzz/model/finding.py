@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import NamedTuple
 
 from tensorfuzz.model.case import Case
@@ -144,12 +145,14 @@ def failure_like(verdict: Verdict | None, wanted: Mismatch) -> Mismatch | None:
 def combined(verdicts: Iterable[Verdict], unjudged: Iterable[str] = ()) -> Verdict:
     """One verdict for the checks of one case: all its failures, or else the first doubt."""
     verdicts = list(verdicts)
+    checked = reduce(Checked.plus, (verdict.checked for verdict in verdicts), NOTHING)
     failures = [one for v in verdicts if isinstance(v, Mismatch) for one in v.failures]
     if failures:
         first, *others = sorted(failures, key=lambda failure: -rank(failure.severity))
-        return replace(first, others=tuple(others), unjudged=frozenset(unjudged))
+        return replace(first, others=tuple(others), unjudged=frozenset(unjudged), checked=checked)
     passed = Passed(max((v.closeness for v in verdicts if isinstance(v, Passed)), default=0.0))
-    return next((verdict for verdict in verdicts if not isinstance(verdict, Passed)), passed)
+    doubt = next((verdict for verdict in verdicts if not isinstance(verdict, Passed)), passed)
+    return replace(doubt, checked=checked)
 
 
 @dataclass(frozen=True)

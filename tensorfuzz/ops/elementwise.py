@@ -33,11 +33,6 @@ def between(low: float, high: float) -> Domain:
     return Domain(min=low, max=high)
 
 
-def flat(at: Any, x: Any, y: Any = 0, **_: Any) -> Any:
-    """The branch of a step function."""
-    return 0 * x + 0 * y
-
-
 def is_integral(*operands: Any) -> bool:
     """Whether a reference's operands are all integers or booleans."""
     return np.result_type(*operands).kind in "biu"
@@ -45,7 +40,7 @@ def is_integral(*operands: Any) -> bool:
 
 def tensor_dtype(*operands: Any) -> np.dtype[Any]:
     """The dtype of the operands that are not Python scalars."""
-    return next(operand.dtype for operand in operands if isinstance(operand, np.ndarray))
+    return next(operand.dtype for operand in operands if hasattr(operand, "dtype"))
 
 
 def unbroadcastable(valid: Arguments) -> dict[str, Arguments]:

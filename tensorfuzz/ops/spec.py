@@ -60,8 +60,6 @@ class OpSpec:
     elementwise: bool = False
     # Errors scale with the largest element and not with each: linalg and fft.
     normwise: bool = False
-    # The most terms summed into one result, where the shapes do not show it: convolutions.
-    terms: Predicate | None = None
     # Where several results are right: `observe(outputs, **args)` maps them to arrays that are
     # the same for all, such as Q @ R. Repro scripts quote it, so it is a top-level NumPy function.
     observe: Callable[..., tuple[Array, ...]] | None = None
@@ -70,8 +68,10 @@ class OpSpec:
 
     differentiable: bool = True
     no_gradient: tuple[str, ...] = ()
-    # For an op with jumps: `branch(at, **args)` is the smooth piece through the arguments `at`.
-    branch: Callable[..., Any] | None = None
+    # False where the result has no derivative that frameworks agree on. None is then asked for.
+    smooth: Predicate | None = None
+    # For derivatives where signs are open: `align(outputs, returned)` takes those of `returned`.
+    align: Callable[..., tuple[Any, ...]] | None = None
 
     # False for arguments with no defined result. They are neither generated nor shrunk to.
     defined: Predicate | None = None
@@ -91,8 +91,6 @@ class OpSpec:
     # It takes the arguments, with an array for each tensor, and gives others like them.
     simpler: Callable[[Args], Iterable[Args]] = lambda args: ()
 
-    # A user's op is held to its promises: nothing is unsupported, and no half dtype excuses it.
-    catalogue: bool = True
     policy: Policy = BUILT_IN
     # Raises OracleError if the reference's outputs for a case are not what its author declared.
     verify: Callable[[Case, tuple[Array, ...]], None] | None = None

@@ -16,7 +16,9 @@ def edge_inputs(case: Case, arrays: dict[str, Array] | None = None) -> set[str]:
         if tensor.dtype in INEXACT
     ]
     dtype = case.dtype if case.dtype in INEXACT else "float32"
-    for scalar in (value for value in case.args.values() if isinstance(value, float)):
+    # The order of a norm may be infinite, and is no input.
+    scalars = (value for name, value in case.args.items() if name not in ("ord", "p"))
+    for scalar in (value for value in scalars if isinstance(value, float)):
         # A scalar that the tensor's dtype cannot hold is as good as an infinity.
         held = np.inf if abs(scalar) > float_info(dtype).max else scalar
         found.append((np.asarray(held), "float32" if dtype == "float16" else dtype))

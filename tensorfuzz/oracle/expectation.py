@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+import contextlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,16 @@ from tensorfuzz.model.case import Case, leaves, substitute
 from tensorfuzz.model.errors import OracleError
 from tensorfuzz.model.finding import Mismatch
 from tensorfuzz.ops.spec import OpSpec
-from tensorfuzz.oracle.noise import Noisy, jittered, rounding_noise
-from tensorfuzz.oracle.precision import Precision, accumulation_dtype, finite_size, precision_of
-from tensorfuzz_strategies.numerics import INEXACT, Array, edge_masks, float_info, widen
+from tensorfuzz.oracle.precision import Precision, precision_of
+from tensorfuzz_strategies.numerics import (
+    FLOATING,
+    INEXACT,
+    Array,
+    cast,
+    float_info,
+    real_dtype,
+    widen,
+)
 
 Point = Mapping[str, Array]
 
@@ -37,10 +45,10 @@ class Expectation:
         self.contract, self.spec, self.case = contract, contract.spec, case
         self.args = case.arrays(widen) if args is None else args
         arrays = leaves(self.args, np.ndarray)
-        self.point: Point = {p: a for p, a in arrays.items() if a.dtype.kind in "fc"}
+        self.point: dict[str, Array] = {p: a for p, a in arrays.items() if a.dtype.kind in "fc"}
         try:
             with np.errstate(all="ignore"):
-                result = self._call(self.spec.reference, {})
+                result = self.spec.reference(**self.args)
             self.several = isinstance(result, tuple | list)
             self.outputs = _arrays(result)
         except Exception as error:
@@ -48,8 +56,10 @@ class Expectation:
         if self.spec.verify is not None:
             self.spec.verify(case, self.outputs)
 
-    def _call(self, function: Callable[..., Any], point: Point) -> Any:
-        return function(**substitute(self.args, point))
+    def call(self, point: Point) -> tuple[Any, ...]:
+        """The reference's outputs as it returns them, with other values for some inputs."""
+        result = self.spec.reference(**substitute(self.args, point))
+        return tuple(result) if isinstance(result, tuple | list) else (result,)
 
     @cached_property
     def dtypes(self) -> tuple[str, ...]:
@@ -57,7 +67,11 @@ class Expectation:
         rules = self.spec.returns
         if callable(rules):
             rules = rules(self.case.view)
-        elif isinstance(rules, str) and self.spec.catalogue and self.args.get("dtype"):
+        elif (
+            isinstance(rules, str)
+            and self.spec.policy.standard_arguments
+            and self.args.get("dtype")
+        ):
             rules = self.args["dtype"]
         if isinstance(rules, str):
             rules = [rules] * len(self.outputs)
@@ -85,103 +99,23 @@ class Expectation:
             return outputs
         return _arrays(self.spec.observe(outputs, **substitute(self.args, point or {})))
 
-    def evaluate(
-        self,
-        point: Point,
-        noise: tuple[int, Precision] | None = None,
-        function: Callable[..., Any] | None = None,
-    ) -> tuple[Array, ...]:
+    def evaluate(self, point: Point) -> tuple[Array, ...]:
         """The outputs at a nearby point; NaN where the reference refuses it."""
-        function = function or self.spec.reference
-        if noise is not None and not self.is_one_call:
-            try:
-                with rounding_noise(*noise):
-                    noisy = {
-                        p: np.asarray(a).view(Noisy) for p, a in {**self.point, **point}.items()
-                    }
-                    return self._alike(self._call(function, noisy))
-            except Exception:
-                pass  # Some code cannot take array subclasses; jitter alone must do for it.
         try:
-            return self._alike(self._call(function, point))
+            results = zip(self.call(point), self.outputs, strict=True)
+            return tuple(np.broadcast_to(result, like.shape) for result, like in results)
         except Exception:
             return tuple(np.full(output.shape, np.nan) for output in self.outputs)
-
-    @property
-    def is_one_call(self) -> bool:
-        """A built-in elementwise op is one library function, with no steps of its own."""
-        return self.spec.elementwise and self.spec.catalogue
-
-    @cached_property
-    def flushed(self) -> Any:
-        """For an elementwise op, where the framework may have read a subnormal input as 0."""
-        flushes = self.contract.flushes_subnormals and self.case.dtype != "float16"
-        if not (flushes and self.is_one_call and self.point):
-            return np.False_
-        tiny = float_info(self.case.dtype).tiny
-        return reduce(np.logical_or, ((np.abs(a) < tiny) & (a != 0) for a in self.point.values()))
-
-    def at_edges(self) -> Any:
-        """For an elementwise op, where an input is an edge value. A failure elsewhere is graver."""
-        masks = [
-            mask
-            for path, values in self.point.items()
-            if self.spec.elementwise and values.dtype.kind == "f"
-            for mask in edge_masks(values, self.case.tensors[path].dtype).values()
-        ]
-        return reduce(np.logical_or, masks, np.zeros(self.outputs[0].shape if masks else (), bool))
 
     def wraps_at(self, mismatch: Mismatch) -> bool:
         """Whether the failing element is an integer whose true value its dtype cannot hold."""
         evidence = mismatch.evidence
-        if not (self.is_one_call and mismatch.kind == "value" and evidence and evidence.indices):
+        if not (
+            self.spec.elementwise and mismatch.kind == "value" and evidence and evidence.indices
+        ):
             return False
         exact = self.outputs[evidence.position].flat[evidence.indices[0]]
         return exact.dtype.kind in "iu" and exact.item() != evidence.expected
-
-    def own_error(self, sample: int, precision: Precision, position: int) -> Array:
-        """The reference's error in float32, scaled to this precision.
-
-        This reaches into library code, such as SciPy's, that `Noisy` arrays do not survive.
-        """
-        # Small inputs must move far to be rounded differently inside exp or log.
-        far = replace(precision, jitter=max(precision.jitter, 2.0 ** -(5, 10, 20)[sample % 3]))
-        try:
-            with np.errstate(over="raise"):
-                narrow = {
-                    path: values.astype("F" if values.dtype.kind == "c" else "f")
-                    for path, values in self.jitter(sample, far).items()
-                }
-                rounded = self._alike(self._call(self.spec.reference, narrow))[position]
-        except Exception:
-            return np.zeros(())
-        exact = self.evaluate({path: widen(values) for path, values in narrow.items()})[position]
-        return finite_size(rounded - exact) * (precision.step_noise / float_info("float32").eps)
-
-    def _alike(self, result: Any) -> tuple[Array, ...]:
-        arrays = _arrays(result)
-        return tuple(
-            array if array.shape == like.shape else np.broadcast_to(array, like.shape)
-            for array, like in zip(arrays, self.outputs, strict=True)
-        )
-
-    def jitter(self, sample: int, precision: Precision) -> dict[str, Array]:
-        """The float inputs, moved about as far as rounding inside a kernel amounts to."""
-        if sample == 3:
-            # All one way, which bounds the error of a sum whose terms cancel.
-            amount = max(precision.sum_noise, precision.jitter)
-            return {p: np.asarray(a + amount * finite_size(a)) for p, a in self.point.items()}
-        rng = np.random.default_rng([sample, 1])
-        normwise = self.spec.normwise and sample % 2 == 0
-        return {p: jittered(a, rng, precision.jitter, normwise) for p, a in self.point.items()}
-
-    @cached_property
-    def input_sizes(self) -> dict[str, float]:
-        return {path: float(finite_size(a).max(initial=0)) for path, a in self.point.items()}
-
-    @property
-    def largest_input(self) -> float:
-        return max(self.input_sizes.values(), default=0)
 
     @cached_property
     def narrowest(self) -> str | None:
@@ -190,19 +124,58 @@ class Expectation:
         floats = [dtype for dtype in (*operands, *self.dtypes) if dtype in INEXACT]
         return max(floats, key=lambda dtype: float_info(dtype).eps, default=None)
 
-    def precision(self, dtype: str, size: int, accumulate: str | None = None) -> Precision:
-        """For a result or a gradient of this dtype with `size` elements."""
+    def precision(self, dtype: str) -> Precision:
+        """For an output or a gradient of this dtype."""
         spec = self.spec
-        inner = accumulation_dtype(self.narrowest or dtype, accumulate or spec.policy.accumulate)
-        terms = max([self.case.elements, *(output.size for output in self.outputs)]) // max(size, 1)
-        if not spec.elementwise:
-            sides = [side for tensor in self.case.tensors.values() for side in tensor.shape]
-            terms = (
-                max(terms, *sides, 1)
-                if spec.terms is None
-                else max(terms, spec.terms(self.case.view))
+        ulps = None if spec.exact else spec.ulps
+        return precision_of(dtype, self.narrowest or dtype, spec.policy, ulps)
+
+    @cached_property
+    def readings(self) -> list[Expectation]:
+        """Those of the `other_readings` that can be compared element by element."""
+        shapes = [output.shape for output in self.observed]
+        return [one for one in self.other_readings() if [x.shape for x in one.observed] == shapes]
+
+    def other_readings(self) -> Iterator[Expectation]:
+        """The same case, with inputs as a target may see them, and then in more than float64."""
+        dtype = real_dtype(self.narrowest or self.case.dtype)
+        changes = _misreadings(self, dtype) if dtype in FLOATING else []
+        if dtype == "float64" and not self.spec.exact:
+            changes.append(
+                {p: x.astype(np.result_type(x, np.longdouble)) for p, x in self.point.items()}
             )
-        return precision_of(dtype, inner, max(terms, 1), None if spec.exact else spec.ulps)
+        for change in filter(None, changes):
+            with contextlib.suppress(OracleError):
+                yield Expectation(self.contract, self.case, substitute(self.args, change))
+
+
+def _misreadings(expectation: Expectation, dtype: str) -> list[dict[str, Any]]:
+    """Python scalars rounded to the dtype or to float32, and subnormals flushed."""
+    changes: list[dict[str, Any]] = []
+    # In an elementwise op a large integer is an operand, and no axis or size.
+    scalars = {
+        name: value
+        for name, value in expectation.args.items()
+        if isinstance(value, float)
+        or (expectation.spec.elementwise and isinstance(value, int) and abs(value) > 256)
+    }
+    for narrow in dict.fromkeys([dtype, "float64" if dtype == "float64" else "float32"]):
+        rounded = {name: float(cast(float(value), narrow)) for name, value in scalars.items()}
+        if any(rounded[name] != value for name, value in scalars.items() if value == value):
+            changes.append(dict(rounded))
+    if expectation.contract.flushes_subnormals and dtype != "float16":
+        operands = expectation.point | {name: np.float64(v) for name, v in scalars.items()}
+        flushed = {path: _flushed(x, float_info(dtype).tiny) for path, x in operands.items()}
+        changes.append(
+            {p: x for p, x in flushed.items() if not np.array_equal(x, operands[p], True)}
+        )
+    return changes
+
+
+def _flushed(values: Any, tiny: float) -> Any:
+    if np.iscomplexobj(values):
+        return np.asarray(_flushed(values.real, tiny) + 1j * _flushed(values.imag, tiny))
+    return np.where(np.abs(values) < tiny, np.copysign(0, values), values)
 
 
 def _arrays(result: Any) -> tuple[Array, ...]:

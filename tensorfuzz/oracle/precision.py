@@ -1,4 +1,4 @@
-"""How much rounding a correct kernel may show."""
+"""What a policy and the dtypes of a case promise: the first bound, and the arithmetic behind it."""
 
 from __future__ import annotations
 
@@ -8,61 +8,75 @@ from functools import lru_cache
 
 import numpy as np
 
-from tensorfuzz_strategies.numerics import HALF, Array, float_info, real_dtype
+from tensorfuzz.model.policy import Policy
+from tensorfuzz.oracle.rounding import Arithmetic
+from tensorfuzz_strategies.numerics import HALF, Array, as_real, float_info, real_dtype
+
+# Library functions are good to a few eps. In half precision 8 would be most of the digits.
+_LIBRARY_EPS, _HALF_LIBRARY_EPS = 8, 2
+# A sum in half precision is only of use if it is formed in blocks, here of up to so many terms.
+_HALF_CHAIN = 32
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Precision:
-    """All but `underflow` and `largest` are relative."""
+    """`rounding`, `floor` and `ignored` are relative to the size of an element."""
 
     # The one rounding of a result to its dtype.
     rounding: float
-    # Rounding inside the kernel.
-    slack: float
-    # How far inputs, intermediates and sums are perturbed to measure conditioning.
-    jitter: float
-    step_noise: float
-    sum_noise: float
+    # What any kernel may lose besides, however few steps its reference has.
+    floor: float
+    # With `ulps=`, a spread up to this size is no sign of bad conditioning, and allows nothing.
+    ignored: float
     underflow: float
     largest: float
+    arithmetic: Arithmetic
+    # The dtype that holds the result of each step.
+    steps: str
 
 
-def accumulation_dtype(dtype: str, accumulate: str) -> str:
-    return accumulate if dtype in HALF else real_dtype(dtype)
-
-
-@lru_cache(maxsize=4096)
-def precision_of(dtype: str, accumulate: str, terms: int, ulps: float | None = None) -> Precision:
-    """For results of `dtype` that sum up to `terms` terms in the dtype `accumulate`."""
-    result, inner = float_info(dtype), float_info(accumulate)
-    # Library functions are good to a few ULPs; in half precision 16 would be most of the digits.
-    base = 4 if accumulate in HALF else 16
-    # A plain loop over equal terms rounds the same way each time, so its error grows with n.
-    summing = base + terms / 4
-    rounding, slack, scale = result.eps / 2, summing * inner.eps, 1.0
+@lru_cache(maxsize=1024)
+def precision_of(dtype: str, narrowest: str, policy: Policy, ulps: float | None) -> Precision:
+    """For a result of `dtype`, from a call whose least precise float is `narrowest`."""
+    sums = policy.accumulate if narrowest in HALF else real_dtype(narrowest)
+    steps = narrowest if policy.rounds_steps else sums
+    result, inner, stored = float_info(dtype), float_info(sums), float_info(steps)
+    # Half precision rounds a float32 result correctly. Wider steps get twice that as a reserve.
+    step, addition = (float_info(d).eps / (2 if d in HALF else 1) for d in (steps, sums))
+    floor = (_HALF_LIBRARY_EPS if sums in HALF else _LIBRARY_EPS) * inner.eps
+    rounding, floor, jitter, ignored = result.eps / 2, max(floor, stored.eps), addition, 0.0
+    if (passed := float_info(narrowest)).eps > result.eps:
+        # A wide result, such as a float32 weight's gradient, may pass through the narrow dtype.
+        rounding, step = passed.eps, max(step, passed.eps / 2)
     if ulps is not None:
-        rounding, slack = 0.0, ulps * result.eps
-        scale = slack / (base * inner.eps)
-        scale = scale if scale >= 1 else scale / 4
-    unit = inner.eps * scale
+        rounding, floor, ignored = 0.0, ulps * result.eps, 32 * inner.eps
+        step, jitter = max(step, floor / 16), max(jitter, floor / 8)
+    # Intermediates may be flushed to zero, but for those in float16.
+    lost = stored.smallest / 2 if steps == "float16" else stored.tiny
+    chain = _HALF_CHAIN if sums in HALF else math.inf
     return Precision(
         rounding=rounding,
-        slack=slack,
-        jitter=min(unit * (base / 2 + 2 * math.sqrt(terms - 1)), 0.25),
-        step_noise=min(unit * base / 4, 0.25),
-        sum_noise=min(unit * (summing - base * 3 / 4), 0.25),
-        # Intermediates may be flushed to zero, and the result rounds to a subnormal.
-        underflow=max(result.smallest, summing * inner.tiny),
+        floor=floor,
+        ignored=ignored,
+        underflow=max(result.smallest, passed.smallest, (2 if steps == "float16" else 16) * lost),
         largest=result.max,
+        arithmetic=Arithmetic(
+            step=step, addition=addition, jitter=jitter, underflow=lost, chain=chain
+        ),
+        steps=steps,
     )
 
 
-def distance(got: Array, expected: Array, largest: float) -> Array:
-    """|got - expected|, where NaN equals NaN and an infinity stands for all that overflows."""
+def distance(got: Array, expected: Array, largest: float = math.inf) -> Array:
+    """|got - expected|, where NaN equals NaN and an infinity stands for all that overflows.
+
+    For complex numbers it is that of the part which differs more.
+    """
     if got.dtype.kind == "c" or expected.dtype.kind == "c":
         # Which part of a complex number becomes infinite or NaN is left open.
-        overflows = ~(np.maximum(np.abs(expected.real), np.abs(expected.imag)) <= largest)
-        error = np.where(np.isfinite(got), np.abs(got - expected), np.where(overflows, 0, np.inf))
+        overflows = ~(np.abs(as_real(expected + 0j)).max(-1) < largest)
+        error = np.abs(as_real(np.asarray(got - expected))).max(-1)
+        error = np.where(np.isfinite(got), error, np.where(overflows, 0, np.inf))
         return np.where(np.isnan(error), np.inf, error)
     error = np.abs(got - expected)
     if math.isfinite(np.add.reduce(error, None)):

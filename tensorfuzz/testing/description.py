@@ -133,7 +133,6 @@ class UserOp:
             verify=self._verify,
             auxiliary=tuple(fixed if len(fixed) < len(self.parameters) else ()),
             no_gradient=tuple(p.name for p in self.parameters if not p.gradient),
-            catalogue=False,
             stray=self._stray,
             caveats=lambda: self.sizes.caveats(),
             **self._traits,

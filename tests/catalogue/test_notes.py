@@ -14,7 +14,6 @@ from tests.support import PYTHONS, on
 # Losses of accuracy that no framework documents. Each makes a mismatch `imprecise`, not a pass.
 UNCITED_LIMITS = {
     "an attribute that is stored as float32",
-    "exp of a sum of logarithms, as in NumPy",
     "vector code that overflows where exp(|x|) does",
 }
 PAGES = (

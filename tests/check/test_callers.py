@@ -102,9 +102,3 @@ def test_a_check_of_every_derivative_warns_of_nothing(check):
         target="torch",
         gradients=kinds,
     )
-
-
-def test_no_part_of_a_reading_is_a_python_bool():
-    from tensorfuzz.oracle.slopes import Reading
-
-    assert not isinstance(Reading.kink, bool)

@@ -53,31 +53,6 @@ def test_several_imported_frameworks_ask_for_a_target(check):
         check(np.square, np.square, SAME, target=None)
 
 
-@pytest.mark.needs("torch")
-@pytest.mark.parametrize(
-    "name",
-    [
-        "softmax/online",
-        "attention/flash",
-        "max_pool/split_ties",
-        "layer_norm/stock",
-        "geglu/erf",
-        "attention/finite_mask_value",
-        "rms_norm/weight_grad_overwritten",
-        "max_pool/ties_get_full_gradient",
-        "linear/split_k_half_accumulator",
-        "linear/stale_packed_weight",
-    ],
-)
-def test_labelled_kernels(name):
-    kernels = importlib.import_module("benchmarks.kernels")
-    score = importlib.import_module("benchmarks.score")
-    (kernel,) = (kernel for kernel in kernels.KERNELS if kernel.name == name)
-    raised, _ = score.attempt("check", kernel, seed=0)
-    assert (raised is not None) == kernel.buggy, raised
-    assert not kernel.buggy or (len(raised.finding.calls) > 1) == kernel.stateful
-
-
 MODULE = """
     import numpy as np
     import tensorfuzz

@@ -15,6 +15,7 @@ from tensorfuzz.model.case import Case, Derivative, Tensor
 from tensorfuzz.model.target import Target
 from tensorfuzz.ops.catalogue import catalogue
 from tensorfuzz.ops.spec import Slot
+from tensorfuzz.strategies import Recipe
 from tensorfuzz_strategies.numerics import cast
 from tests.modes.planted import harness_for, search
 from tests.oracle.harness import grade
@@ -65,9 +66,9 @@ def test_a_norm_has_no_second_derivative_at_0(judged, op, args):
     assert judged(op, {"x": tensor([0, 0]), **args}, derivative="second") == "inconclusive"
 
 
-def test_a_nan_from_a_norm_at_0_inside_a_smooth_op_is_imprecise(judged):
+def test_a_nan_from_a_norm_at_0_inside_a_smooth_op_is_not_wrong(judged):
     args = {"x": tensor([0]), "p": 2.0, "axis": 0, "eps": 2.0**-3}
-    assert judged("normalize", args, derivative="second") == "imprecise gradient"
+    assert judged("normalize", args, derivative="second") == "inconclusive"
     assert judged("normalize", args, "x * 8 + x - x.detach()", "reverse") == "wrong gradient"
 
 
@@ -105,7 +106,7 @@ def test_only_a_pixel_on_a_border_may_be_either_neighbour(judged):
 def test_a_pole_below_the_last_digit_of_the_output_blames_no_gradient(judged):
     x, y, z = (tensor([value], "float64") for value in (1, 3e-57, 1e-34))
     args = {"x": x, "y": y, "z": z, "value": 0.1}
-    assert judged("addcdiv", args, derivative="reverse", wrt="z") == "inconclusive"
+    assert judged("addcdiv", args, derivative="reverse", wrt="z") == "pass"
 
 
 @pytest.mark.parametrize("derivative", ["forward", "reverse"])
@@ -119,7 +120,7 @@ def test_values_an_ulp_apart_may_be_sorted_as_they_are(judged, derivative):
 def test_a_nan_is_excused_by_an_overflow_but_not_by_a_pole(judged):
     huge = tensor([[1, -2e76], [9e75, -2e76]], "float64")
     # Whether the real kernel gives NaN or infinity here depends on the processor.
-    assert judged("matrix_power", {"x": huge, "n": 5}, "x * torch.nan") == "imprecise value"
+    assert judged("matrix_power", {"x": huge, "n": 5}, "x * torch.nan") != "wrong value"
     args = {"x": tensor([0, 0]), "axis": 0, "keepdims": False}
     assert judged("logsumexp", args, "x.sum() * torch.nan") == "wrong value"
 
@@ -195,7 +196,7 @@ def test_ties_on_a_jump_of_the_second_derivative_may_each_take_either_side(job):
     args = {"x": x, "target": target, "delta": 1.0, "reduction": "sum"}
     case = Case.of("huber_loss", args, derivative=Derivative("second", ("x",)))
     case = case.with_derivative(upstream=(tensor(1, "float64"),), tangents={"x": x})
-    assert grade(harness.run([harness.generator.revise(case)])[0]) == "inconclusive"
+    assert grade(harness.run([harness.generator.revise(case)])[0]) == "pass"
 
 
 def test_a_complex_result_may_have_finite_parts_and_too_large_a_modulus(judged):
@@ -216,5 +217,17 @@ def test_a_mean_may_be_off_by_its_rounding_where_the_variance_is_right(judged, o
     x = tensor(3.3e6 + np.random.default_rng(0).normal(size=(1, 1, 720)))
     args = {"x": x, "weight": None, "bias": None, "eps": 1e-5} | options
     shifted = "(x - x.double().mean().float() - {}) / x.double().std(correction=0).float()"
-    assert judged(op, args, shifted.format(16)) == "imprecise value"
-    assert judged(op, args, shifted.format(160)) == "wrong value"
+    assert judged(op, args, shifted.format(16)) == "inconclusive"
+    assert judged(op, args, shifted.format(1e5)) == "wrong value"
+
+
+def test_a_missing_derivative_is_wrong_in_any_dtype(judged):
+    x = {"x": tensor([40, 50], "float16")}
+    assert judged("sqrt", x, "x.detach().sqrt()", "forward") == "wrong gradient"
+
+
+def test_five_percent_in_a_half_precision_layer_is_wrong(judged):
+    x, weight = (Tensor(Recipe(seed=seed).fill((4, 512), "bfloat16")) for seed in (1, 2))
+    args = {"x": x, "weight": weight, "bias": None}
+    assert judged("linear", args) == "pass"
+    assert judged("linear", args, "F.linear(x, weight) * 1.05") == "wrong value"

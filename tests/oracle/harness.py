@@ -13,9 +13,11 @@ from tensorfuzz.oracle.results import judge_results
 
 def verdict(reference, x, output, derivative=None, *, upstream=None, kind="reverse", **traits):
     """`derivative` takes the tangent in forward mode and second order; else it is the gradient."""
+    sums_in_half = traits.pop("sums_in_half", False)
     spec = OpSpec(name="f", reference=lambda x: reference(x), arguments=None, **traits)
     case, output = Case.of("f", {"x": Tensor(x)}), np.asarray(output)
-    expectation, results = Expectation(Contract(spec, DtypeRules()), case), ()
+    contract = Contract(spec, DtypeRules(), sums_in_half=sums_in_half)
+    expectation, results = Expectation(contract, case), ()
     if derivative is not None:
         upstream = np.ones_like(output) if upstream is None else upstream
         seeds = () if kind == "forward" else (Tensor(upstream),)

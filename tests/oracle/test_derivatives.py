@@ -3,6 +3,7 @@ import pytest
 import scipy.special
 
 from tensorfuzz.model.case import SECOND_ORDER
+from tensorfuzz.model.policy import USER
 from tensorfuzz.strategies import Recipe
 from tests.oracle.harness import grade, verdict
 
@@ -15,7 +16,8 @@ X, G = (Recipe(seed=seed).fill((4, 30), "float32") for seed in (1, 2))
 
 
 def softmax(x):
-    return scipy.special.softmax(x, -1)
+    raised = np.exp(x - x.max(-1, keepdims=True))
+    return raised / raised.sum(-1, keepdims=True)
 
 
 @pytest.mark.parametrize("elementwise", [True, False])
@@ -79,17 +81,43 @@ def test_nan_is_wrong_only_where_there_is_a_derivative():
     assert grade(at_origin) in ("pass", "inconclusive")
 
 
-def test_steps_longer_than_a_period_prove_nothing():
+@pytest.mark.parametrize(("factor", "expected"), [(1, "pass"), (1.001, "wrong gradient")])
+def test_a_slope_is_exact_where_no_step_would_be_short_enough(factor, expected):
     x = np.array([4e150])
-    assert (
-        grade(verdict(np.tan, x, np.tan(x), 1 + np.tan(x) ** 2, elementwise=True)) == "inconclusive"
-    )
+    slope = factor * (1 + np.tan(x) ** 2)
+    assert grade(verdict(np.tan, x, np.tan(x), slope, elementwise=True)) == expected
 
 
-def test_a_tail_with_only_absolute_accuracy_is_imprecise():
-    x = f32([8])
+@pytest.mark.parametrize("scale", [1, 100, 1e4])
+@pytest.mark.parametrize(
+    ("function", "gradient"),
+    [
+        (lambda x: x.sum(-1), lambda x, g: np.repeat(g[:, None], 30, 1)),
+        (lambda x: x.cumsum(-1), lambda x, g: g[:, ::-1].cumsum(-1)[:, ::-1]),
+        (lambda x: x @ x.T, lambda x, g: (g + g.T) @ x),
+    ],
+)
+def test_one_percent_is_wrong_at_any_scale(function, gradient, scale):
+    x = X * np.float32(scale)
+    y = function(x)
+    g = Recipe(seed=3).fill(y.shape, "float32")
+    assert grade(verdict(function, x, y, gradient(x, g), upstream=g)) == "pass"
+    assert grade(verdict(function, x, y, 1.01 * gradient(x, g), upstream=g)) == "wrong gradient"
+
+
+@pytest.mark.parametrize(("factor", "expected"), [(1, "pass"), (1.05, "wrong gradient")])
+def test_a_reference_that_leaves_the_trace_is_differenced_and_says_so(factor, expected):
+    y = softmax(X)
+    gradient = factor * y * (G - (G * y).sum(-1, keepdims=True))
+    found = verdict(lambda x: scipy.special.softmax(x, -1), X, y, gradient, upstream=G)
+    assert (grade(found), found.checked.by_differences) == (expected, True)
+    assert not verdict(softmax, X, y, gradient, upstream=G).checked.by_differences
+
+
+def test_a_tail_with_only_absolute_accuracy_is_counted_as_inconclusive():
+    x = f32([8, 1, 2])
     found = verdict(np.tanh, x, np.tanh(x), 1 - np.tanh(x) ** 2, elementwise=True)
-    assert grade(found) == "imprecise gradient"
+    assert (grade(found), found.checked[:2]) == ("pass", (5, 1))
 
 
 @pytest.mark.parametrize("elementwise", [True, False])
@@ -121,7 +149,7 @@ def test_a_reference_that_cancels_blames_no_right_gradient(point, elementwise):
     x = np.array([point])
     opening = scipy.special.expit(4.6 * x)
     exact = 2 * opening * (1 + 4.6 * x * (1 - opening))
-    found = verdict(gate, x, gate(x), exact, elementwise=elementwise, catalogue=False)
+    found = verdict(gate, x, gate(x), exact, elementwise=elementwise, policy=USER)
     assert grade(found) in ("pass", "inconclusive")
 
 

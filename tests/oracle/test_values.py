@@ -1,11 +1,13 @@
 import functools
 import itertools
 import operator
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import scipy.special
 
+from tensorfuzz.model.policy import BUILT_IN, USER
 from tensorfuzz.oracle.wording import versus
 from tensorfuzz.strategies import Recipe
 from tests.oracle.harness import grade, verdict
@@ -20,9 +22,9 @@ X = Recipe(seed=1).fill((50,), "float32")
 def test_an_error_planted_in_one_element_is_caught(dtype, error):
     x = X.astype(dtype)
     right = np.exp(x.astype(float))
-    assert grade(verdict(np.exp, x, right.astype(dtype), catalogue=False)) == "pass"
+    assert grade(verdict(np.exp, x, right.astype(dtype), policy=USER)) == "pass"
     right[np.argmax(x)] *= 1 + error
-    found = verdict(np.exp, x, right.astype(dtype), catalogue=False)
+    found = verdict(np.exp, x, right.astype(dtype), policy=USER)
     assert grade(found) == "wrong value"
     assert found.evidence.indices == (np.argmax(x),)
 
@@ -94,11 +96,16 @@ def test_overflow_is_right_only_past_the_largest_number():
     assert grade(verdict(np.exp, f32([89]), f32([-np.inf]), elementwise=True)) == "wrong value"
 
 
-def test_half_intermediates_excuse_a_framework_but_not_a_users_kernel():
-    x = np.full(300, 0.1, np.float16)
-    in_half = functools.reduce(operator.add, x[:40]) + x[40:].astype("f").sum().astype("e")
-    assert grade(verdict(np.sum, x, in_half + np.float16(0.1))) == "imprecise value"
-    assert grade(verdict(np.sum, x, in_half + np.float16(0.1), catalogue=False)) == "wrong value"
+@pytest.mark.parametrize(
+    ("sums_in_half", "expected"), [(False, "wrong value"), (True, "imprecise value")]
+)
+def test_a_sum_in_half_precision_is_excused_only_where_the_framework_says_so(
+    sums_in_half, expected
+):
+    x = np.full(32, 0.1, np.float16)
+    in_half = functools.reduce(operator.add, x)
+    assert grade(verdict(np.sum, x, in_half, sums_in_half=sums_in_half)) == expected
+    assert grade(verdict(np.sum, x, in_half * 2, sums_in_half=sums_in_half)) == "wrong value"
 
 
 def test_an_exact_op_gets_no_benefit_from_jitter():
@@ -125,7 +132,41 @@ def test_two_close_numbers_are_shown_apart():
     assert got != expected.rstrip(".")
 
 
-@pytest.mark.parametrize(("error", "expected"), [(6e-14, "pass"), (1e-10, "wrong value")])
-def test_a_huge_part_does_not_hide_the_conditioning_of_the_other(error, expected):
-    z = np.array([600 + 3e50j])
-    assert grade(verdict(np.cosh, z, np.cosh(z) * (1 + error), elementwise=True)) == expected
+@pytest.mark.parametrize("policy", [BUILT_IN, USER])
+@pytest.mark.parametrize(
+    ("function", "x", "got"),
+    [
+        (np.exp, f32([80]), np.exp(f32([80])) * np.float32(1 + 840 * 2.0**-23)),
+        (np.sin, f32([2e6, 0.5, 0.5]), np.sin(f32([0, 0.5, 0.5]))),
+        (np.log, f32([1.000001]), f32([0])),
+        (np.sqrt, np.float16([31]), np.float16([-1])),
+    ],
+)
+def test_a_library_function_has_an_exact_input_across_its_range(function, x, got, policy):
+    right = function(x.astype(float)).astype(x.dtype)
+    passed = verdict(function, x, right, elementwise=True, policy=policy)
+    assert grade(passed) == "pass"
+    assert passed.checked.ulps <= 0.5
+    assert grade(verdict(function, x, got, elementwise=True, policy=policy)) == "wrong value"
+
+
+@pytest.mark.parametrize("other", [30, 1e-13, 1e-40])
+def test_a_large_or_tiny_neighbour_excuses_nothing(other):
+    assert verdict(np.sum, f32([1, 2, other]), np.float32(1000)).severity in ("wrong", "edge")
+
+
+def rms_norm(x):
+    return x / np.sqrt(np.mean(x * x) + 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("traits", "error"),
+    [({"ulps": 2, "policy": USER}, 0.04), ({"policy": replace(USER, accumulate="bfloat16")}, 0.15)],
+)
+def test_a_wide_half_precision_norm_is_still_judged(traits, error):
+    x = Recipe(seed=1).fill((4096,), "bfloat16")
+    right = rms_norm(x.astype(float))
+    passed = verdict(rms_norm, x, right.astype(x.dtype), **traits)
+    assert (grade(passed), passed.checked.inconclusive) == ("pass", 0)
+    off = (right * (1 + error)).astype(x.dtype)
+    assert grade(verdict(rms_norm, x, off, **traits)) == "wrong value"

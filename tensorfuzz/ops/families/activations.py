@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from tensorfuzz.model.limit import Limit, gradients, times_the_bound
 from tensorfuzz.ops.elementwise import unary
+from tensorfuzz.ops.formulas import also, uses
 from tensorfuzz_strategies.numerics import INEXACT, REAL
 
 _SELU_ALPHA, _SELU_SCALE = 1.6732632423543772, 1.0507009873554805
@@ -38,7 +38,6 @@ unary(
     lambda x, threshold, value: np.where(x <= threshold, value, x),
     attributes={"threshold": (1.0, 0.0, -0.5, 0.1), "value": (0.0, 20.0, -1.5, 0.1)},
     exact=True,
-    branch=lambda at, x, threshold, value: x * (at.x > threshold),
 )
 
 
@@ -59,26 +58,35 @@ def _hardsigmoid(x: Any) -> Any:
     return np.clip(x + 3, 0, 6) / 6
 
 
-def _elu(x: Any, alpha: float) -> Any:
-    return np.where(x > 0, x, alpha * np.expm1(x))
+def _elu(x: Any, alpha: float, width: float = 1) -> Any:
+    left = np.where(x > 0, 0, x)
+    return np.where(x > 0, x, alpha * np.expm1(left if width == 1 else left / width))
 
 
 unary("hardsigmoid", _hardsigmoid)
 unary("hardswish", lambda x: _gated(x, _hardsigmoid(x)))
 unary("elu", _elu, attributes=_ALPHA)
-unary("celu", lambda x, alpha: np.where(x > 0, x, alpha * np.expm1(x / alpha)), attributes=_ALPHA)
+unary("celu", lambda x, alpha: _elu(x, alpha, alpha), attributes=_ALPHA)
 unary("selu", lambda x: _SELU_SCALE * _elu(x, _SELU_ALPHA))
 
 
 def _sigmoid(x: Any) -> Any:
+    if not np.iscomplexobj(x):
+        return special.expit(x)
+    if uses("1 + tanh(x)"):
+        return (1 + np.tanh(x / 2)) / 2
     is_negative = np.real(x) < 0
     small = np.exp(np.where(is_negative, x, -x))
     return np.where(is_negative, small, 1) / (1 + small)
 
 
+def _log_one_plus_exp(x: Any) -> Any:
+    return x + np.logaddexp(0, -x) if uses("x + softplus(-x)") else np.logaddexp(0, x)
+
+
 def _softplus(x: Any, beta: float = 1.0, threshold: float | None = None) -> Any:
     """With a threshold, it is the identity where beta * x is above that."""
-    smooth = np.maximum(x, 0) + np.log1p(np.exp(-np.abs(beta * x))) / beta
+    smooth = np.where(beta * x > 1e300, x, _log_one_plus_exp(beta * x) / beta)
     return smooth if threshold is None else np.where(beta * x > threshold, x, smooth)
 
 
@@ -88,6 +96,7 @@ def _gelu(x: Any, approximate: bool) -> Any:
     return _gated(x, special.ndtr(x))
 
 
+@also("x - tanh(x)", lambda x: x - np.tanh(x))
 def _tanhshrink(x: Any) -> Any:
     # Lambert's continued fraction for tanh, with the x taken out, does not cancel near 0.
     rest = 0 * x
@@ -96,21 +105,6 @@ def _tanhshrink(x: Any) -> Any:
     return np.where(np.abs(x) < 1, x * rest / (1 + rest), x - np.tanh(x))
 
 
-def _in_tanh_tail(a: Any) -> Any:
-    return getattr(a, "approximate", True) and (np.abs(a.x) > 4) & (np.abs(a.x) < 10)
-
-
-_TANH_TAIL = Limit(
-    "1 - tanh**2, whose rounding the slope multiplies by x",
-    _in_tanh_tail,
-    # The argument of tanh is cubic in x.
-    lambda a, mismatch: gradients(a, mismatch) and mismatch.excess <= np.abs(a.x) ** 3,
-)
-_LEFT_TAIL = Limit(
-    "1 + exp(x), whose rounding x multiplies",
-    lambda a: (a.x < -15) & (a.x > -38),
-    times_the_bound(lambda a: -a.x),
-)
 unary("sigmoid", _sigmoid, dtypes=INEXACT)
 unary("log_sigmoid", lambda x: -_softplus(-x))
 unary(
@@ -123,6 +117,6 @@ unary(
 )
 unary("softsign", lambda x: np.where(np.isinf(x), np.sign(x), x / (1 + np.abs(x))))
 unary("silu", lambda x: _gated(x, _sigmoid(x)))
-unary("mish", lambda x: _gated(x, np.tanh(_softplus(x))), limits=(_TANH_TAIL, _LEFT_TAIL))
-unary("gelu", _gelu, attributes={"approximate": (False, True)}, limits=(_TANH_TAIL,))
+unary("mish", lambda x: _gated(x, np.tanh(_softplus(x))))
+unary("gelu", _gelu, attributes={"approximate": (False, True)})
 unary("tanhshrink", _tanhshrink)

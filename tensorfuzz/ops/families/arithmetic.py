@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from tensorfuzz.model.limit import Limit, times_the_bound
 from tensorfuzz.ops.elementwise import (
     ORDINARY,
     at_least,
     between,
     binary,
     elementwise,
-    flat,
     is_integral,
     unary,
 )
+from tensorfuzz.ops.formulas import uses
 from tensorfuzz_strategies.domains import ANY, Domain
 from tensorfuzz_strategies.numerics import INEXACT, INTEGER, NUMERIC, REAL
 
@@ -25,14 +25,10 @@ def _sign(x: Any) -> Any:
     return x / np.where(x == 0, 1, np.abs(x)) if np.iscomplexobj(x) else np.sign(x)
 
 
-def _sign_branch(at: Any, x: Any) -> Any:
-    return _sign(x) if np.iscomplexobj(x) else 0 * x
-
-
 unary("abs", np.abs, dtypes=NUMERIC, returns="real")
 unary("negative", np.negative, dtypes=NUMERIC, exact=True)
 unary("positive", np.positive, dtypes=NUMERIC, exact=True)
-unary("sign", _sign, dtypes=NUMERIC, branch=_sign_branch)
+unary("sign", _sign, dtypes=NUMERIC)
 unary("reciprocal", np.reciprocal, dtypes=INEXACT)
 unary("square", np.square, dtypes=NUMERIC)
 unary("sqrt", np.sqrt, dtypes=INEXACT, prefer=at_least(0))
@@ -47,27 +43,10 @@ binary("hypot", np.hypot)
 
 
 def _pow(x: Any, y: Any) -> Any:
+    if np.result_type(x, y).kind == "c" and uses("exp(y * log(x))"):
+        return np.where(x == 0, np.float_power(x, y), np.exp(y * np.log(x + 0j)))
     # np.power turns an exponent of 0.5 into sqrt, which differs at -inf.
     return np.power(x, y) if is_integral(x, y) else np.float_power(x, y)
-
-
-def _pow_branch(at: Any, x: Any, y: Any) -> Any:
-    """A negative base has powers only at the integers, even where every float is one."""
-    jumps = np.result_type(x, y).kind == "f" and (at.x < 0) & (y != at.y)
-    return np.where(jumps, np.nan, _pow(x, y))
-
-
-def _logarithm_of_power(a: Any) -> Any:
-    x = np.asarray(a.x, complex)
-    return np.abs(a.y * np.log(x + (x == 0)))
-
-
-_LARGE_EXPONENT = Limit(
-    "exp(y * log(x)) with a large complex exponent",
-    lambda a: np.result_type(a.x, a.y).kind == "c" and _logarithm_of_power(a) > 16,
-    # Beyond 80, one of the factors that make up the result overflows or underflows in float32.
-    times_the_bound(lambda a: np.where((size := _logarithm_of_power(a)) > 80, np.inf, size)),
-)
 
 
 binary(
@@ -76,8 +55,6 @@ binary(
     dtypes=NUMERIC,
     domains=lambda dtype: (ANY, between(0, 70) if dtype in INTEGER else ANY),
     prefer=(at_least(0), None),
-    branch=_pow_branch,
-    limits=(_LARGE_EXPONENT,),
 )
 
 
@@ -88,20 +65,12 @@ def _division(name: str, reference: Any, dtypes: tuple[str, ...] = REAL, **trait
     binary(name, reference, dtypes=dtypes, domains=domains, exact=True, **traits)
 
 
-def _remainder_branch(remainder: Any) -> Any:
-    def branch(at: Any, x: Any, y: Any) -> Any:
-        quotient = np.rint((at.x - remainder(at.x, at.y)) / at.y)
-        return (x - at.x) - quotient * (y - at.y)
-
-    return branch
-
-
 # (x - x % y) / y rounds twice, which can move it to the next integer once it is above 1 / (2 eps).
-_division("floor_divide", np.floor_divide, ulps=2, branch=flat)
+_division("floor_divide", np.floor_divide, ulps=2)
 _division("trunc_divide", lambda x, y: (x - np.fmod(x, y)) // y, INTEGER)
 # Adding the divisor to a remainder of the other sign rounds.
-_division("remainder", np.remainder, ulps=1, branch=_remainder_branch(np.remainder))
-_division("fmod", np.fmod, branch=_remainder_branch(np.fmod))
+_division("remainder", np.remainder, ulps=1)
+_division("fmod", np.fmod)
 
 
 def _lerp(x: Any, y: Any, weight: Any) -> Any:
@@ -127,5 +96,11 @@ _scaled("add_scaled", np.add)
 _scaled("subtract_scaled", np.subtract)
 _VALUE = {"value": (1.0, 0.5, -2.0, 0.0, 0.1)}
 _formula("lerp", _lerp, "weight", prefer=(None, None, Domain(min=0, max=1, edges=False)))
-_formula("addcmul", lambda x, y, z, value: x + value * y * z, "z", attributes=_VALUE)
-_formula("addcdiv", lambda x, y, z, value: x + value * y / z, "z", attributes=_VALUE)
+
+
+def _add_scaled(combine: Any, x: Any, y: Any, z: Any, value: Any) -> Any:
+    return x + (value * combine(y, z) if uses("the factor last") else combine(value * y, z))
+
+
+_formula("addcmul", partial(_add_scaled, np.multiply), "z", attributes=_VALUE)
+_formula("addcdiv", partial(_add_scaled, np.divide), "z", attributes=_VALUE)

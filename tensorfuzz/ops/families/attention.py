@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from tensorfuzz.ops.catalogue import op
 from tensorfuzz.ops.families.gating import softmax
+from tensorfuzz.ops.formulas import held
 from tensorfuzz.ops.layers import CHANNELS, FLAGS, ORDINARY, SELDOM, finite, require
 from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.domains import Domain
@@ -18,15 +19,11 @@ from tensorfuzz_strategies.shapes import shapes, sides
 def embedding(weight: Any, indices: Any, padding_idx: int | None = None) -> Any:
     require(weight.ndim == 2 and (indices >= 0).all(), "a table and indices of its rows")
     require(padding_idx is None or -len(weight) <= padding_idx < len(weight), "a padding row")
-    return weight[indices]
-
-
-def _with_frozen_padding(at: Any, weight: Any, indices: Any, padding_idx: int | None) -> Any:
-    """The padding row is a constant, so it gets no gradient."""
     if padding_idx is None:
         return weight[indices]
+    # The padding row is a constant, so it gets no gradient.
     frozen = indices[..., None] == padding_idx % len(weight)
-    return np.where(frozen, at.weight[indices], weight[indices])
+    return np.where(frozen, held(weight)[indices], weight[indices])
 
 
 def _no_such_row(draw: st.DrawFn, dtype: str) -> Args:
@@ -38,8 +35,6 @@ def _no_such_row(draw: st.DrawFn, dtype: str) -> Args:
     "embedding",
     embedding,
     exact=True,
-    branch=_with_frozen_padding,
-    terms=lambda a: a.indices.size,
     # The padding row is frozen for training, which says nothing about other derivatives.
     defined=lambda a: a.padding_idx is None or a.derivative in (None, "reverse"),
     invalid={"an index out of range": _no_such_row},
@@ -96,7 +91,6 @@ def _is_defined(a: Any) -> bool:
     "scaled_dot_product_attention",
     scaled_dot_product_attention,
     defined=_is_defined,
-    terms=lambda a: a.key.shape[2] + a.key.shape[3],
 )
 def _attention(draw: st.DrawFn, dtype: str) -> Args:
     batch, heads = draw(st.sampled_from([1, 1, 2])), draw(st.sampled_from([1, 1, 2, 3]))

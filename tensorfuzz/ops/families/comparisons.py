@@ -58,7 +58,6 @@ binary(
     dtypes=REAL,
     with_scalars=False,
     exact=True,
-    branch=lambda at, x, y: np.where(at.x == 0, y, 0 * x),
 )
 
 

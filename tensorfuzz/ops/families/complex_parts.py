@@ -13,12 +13,6 @@ from tensorfuzz_strategies.numerics import COMPLEX, FLOATING
 _COMPLEX_FIRST = COMPLEX + FLOATING
 
 
-def _angle_branch(at: Any, x: Any) -> Any:
-    # The angle from `at`, which does not jump on the negative real axis.
-    # At 0 it jumps in every direction, and has no slope at all.
-    return np.where(at.x == 0, np.nan, np.angle(x / at.x) if np.iscomplexobj(x) else 0 * x)
-
-
 def _from_parts(name: str, reference: Any, x: Domain, **traits: Any) -> None:
     parts = {"dtypes": ("float32", "float64"), "domains": (x, ORDINARY), "returns": "complex"}
     binary(name, reference, with_scalars=False, **parts | traits)
@@ -27,6 +21,6 @@ def _from_parts(name: str, reference: Any, x: Domain, **traits: Any) -> None:
 unary("real", np.real, dtypes=_COMPLEX_FIRST, returns="real", exact=True)
 unary("imag", np.imag, dtypes=_COMPLEX_FIRST, returns="real", exact=True)
 unary("conj", np.conj, dtypes=_COMPLEX_FIRST, exact=True)
-unary("angle", np.angle, dtypes=_COMPLEX_FIRST, returns="real", branch=_angle_branch)
+unary("angle", np.angle, dtypes=_COMPLEX_FIRST, returns="real")
 _from_parts("complex", lambda x, y: x + 1j * y, ORDINARY, exact=True)
 _from_parts("polar", lambda x, y: x * np.exp(1j * y), Domain(min=0, edges=False))

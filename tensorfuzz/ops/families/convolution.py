@@ -74,15 +74,22 @@ def conv_transpose(
     """The adjoint of `conv`. `weight` is (inputs, outputs / groups, *kernel)."""
     dims, kernel = len(stride), weight.shape[2:]
     require(x.ndim == weight.ndim == dims + 2, "one spatial dim for each stride")
-    spread = [(side - 1) * step + 1 for side, step in zip(x.shape[2:], stride)]
-    sparse = np.zeros_like(x, shape=(*x.shape[:2], *spread))
-    sparse[trailing(slice(None, None, step) for step in stride)] = x
-    reach = [extent(k, d) - 1 - p for k, d, p in zip(kernel, dilation, padding)]
-    sparse = padded(sparse, [(low, low + more) for low, more in zip(reach, output_padding)])
-    flipped = np.flip(weight, tuple(range(2, 2 + dims)))
-    filters = flipped.reshape(groups, -1, *weight.shape[1:]).swapaxes(1, 2)
-    filters = filters.reshape(-1, len(weight) // groups, *kernel)
-    return conv(sparse, filters, bias, (1,) * dims, (0,) * dims, dilation, groups)
+    require(x.shape[1] == len(weight), "a weight for each channel")
+    space, channels = x.shape[2:], groups * weight.shape[1]
+    reach = map(extent, kernel, dilation)
+    full = [(n - 1) * s + e + more for n, s, e, more in zip(space, stride, reach, output_padding)]
+    require(all(side > 2 * p for side, p in zip(full, padding)), "padding that leaves a result")
+    places = windows(np.arange(math.prod(full)).reshape(1, 1, *full), kernel, stride, dilation)
+    places = places[0, 0][tuple(map(slice, space))].reshape(math.prod(space), -1).T.ravel()
+    # Each input element adds a patch to the result.
+    filters = weight.reshape(groups, len(weight) // groups, -1).swapaxes(1, 2)
+    patches = filters @ x.reshape(len(x), groups, len(weight) // groups, math.prod(space))
+    result = np.zeros_like(patches, shape=(len(x), channels, math.prod(full)))
+    everywhere: Any = (..., places)
+    np.add.at(result, everywhere, patches.reshape(len(x), channels, len(places)))
+    result = result.reshape(len(x), channels, *full)
+    result = result[trailing(slice(p, side - p) for side, p in zip(full, padding))]
+    return result if bias is None else result + per_channel(bias, result)
 
 
 def _channels(draw: st.DrawFn, dims: int) -> tuple[int, int, int]:
@@ -171,7 +178,6 @@ for _dims in (1, 2, 3):
             f"{_name}{_dims}d",
             _reference,
             partial(_arguments, _dims),
-            terms=lambda a: a.x.shape[1] // a.groups * math.prod(a.weight.shape[2:]),
             # A kernel may skip the zeros of padding, or multiply them by the weights.
             defined=lambda a: finite(a.weight),
             invalid=_invalid(_dims, _reference is conv_transpose),
@@ -204,7 +210,6 @@ def _patches(step: int, _: Any, dtype: str) -> Args:
     "unfold",
     unfold,
     exact=True,
-    terms=lambda a: math.prod(a.kernel_size),
     invalid={
         "a stride of 0": partial(_patches, 0),
         LOW_RANK: of_low_rank(partial(_patches, 1), "x", 2),
@@ -218,7 +223,7 @@ def _unfold(draw: st.DrawFn, dtype: str) -> Args:
     return {"x": Slot(shape, dtype), **window}
 
 
-@op("fold", fold, terms=lambda a: math.prod(a.kernel_size))
+@op("fold", fold)
 def _fold(draw: st.DrawFn, dtype: str) -> Args:
     window = _unfold(draw, dtype)
     shape = window.pop("x").shape

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from tensorfuzz.model.arguments import NEGATIVE_SIZE
 from tensorfuzz.ops.catalogue import define, op
 from tensorfuzz.ops.drawing import pick, rarely, small_shape, spoiled
+from tensorfuzz.ops.formulas import computed
 from tensorfuzz.ops.spec import Args, Arguments, Slot
 from tensorfuzz_strategies.domains import Domain
 from tensorfuzz_strategies.numerics import ALL, FLOATING, INEXACT, NUMERIC, REAL, SIGNED, Shape
@@ -169,7 +170,8 @@ def _arange(draw: st.DrawFn, dtype: str) -> Args:
 
 
 def _stepped(start: Any, stop: Any, step: Any, dtype: str | None) -> Any:
-    return start + step * np.arange(math.ceil((stop - start) / step))
+    counts = np.arange(math.ceil((stop - start) / step))
+    return start + step * (computed(counts * 1.0) if isinstance(step, float) else counts)
 
 
 # A value near 0 is the difference of larger ones, so errors scale with the largest.
@@ -210,10 +212,14 @@ def _logspace(draw: st.DrawFn, dtype: str) -> Args:
     }
 
 
-def _spaced(name: str, arguments: Arguments) -> None:
+def _evenly(start: float, stop: float, num: int, endpoint: bool = True) -> Any:
+    return start + computed(np.arange(num) * 1.0) * ((stop - start) / max(num - endpoint, 1))
+
+
+def _spaced(name: str, reference: Callable[..., Any], arguments: Arguments) -> None:
     define(
         name,
-        lambda dtype, **rest: getattr(np, name)(**rest),
+        lambda dtype, **rest: reference(**rest),
         arguments,
         returns="default_float",
         invalid=_negative(arguments, "num", -2),
@@ -221,11 +227,13 @@ def _spaced(name: str, arguments: Arguments) -> None:
     )
 
 
-_spaced("linspace", _linspace)
-_spaced("logspace", _logspace)
+_spaced("linspace", _evenly, _linspace)
+_spaced("logspace", lambda base, **ends: base ** _evenly(**ends), _logspace)
 
 
-def _window(name: str) -> None:
+def _window(name: str, shape: Callable[[Any], Any]) -> None:
+    """`shape` takes places from 0 to 1."""
+
     def arguments(draw: st.DrawFn, dtype: str) -> Args:
         # A window of two points is all rounding error.
         length = pick(draw, 1, 0) if rarely(draw) else draw(sides(min_side=3, max_side=1025))
@@ -237,13 +245,17 @@ def _window(name: str) -> None:
 
     def reference(length: int, periodic: bool, dtype: str | None) -> Any:
         # A periodic window is a symmetric one without its last point.
-        return getattr(np, name)(length + (periodic and length > 1))[:length]
+        if length < 2:
+            return np.ones(length)
+        return shape(computed(np.arange(length) * 1.0) / (length - 1 + periodic))
 
     define(name, reference, arguments, returns="default_float", **_SPACED)
 
 
-for _name in ("hanning", "hamming", "blackman", "bartlett"):
-    _window(_name)
+_window("hanning", lambda t: 0.5 - 0.5 * np.cos(2 * np.pi * t))
+_window("hamming", lambda t: 0.54 - 0.46 * np.cos(2 * np.pi * t))
+_window("blackman", lambda t: 0.42 - 0.5 * np.cos(2 * np.pi * t) + 0.08 * np.cos(4 * np.pi * t))
+_window("bartlett", lambda t: 1 - np.abs(2 * t - 1))
 
 
 def _powers(x: Any, n: int, increasing: bool) -> Any:

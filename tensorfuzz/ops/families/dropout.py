@@ -67,7 +67,6 @@ def _no_probability(draw: st.DrawFn, dtype: str) -> Args:
     "dropout",
     _one_draw,
     observe=dropout_properties,
-    terms=lambda call: 1,
     differentiable=False,
     eager_only=True,
     invalid={"a rate that is no probability": _no_probability},

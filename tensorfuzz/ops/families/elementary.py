@@ -14,7 +14,8 @@ def _log1p(x: Any) -> Any:
     if not np.iscomplexobj(x):
         return np.log1p(x)
     # NumPy's complex log1p adds the 1 first, and so loses a small real part.
-    near_zero = np.log1p(x.real * (2 + x.real) + x.imag**2) / 2 + 1j * np.angle(1 + x)
+    modulus = np.log1p(x.real * (2 + x.real) + x.imag**2) / 2
+    near_zero = modulus + 1j * np.arctan2(x.imag, 1 + x.real)
     return np.where(np.abs(x) < 0.5, near_zero, np.log(1 + x))
 
 

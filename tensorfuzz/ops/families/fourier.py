@@ -57,8 +57,6 @@ def _transform(name: str, dtypes: tuple[str, ...], returns: str) -> None:
         dtypes=dtypes,
         returns=returns,
         normwise=True,
-        # Errors grow with the logarithm of the length, and Bluestein's algorithm triples them.
-        terms=lambda a: 16 * a.x.size.bit_length(),
         invalid={
             "a negative size": lambda draw, dtype: call(-3, -1, dtype),
             "a length of 0": lambda draw, dtype: call(0, -1, dtype),

@@ -9,13 +9,14 @@ from hypothesis import strategies as st
 from scipy import special
 
 from tensorfuzz.ops.catalogue import define, op
+from tensorfuzz.ops.formulas import also, cancelling
 from tensorfuzz.ops.layers import FILLED_SHAPES, FLAGS, per_channel, require
 from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.shapes import axes, shapes
 
 
 def _shifted(x: Any, axis: int) -> Any:
-    return x - np.max(x, axis, keepdims=True, initial=-np.inf)
+    return x - np.max(cancelling(x), axis, keepdims=True, initial=-np.inf)
 
 
 def softmax(x: Any, axis: int = -1) -> Any:
@@ -23,6 +24,7 @@ def softmax(x: Any, axis: int = -1) -> Any:
     return weights / np.sum(weights, axis, keepdims=True)
 
 
+@also("x - logsumexp(x)", lambda x, axis=-1: x - np.logaddexp.reduce(x, axis, keepdims=True))
 def log_softmax(x: Any, axis: int = -1) -> Any:
     shifted = _shifted(x, axis)
     return shifted - np.log(np.sum(np.exp(shifted), axis, keepdims=True))
@@ -50,7 +52,6 @@ def glu(x: Any, axis: int = -1) -> Any:
 @op(
     "glu",
     glu,
-    terms=lambda a: 1,
     invalid=_INVALID | {"an odd length": lambda draw, dtype: {"x": Slot((2, 3), dtype), "axis": 1}},
 )
 def _glu(draw: st.DrawFn, dtype: str) -> Args:

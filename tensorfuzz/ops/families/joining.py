@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import scipy.linalg
 from hypothesis import strategies as st
 
 from tensorfuzz.model.arguments import MISMATCH, resized
@@ -73,7 +72,14 @@ _stacking("dstack", (0, 1, 2, 2))
 _stacking("column_stack", (0, 1, 1))
 
 
-@moves("block_diag", lambda xs: scipy.linalg.block_diag(*xs))
+def _along_the_diagonal(xs: list[Any]) -> Any:
+    blocks = [np.atleast_2d(x) for x in xs]
+    ends = np.cumsum([block.shape[1] for block in blocks])
+    margins = [(end - block.shape[1], ends[-1] - end) for end, block in zip(ends, blocks)]
+    return np.concatenate([np.pad(x, [(0, 0), margin]) for x, margin in zip(blocks, margins)])
+
+
+@moves("block_diag", _along_the_diagonal)
 def _block_diag(draw: st.DrawFn, dtype: str) -> Args:
     block = shapes(min_dims=1, max_dims=2, min_side=1, max_side=9)
     return {"xs": [Slot(draw(block), dtype) for _ in range(_count(draw))]}

@@ -11,12 +11,13 @@ from hypothesis import strategies as st
 from tensorfuzz.model.case import SECOND_ORDER
 from tensorfuzz.ops import matrices
 from tensorfuzz.ops.catalogue import define
+from tensorfuzz.ops.formulas import computed, rounding_of, uses
 from tensorfuzz.ops.layers import BATCH_SHAPES, FLAGS, ORDINARY, SELDOM, finite, require
 from tensorfuzz.ops.matrices import adjoint, hermitian_part, is_well_conditioned
 from tensorfuzz.ops.partial_products import partial_products
 from tensorfuzz.ops.spec import Args, Arguments, Slot
 from tensorfuzz_strategies.domains import Domain
-from tensorfuzz_strategies.numerics import COMPLEX
+from tensorfuzz_strategies.numerics import COMPLEX, widen
 from tensorfuzz_strategies.shapes import broadcastable_to
 
 _SIDES = st.sampled_from([2, 2, 2, 1, 1, 3, 3, 3, 3, 4, 4, 5, 5, 8, 9, 17, 33, 0])
@@ -25,7 +26,6 @@ _CUTOFFS = st.sampled_from([2.0**-10, 2.0**-10, 2.0**-4])
 
 
 def _linalg(name: str, reference: Any, arguments: Arguments, **traits: Any) -> None:
-    traits.setdefault("terms", lambda a: 8 * max(a.x.shape[-2:]))
     dtypes = ("float32", "float64", *COMPLEX)
     define(name, reference, arguments, dtypes=dtypes, normwise=True, **traits)
 
@@ -80,10 +80,15 @@ def _is_invertible(a: Any) -> bool:
 
 def _det(x: Any) -> Any:
     """NumPy takes exp of the logarithm, which costs digits far from 1, so rows are scaled first."""
-    powers = np.frexp(np.abs(np.asarray(x)).max(-1, keepdims=True, initial=0))[1]
+    powers = np.frexp(np.abs(x).max(-1, keepdims=True, initial=0))[1]
     total = powers.sum((-2, -1))
     scaled = np.linalg.det(x * np.exp2(-powers))
-    return np.where(scaled == 0, 0, scaled * np.exp2(total // 2) * np.exp2(total - total // 2))
+    halves = np.exp2(np.clip([total // 2, total - total // 2], None, 1023))
+    if uses("the exponential of the logarithm"):
+        sizes = np.abs(powers[..., 0]) * np.log(2)
+        error = rounding_of(lambda: np.log(np.abs(scaled)) + computed(sizes).sum(-1))
+        scaled = scaled * np.exp(error)
+    return scaled * halves[0] * halves[1]
 
 
 _linalg(
@@ -128,6 +133,7 @@ _linalg(
 def expm(x: Any) -> Any:
     """Taylor's series for a matrix halved until its norm is below 1, then squared back."""
     halvings = int(np.abs(x).sum(-1).max(initial=0)).bit_length()
+    halvings += 3 * uses("a shorter series and more squarings")
     result = identity = np.eye(x.shape[-1])
     for order in range(19, 0, -1):
         result = identity + x @ result / (order * 2**halvings)
@@ -237,12 +243,45 @@ def eigh_properties(outputs: Any, **_: Any) -> Any:
     return (vectors * values[..., None, :]) @ inverse, values, inverse @ vectors
 
 
+def _signs(columns: Any, others: Any) -> Any:
+    """A row of the factors, 1 or -1, that turn each of the columns into the other's."""
+    return np.where(np.sum(np.conj(columns) * others, -2, keepdims=True).real < 0, -1.0, 1.0)
+
+
+def _qr_like(outputs: Any, returned: Any) -> tuple:
+    signs = _signs(outputs[0], returned[0])
+    return outputs[0] * signs, outputs[1] * adjoint(signs)
+
+
+def _svd_like(outputs: Any, returned: Any) -> tuple:
+    signs = _signs(outputs[0], returned[0])
+    return outputs[0] * signs, outputs[1], outputs[2] * adjoint(signs)
+
+
+def _qr_is_smooth(a: Any) -> bool:
+    """The first columns must decide all of Q."""
+    rows, columns = a.x.shape[-2:]
+    return (a.mode == "reduced" or rows <= columns) and is_well_conditioned(a.x[..., :rows])
+
+
+def _are_apart(a: Any, spectrum: Any) -> bool:
+    """Whether each vector is settled but for its sign. A complex one has any phase."""
+    least = np.abs(spectrum).max(-1, keepdims=True, initial=0) / 1e3
+    return a.x.dtype.kind != "c" and bool((np.abs(np.diff(spectrum)) > least).all())
+
+
+def _svd_is_smooth(a: Any) -> bool:
+    is_thin = not a.full_matrices or a.x.shape[-1] == a.x.shape[-2]
+    return is_thin and is_well_conditioned(a.x) and _are_apart(a, matrices.relative_spectrum(a.x))
+
+
 _linalg(
     "qr",
     lambda x, mode: tuple(np.linalg.qr(x, mode)),
     _oblong(mode=st.sampled_from(["reduced", "complete"])),
     observe=qr_properties,
-    differentiable=False,
+    align=_qr_like,
+    smooth=_qr_is_smooth,
 )
 _linalg(
     "svd",
@@ -250,7 +289,8 @@ _linalg(
     _oblong(full_matrices=FLAGS),
     returns=("same", "real", "same"),
     observe=svd_properties,
-    differentiable=False,
+    align=_svd_like,
+    smooth=_svd_is_smooth,
 )
 _linalg("svdvals", lambda x: np.linalg.svd(x, compute_uv=False), _oblong(), returns="real")
 _linalg(
@@ -259,7 +299,8 @@ _linalg(
     _square(matrices.HERMITIAN),
     returns=("real", "same"),
     observe=eigh_properties,
-    differentiable=False,
+    align=lambda outputs, returned: (outputs[0], outputs[1] * _signs(outputs[1], returned[1])),
+    smooth=lambda a: _are_apart(a, np.linalg.eigvalsh(widen(a.x))),
     defined=lambda a: matrices.is_hermitian(a.x),
     invalid=_not_square(),
 )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Mapping
 from functools import cache, partial
 from typing import Any
@@ -14,7 +13,8 @@ from scipy import special
 from tensorfuzz.model.arguments import LOW_RANK
 from tensorfuzz.ops.catalogue import define, op
 from tensorfuzz.ops.families.gating import log_softmax
-from tensorfuzz.ops.families.norms import DISTANCE_ORDERS, norm_at_zero, pairwise_distance
+from tensorfuzz.ops.families.norms import DISTANCE_ORDERS, pairwise_distance
+from tensorfuzz.ops.formulas import held, uses
 from tensorfuzz.ops.layers import FILLED_SHAPES, FLAGS, SELDOM, optional, per_channel, require
 from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.domains import ANY, Domain
@@ -72,7 +72,6 @@ def _loss(
         return args
 
     traits.setdefault("no_gradient", weights)
-    traits.setdefault("terms", lambda a: 1)
     define(name, reference, arguments, invalid={"shapes that do not broadcast": misfit}, **traits)
 
 
@@ -82,16 +81,25 @@ def _weighted(losses: Any, weight: Any) -> Any:
 
 def _huber(x: Any, target: Any, delta: float) -> Any:
     gap = np.abs(x - target)
-    return np.where(gap < delta, gap * gap / 2, delta * (gap - delta / 2))
+    if uses("a square of the capped gap, plus the rest"):
+        capped = np.minimum(gap, delta)
+        return capped * capped / 2 + delta * (gap - capped)
+    return np.where(gap < delta, np.square(x - target) / 2, delta * (gap - delta / 2))
 
 
 def _smooth_l1(x: Any, target: Any, beta: float) -> Any:
     return _huber(x, target, beta) / beta
 
 
+def _floored_log(p: Any) -> Any:
+    # The root adds nothing but its infinite slope: at 0 frameworks agree on no gradient.
+    root = np.sqrt(np.where(p == 0, p, 0))
+    return np.maximum(np.log(p), -100) + (root - held(root))
+
+
 def _binary_cross_entropy(x: Any, target: Any, weight: Any) -> Any:
     """Logarithms stop at -100, which keeps the loss of a certain and wrong answer finite."""
-    yes, no = np.maximum(np.log(x), -100), np.maximum(np.log(1 - x), -100)
+    yes, no = _floored_log(x), _floored_log(1 - x)
     return _weighted(-(target * yes + (1 - target) * no), weight)
 
 
@@ -174,15 +182,9 @@ def triplet_margin_loss(
     return reduced(np.maximum(near - far + margin, 0), reduction)
 
 
-def _gaps(a: Any) -> list[Any]:
-    pairs = [(a.x, a.positive), (a.x, a.negative)] + [(a.positive, a.negative)] * a.swap
-    return [one - other + a.eps for one, other in pairs]
-
-
 @op(
     "triplet_margin_loss",
     triplet_margin_loss,
-    limits=(norm_at_zero(_gaps, lambda _: -1, lambda a: a.p),),
 )
 def _triplets(draw: st.DrawFn, dtype: str) -> Args:
     shape = draw(shapes(min_dims=2, max_dims=2, min_side=1, max_side=72))
@@ -275,7 +277,6 @@ def _classification(name: str, reference: Any, smooths: bool) -> None:
         arguments,
         auxiliary=("target",),
         no_gradient=("weight",),
-        terms=lambda a: math.prod(a.target.shape) * (a.reduction != "none") + a.x.shape[1],
         defined=_has_mean,
         invalid={
             "an index out of range": partial(misfit, (2, 3), [[0, 3], [0, 4], [0, -1]]),
@@ -319,7 +320,6 @@ def _other_batch(draw: st.DrawFn, dtype: str) -> Args:
     "soft_cross_entropy",
     soft_cross_entropy,
     no_gradient=("weight",),
-    terms=lambda a: a.x.size if a.reduction != "none" else a.x.shape[1],
     # A class of no probability may or may not be skipped.
     defined=lambda a: not np.isinf(a.x).any(),
     invalid={"a target of another batch size": _other_batch},

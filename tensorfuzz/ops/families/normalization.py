@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
 
-from tensorfuzz.model.finding import Mismatch
-from tensorfuzz.model.limit import Limit
 from tensorfuzz.ops.catalogue import define, op
-from tensorfuzz.ops.families.norms import norm_at_zero, vector_norm
+from tensorfuzz.ops.families.norms import vector_norm
+from tensorfuzz.ops.formulas import also, computed, held, rounding_of, untraced, uses
 from tensorfuzz.ops.layers import (
     BATCH_SIZES,
     CHANNELS,
@@ -24,7 +22,7 @@ from tensorfuzz.ops.layers import (
 )
 from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.domains import Domain
-from tensorfuzz_strategies.numerics import HALF, Shape, float_info, widen
+from tensorfuzz_strategies.numerics import Shape
 from tensorfuzz_strategies.shapes import axes, shapes
 
 _EPSILONS = st.sampled_from([1e-5, 1e-5, 2.0**-10, 2.0**-20, 0.5])
@@ -35,55 +33,25 @@ def _mean(x: Any, axes: tuple[int, ...]) -> Any:
     return np.sum(x, axes, keepdims=True) / math.prod(x.shape[axis] for axis in axes)
 
 
-def _root_mean_square(x: Any, axes: tuple[int, ...], eps: float) -> Any:
-    """sqrt(mean(x**2) + eps), without a square that could overflow."""
+@also("squares without scaling", lambda y, x, axes, eps: y * (_mean(x * x, axes) + eps) ** -0.5)
+def _scaled_down(y: Any, x: Any, axes: tuple[int, ...], eps: float) -> Any:
+    """y / sqrt(mean(x**2) + eps), without a square that could overflow."""
     size = np.max(np.abs(x), axes, keepdims=True, initial=1)
-    size = np.where(np.isfinite(size), size, 1)
-    return size * np.sqrt(_mean(np.square(x / size), axes) + eps / size / size)
+    size = held(np.where(np.isfinite(size), size, 1))
+    return y / size / np.sqrt(_mean(np.square(x / size), axes) + eps / size / size)
 
 
 def standardize(x: Any, axes: tuple[int, ...], eps: float) -> Any:
     centred = x - _mean(x, axes)
-    return centred / _root_mean_square(centred, axes, eps)
-
-
-def _rounded_mean(
-    grouped: Callable[[Any], tuple], when: Callable[[Any], Any] = lambda _: True
-) -> Limit:
-    """`grouped` gives x, the axes that a mean is taken over, and the weights shaped for a.x.
-
-    In the reference, an error in the mean inflates the variance too, which hides its size. A
-    kernel with a better variance shows all of it.
-    """
-
-    def explains(a: Any, mismatch: Mismatch) -> bool:
-        evidence: Any = mismatch.evidence
-        if mismatch.kind != "value" or evidence.position != 0:
-            return False
-        values, axes, weight = grouped(a)
-        x, dtype = widen(values), values.dtype.name
-        summing = float_info("float32" if dtype in HALF else dtype).eps / 4
-        drift = summing * math.prod(x.shape[axis] for axis in axes) * np.abs(_mean(x, axes))
-        shift = drift / _root_mean_square(x - _mean(x, axes), axes, a.eps)
-        shift = _affine(np.broadcast_to(shift, x.shape).reshape(a.x.shape), weight, None)
-        error = abs(evidence.got - evidence.expected)
-        return bool(error <= evidence.bound + abs(shift.flat[evidence.indices[0]]))
-
-    return Limit("rounding in a mean that dwarfs the deviation", when, explains)
-
-
-def _channel_weights(a: Any) -> Any:
-    return None if a.weight is None else per_channel(widen(a.weight), a.x)
-
-
-def rounded_batch_mean(when: Callable[[Any], Any]) -> Limit:
-    return _rounded_mean(lambda a: (a.x, (0, *range(2, a.x.ndim)), _channel_weights(a)), when)
-
-
-def _rounded_group_mean(groups: Callable[[Any], int]) -> Limit:
-    return _rounded_mean(
-        lambda a: (a.x.reshape(len(a.x), groups(a), -1), (2,), _channel_weights(a))
+    # A kernel may take the variance in a way that an error in this mean does not inflate.
+    is_plain = uses("the variance about the rounded mean")
+    result = _scaled_down(
+        centred, centred if is_plain else centred - _mean(centred, axes), axes, eps
     )
+    if uses("x * scale - mean * scale"):
+        products = untraced(x) / np.sqrt(np.var(untraced(x), axes, keepdims=True) + eps)
+        return result + rounding_of(lambda: computed(products))
+    return result
 
 
 def _affine(x: Any, weight: Any, bias: Any) -> Any:
@@ -108,14 +76,14 @@ def layer_norm(x: Any, weight: Any, bias: Any, dims: int, eps: float) -> Any:
 
 
 def rms_norm(x: Any, weight: Any, dims: int, eps: float) -> Any:
-    return _affine(x / _root_mean_square(x, _last_axes(x, dims, weight), eps), weight, None)
+    return _affine(_scaled_down(x, x, _last_axes(x, dims, weight), eps), weight, None)
 
 
 def _parameters(draw: st.DrawFn, dtype: str, shape: Shape, *names: str) -> Args:
     return {name: optional(draw, Slot(shape, dtype)) for name in names}
 
 
-def _over_last_dims(name: str, reference: Any, *parameters: str, **traits: Any) -> None:
+def _over_last_dims(name: str, reference: Any, *parameters: str) -> None:
     def arguments(draw: st.DrawFn, dtype: str) -> Args:
         shape = draw(FILLED_SHAPES)
         dims = draw(st.integers(1, len(shape)))
@@ -131,14 +99,11 @@ def _over_last_dims(name: str, reference: Any, *parameters: str, **traits: Any) 
         name,
         reference,
         arguments,
-        terms=lambda a: math.prod(a.x.shape[-a.dims :]),
         invalid={"weights of another shape": misfit},
-        **traits,
     )
 
 
-_ROUNDED_LAYER_MEAN = _rounded_mean(lambda a: (a.x, tuple(range(-a.dims, 0)), a.weight))
-_over_last_dims("layer_norm", layer_norm, "weight", "bias", limits=(_ROUNDED_LAYER_MEAN,))
+_over_last_dims("layer_norm", layer_norm, "weight", "bias")
 _over_last_dims("rms_norm", rms_norm, "weight")
 
 
@@ -168,9 +133,7 @@ def _uneven_groups(draw: st.DrawFn, dtype: str) -> Args:
 @op(
     "group_norm",
     group_norm,
-    terms=lambda a: math.prod(a.x.shape[1:]) // a.groups,
     invalid={"channels that do not divide into the groups": _uneven_groups},
-    limits=(_rounded_group_mean(lambda a: a.groups),),
 )
 def _group_norm(draw: st.DrawFn, dtype: str) -> Args:
     groups, each = (draw(st.sampled_from([1, 2, 3, 4])) for _ in range(2))
@@ -185,8 +148,6 @@ def instance_norm(x: Any, weight: Any, bias: Any, eps: float) -> Any:
 @op(
     "instance_norm",
     instance_norm,
-    terms=lambda a: math.prod(a.x.shape[2:]),
-    limits=(_rounded_group_mean(lambda a: a.x.shape[1]),),
 )
 def _instance_norm(draw: st.DrawFn, dtype: str) -> Args:
     return _features(draw, dtype, (draw(BATCH_SIZES), draw(CHANNELS), *_several_values(draw)))
@@ -205,8 +166,6 @@ def batch_norm(x: Any, weight: Any, bias: Any, mean: Any, variance: Any, eps: fl
     "batch_norm",
     batch_norm,
     no_gradient=("mean", "variance"),
-    terms=lambda a: a.x.size // a.x.shape[1],
-    limits=(rounded_batch_mean(lambda a: a.mean is None),),
 )
 def _batch_norm(draw: st.DrawFn, dtype: str) -> Args:
     channels, space = draw(CHANNELS), draw(_SPACES) if draw(FLAGS) else ()
@@ -221,9 +180,7 @@ def normalize(x: Any, p: float, axis: int, eps: float) -> Any:
     return x / np.maximum(vector_norm(x, axis, True, p), eps)
 
 
-@op(
-    "normalize", normalize, limits=(norm_at_zero(lambda a: [a.x], lambda a: a.axis, lambda a: a.p),)
-)
+@op("normalize", normalize)
 def _normalize(draw: st.DrawFn, dtype: str) -> Args:
     shape = draw(FILLED_SHAPES)
     return {
@@ -242,7 +199,7 @@ def local_response_norm(x: Any, size: int, alpha: float, beta: float, k: float) 
     return x / (k + alpha / size * np.sum(squares, -1)) ** beta
 
 
-@op("local_response_norm", local_response_norm, terms=lambda a: a.size)
+@op("local_response_norm", local_response_norm)
 def _local_response_norm(draw: st.DrawFn, dtype: str) -> Args:
     space = draw(st.sampled_from([(1, 1), (2, 3), (5, 4), (1, 9), (3,), (17,), (2, 1, 3)]))
     return {

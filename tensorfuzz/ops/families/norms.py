@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from tensorfuzz.model.case import SECOND_ORDER
-from tensorfuzz.model.limit import Limit, gradients, overflow, times_the_bound
 from tensorfuzz.ops.catalogue import op
+from tensorfuzz.ops.formulas import held, uses
 from tensorfuzz.ops.layers import BATCH_SHAPES, FILLED_SHAPES, FLAGS, ORDINARY, require
-from tensorfuzz.ops.spec import Args, Predicate, Slot
+from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.domains import ANY
-from tensorfuzz_strategies.numerics import INEXACT, float_info, widen
+from tensorfuzz_strategies.numerics import INEXACT
 from tensorfuzz_strategies.shapes import axes, axis_tuples, shapes, sides
 
 _VECTOR_ORDERS = st.sampled_from([2, 2, 2, 1, 1, math.inf, -math.inf, 0, 3, 1.5, 0.5, -1])
@@ -32,46 +31,15 @@ def vector_norm(x: Any, axis: Any, keepdims: bool, ord: float) -> Any:
         result = extreme
     else:
         # Scaled by the dominant element, so that no power overflows.
-        unit = np.where(np.isfinite(extreme) & (extreme > 0), extreme, 1)
+        unit = held(np.where(np.isfinite(extreme) & (extreme > 0), extreme, 1))
+        unit = 1 if uses("powers without scaling") else unit
         result = unit * np.sum((sizes / unit) ** ord, axis, keepdims=True) ** (1 / ord)
     return result if keepdims else np.squeeze(result, axis)
-
-
-def norm_at_zero(vectors: Predicate, axis: Predicate, order: Predicate) -> Limit:
-    """For an op that takes the norms of `vectors`. Each function sees the arguments."""
-
-    def is_singular(a: Any) -> bool:
-        # Below an order of 2, one zero is enough to leave no second derivative.
-        any_zero = a.derivative in SECOND_ORDER and 1 < order(a) < 2
-        return any((np.any if any_zero else np.all)(v == 0, axis(a)).any() for v in vectors(a))
-
-    return Limit(
-        "a norm that has no derivative at 0",
-        is_singular,
-        lambda a, mismatch: gradients(a, mismatch) and overflow(a, mismatch),
-    )
-
-
-def _powers_overflow(a: Any) -> Any:
-    if a.x.dtype != np.float16 or math.isinf(a.ord):
-        return False
-    return np.sum(np.abs(widen(a.x)) ** a.ord, a.axis) > float_info("float16").max
-
-
-_POWERS = Limit("a sum of powers that overflows float16", _powers_overflow, overflow)
-_ROOT = Limit(
-    "the rounding of the exponent 1 / ord, which the logarithm of the norm multiplies",
-    lambda a: a.ord in (3, 1.5),
-    times_the_bound(
-        lambda a: np.abs(np.log(vector_norm(widen(a.x), a.axis, False, a.ord))).clip(max=745) / 16
-    ),
-)
 
 
 @op(
     "vector_norm",
     vector_norm,
-    limits=(_POWERS, _ROOT, norm_at_zero(lambda a: [a.x], lambda a: a.axis, lambda a: a.ord)),
     dtypes=INEXACT,
     returns="real",
     # A count has no derivative.
@@ -130,7 +98,6 @@ def cosine_similarity(x: Any, y: Any, axis: int, eps: float) -> Any:
 @op(
     "cosine_similarity",
     cosine_similarity,
-    limits=(norm_at_zero(lambda a: [a.x, a.y], lambda a: a.axis, lambda _: 2),),
 )
 def _cosine_similarity(draw: st.DrawFn, dtype: str) -> Args:
     shape = draw(shapes(min_dims=2, min_side=1, max_elements=8200))

@@ -172,8 +172,6 @@ def _optimizer(
         lambda decoupled=decoupled, **args: tuple(_descend(rule, decoupled=decoupled, **args)),
         partial(_arguments, hyperparameters),
         dtypes=("float32", "float64"),
-        # Every step may add a rounding error of its own.
-        terms=lambda call: len(call.grads[0]),
         defined=lambda call: not getattr(call, "nesterov", False) or call.momentum > 0,
         differentiable=False,
         eager_only=True,

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from tensorfuzz.ops.catalogue import derive, op, spec_of
 from tensorfuzz.ops.families import attention, convolution, products  # noqa: F401
-from tensorfuzz.ops.families.normalization import batch_norm, rounded_batch_mean
+from tensorfuzz.ops.families.normalization import batch_norm
+from tensorfuzz.ops.formulas import held
 from tensorfuzz.ops.layers import CHANNELS, FLAGS, require
 from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.domains import Domain
@@ -69,25 +70,17 @@ def _batch_norm_layer(
     eps: float,
     unbiased: bool = True,
 ) -> tuple:
-    """The output, then the running mean and variance as the call leaves them."""
+    """The output, then the running mean and variance as the call leaves them, as constants."""
     require(mean.shape == variance.shape == x.shape[1:2], "statistics for each channel")
     centre, spread = (None, None) if training else (mean, variance)
     output = batch_norm(x, weight, bias, centre, spread, eps)
-    return output, *_running(x, mean, variance, training, momentum, unbiased)
-
-
-def _with_constant_statistics(at: Any, **args: Any) -> tuple:
-    """No gradient flows through the running statistics."""
-    return _batch_norm_layer(**args)[0], at.mean, at.variance
+    return output, *_running(held(x), mean, variance, training, momentum, unbiased)
 
 
 @op(
     "batch_norm_layer",
     _batch_norm_layer,
-    branch=_with_constant_statistics,
     no_gradient=("mean", "variance"),
-    terms=lambda a: a.x.size // a.x.shape[1],
-    limits=(rounded_batch_mean(lambda a: a.training),),
     # The statistics are updated in place, which a graph only does to variables of its own.
     eager_only=True,
     cost=2,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from functools import partial
 from typing import Any
 
@@ -108,21 +107,23 @@ def _misfit(dims: int, is_max: bool, side: int, step: int, _: Any, dtype: str) -
 def adaptive_pool(reduce: Any, x: Any, output_size: Shape) -> Any:
     """Of n bins over a dim, bin i spans the part from i / n to (i + 1) / n, rounded outwards."""
     require(x.ndim == len(output_size) + 2, "a batch, channels and one dim for each size")
-    for axis, count in enumerate(output_size, 2):
-        side = x.shape[axis]
+    places, inside, dims = [], np.True_, len(output_size)
+    for axis, (count, side) in enumerate(zip(output_size, x.shape[2:])):
         starts, ends = np.arange(count) * side // count, -(np.arange(1, count + 1) * -side // count)
-        places = starts[:, None] + np.arange((ends - starts).max())
-        bins = np.moveaxis(x, axis, -1)[..., np.minimum(places, side - 1)]
-        x = np.moveaxis(reduce(bins, places < ends[:, None]), -1, axis)
-    return x
+        steps = starts[:, None] + np.arange((ends - starts).max())
+        # The bins of every dim come first, and then the places within them.
+        others = tuple(k for k in range(2 * dims) if k % dims != axis)
+        places.append(np.expand_dims(np.minimum(steps, side - 1), others))
+        inside = inside & np.expand_dims(steps < ends[:, None], others)
+    return reduce(x[(..., *places)], inside, tuple(range(-dims, 0)))
 
 
-def _mean_of(bins: Any, inside: Any) -> Any:
-    return np.sum(np.where(inside, bins, 0), -1) / inside.sum(-1)
+def _mean_of(bins: Any, inside: Any, axes: Shape) -> Any:
+    return np.sum(np.where(inside, bins, 0), axes) / inside.sum(axes)
 
 
-def _max_of(bins: Any, inside: Any) -> Any:
-    return np.max(np.where(inside, bins, -np.inf), -1)
+def _max_of(bins: Any, inside: Any, axes: Shape) -> Any:
+    return np.max(np.where(inside, bins, -np.inf), axes)
 
 
 def _adaptive(dims: int, draw: st.DrawFn, dtype: str) -> Args:
@@ -140,11 +141,6 @@ def _to_size(dims: int, size: int, _: Any, dtype: str) -> Args:
     return {"x": Slot((1, 1, *[4] * dims), dtype), "output_size": (size,) * dims}
 
 
-def _adaptive_terms(a: Any) -> int:
-    """The largest bin, or for a gradient the most bins that share an element."""
-    return math.prod(max(n // m, m // n) + 1 for n, m in zip(a.x.shape[2:], a.output_size))
-
-
 for _dims in (1, 2, 3):
     for _kind, _reference, _reduce in (("max", max_pool, _max_of), ("avg", avg_pool, _mean_of)):
         _is_max = _kind == "max"
@@ -154,7 +150,6 @@ for _dims in (1, 2, 3):
             _reference,
             partial(_pool, _dims, _is_max),
             exact=_is_max,
-            terms=lambda a: math.prod(a.kernel_size),
             defined=_no_window_is_all_padding if _is_max else None,
             invalid={
                 "a negative size": partial(_misfit, _dims, _is_max, -2, 1),
@@ -168,7 +163,6 @@ for _dims in (1, 2, 3):
             partial(adaptive_pool, _reduce),
             partial(_adaptive, _dims),
             exact=_is_max,
-            terms=_adaptive_terms,
             invalid={
                 "a negative size": partial(_to_size, _dims, -2),
                 LOW_RANK: of_low_rank(partial(_to_size, _dims, 2), "x", _dims),

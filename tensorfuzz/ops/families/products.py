@@ -142,7 +142,7 @@ def bilinear(x: Any, y: Any, weight: Any, bias: Any = None) -> Any:
     return result if bias is None else result + bias
 
 
-@op("bilinear", bilinear, terms=lambda a: a.x.shape[1] * a.y.shape[1])
+@op("bilinear", bilinear)
 def _bilinear(draw: st.DrawFn, dtype: str) -> Args:
     batch, outputs = draw(BATCH_SIZES), draw(sides(min_side=1, max_side=5))
     left, right = (draw(sides(min_side=1, max_side=17)) for _ in range(2))
@@ -163,7 +163,6 @@ def _tensordot_reference(x: Any, y: Any, axes: Any) -> Any:
     "tensordot",
     _tensordot_reference,
     dtypes=NUMERIC,
-    terms=lambda a: min(a.x.size, a.y.size),
     invalid=_mismatched(x=[2, 3], y=[4, 2], axes=1),
 )
 def _tensordot(draw: st.DrawFn, dtype: str) -> Args:
@@ -272,7 +271,6 @@ def _einsum_reference(xs: Any, equation: str) -> Any:
     _einsum_reference,
     dtypes=NUMERIC,
     free_text=("equation",),
-    terms=lambda a: int(np.prod(list(_lengths(a.equation, a.xs).values()))),
     invalid={
         "contracted dims that differ": lambda draw, dtype: {
             "xs": [Slot((2, 3), dtype), Slot((4, 2), dtype)],

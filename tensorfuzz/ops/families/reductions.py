@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from tensorfuzz.model.limit import Limit, gradients
 from tensorfuzz.ops.catalogue import define
 from tensorfuzz.ops.drawing import (
     Axis,
@@ -20,10 +19,11 @@ from tensorfuzz.ops.drawing import (
     pick,
     reduced_count,
 )
+from tensorfuzz.ops.formulas import also, cancelling
 from tensorfuzz.ops.partial_products import multiplied, partial_products
 from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.domains import Domain
-from tensorfuzz_strategies.numerics import ALL, BOOL, FLOATING, INEXACT, INTEGER, REAL, Array, widen
+from tensorfuzz_strategies.numerics import ALL, BOOL, FLOATING, INEXACT, INTEGER, REAL, Array
 from tensorfuzz_strategies.shapes import shapes
 
 Extras = Callable[[st.DrawFn, str], Args]
@@ -123,9 +123,11 @@ def _spread(name: str, reference: Callable[..., Any], **traits: Any) -> None:
     )
 
 
+# Its backward pass starts from the rounded result.
+@also("exp(x - logsumexp(x))", lambda x, **on: np.logaddexp.reduce(x, **on))
 def _logsumexp(x: Any, axis: Axis, keepdims: bool) -> Any:
     peak = np.max(x, axis, keepdims=True, initial=-np.inf)
-    peak = np.where(np.isfinite(peak), peak, 0)
+    peak = cancelling(np.where(np.isfinite(peak), peak, 0))
     total = np.log(np.sum(np.exp(x - peak), axis, keepdims=True)) + peak
     return total if keepdims else np.squeeze(total, axis)
 
@@ -140,23 +142,10 @@ reduction("nanmean", _nanmean)
 reduction("logsumexp", _logsumexp)
 
 
-def _size_over_spread(a: Any) -> Any:
-    x = widen(a.x)
-    high, low = np.fmax.reduce(x, a.axis), np.fmin.reduce(x, a.axis)
-    return np.where(high == low, np.inf, np.abs(high) / (high - low))
-
-
-_ROOT = (
-    Limit(
-        "a spread near 0, by which the slope divides the rounding of the mean",
-        lambda a: _size_over_spread(a) > 64,
-        lambda a, mismatch: gradients(a, mismatch) and mismatch.excess <= _size_over_spread(a),
-    ),
-)
 _spread("var", _var)
-_spread("std", lambda x, **rest: np.sqrt(_var(x, **rest)), limits=_ROOT)
+_spread("std", lambda x, **rest: np.sqrt(_var(x, **rest)))
 _spread("nanvar", _nanvar)
-_spread("nanstd", lambda x, **rest: np.sqrt(_nanvar(x, **rest)), limits=_ROOT)
+_spread("nanstd", lambda x, **rest: np.sqrt(_nanvar(x, **rest)))
 _spread(
     "var_mean", lambda x, correction, **on: (_var(x, correction=correction, **on), _mean(x, **on))
 )

@@ -15,6 +15,7 @@ from tensorfuzz.model.finding import Mismatch
 from tensorfuzz.model.limit import Limit
 from tensorfuzz.ops.catalogue import op
 from tensorfuzz.ops.drawing import pick
+from tensorfuzz.ops.formulas import computed
 from tensorfuzz.ops.layers import BATCH_SIZES, FLAGS, ORDINARY, SELDOM, finite, require
 from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.domains import ANY
@@ -71,7 +72,7 @@ def _resampled(x: Any, count: int, gap: Fraction, mode: str, align_corners: bool
     else:
         centres = _halves(count, gap, True) / (2 * gap.denominator) - 0.5
     taps = np.floor(centres)[:, None] + ([-1, 0, 1, 2] if mode == "bicubic" else [0, 1])
-    gaps = np.abs(taps - centres[:, None])
+    gaps = np.abs(taps - computed(centres)[:, None])
     weights = _cubic(gaps) if mode == "bicubic" else 1 - gaps
     return np.sum(x[..., np.clip(taps, 0, side - 1).astype(int)] * weights, -1)
 
@@ -140,7 +141,6 @@ def _negative(name: str, draw: st.DrawFn, dtype: str) -> Args:
     interpolate,
     # Coordinates are rounded, which moves a weight by up to their size times eps, even from 0.
     normwise=True,
-    terms=lambda a: 8 * sum(a.x.shape[2:]),
     # For the same reason a neighbour with no weight may or may not be read.
     defined=lambda a: (a.align_corners is None or finite(a.x)) and _has_clear_size(a),
     invalid={f"a negative {name}": partial(_negative, name) for name in ("size", "factor")},

@@ -7,25 +7,20 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from tensorfuzz.model.limit import Limit, gradients, overflow
 from tensorfuzz.ops.catalogue import define
-from tensorfuzz.ops.elementwise import between, binary, flat, is_integral, unary, unbroadcastable
+from tensorfuzz.ops.elementwise import between, binary, is_integral, unary, unbroadcastable
 from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.numerics import REAL, cast, float_info, widen
 from tensorfuzz_strategies.shapes import broadcast_shapes
 
 
 def _to_integer(name: str, rounded: Any) -> None:
-    unary(name, lambda x: x if is_integral(x) else rounded(x), dtypes=REAL, exact=True, branch=flat)
+    unary(name, lambda x: x if is_integral(x) else rounded(x), dtypes=REAL, exact=True)
 
 
 def _around(x: Any, decimals: int) -> Any:
     # A number too large to scale has no digits to lose.
     return np.where(np.abs(x) < 1e300, np.round(x, decimals), x)
-
-
-def _overflows_when_scaled(a: Any) -> Any:
-    return a.x.dtype == np.float16 and np.isinf(a.x * np.float16(10.0**a.decimals))
 
 
 _to_integer("floor", np.floor)
@@ -37,10 +32,8 @@ unary(
     "around",
     _around,
     attributes={"decimals": (1, 2, -1, 4, -2)},
-    branch=flat,
-    limits=(Limit("scaling that overflows float16", _overflows_when_scaled, overflow),),
 )
-unary("frac", lambda x: x - np.trunc(x), exact=True, branch=lambda at, x: x - at.x)
+unary("frac", lambda x: x - np.trunc(x), exact=True)
 
 
 def _has_a_sign(values: Any) -> bool:
@@ -55,7 +48,6 @@ binary(
     np.copysign,
     exact=True,
     defined=lambda a: _has_a_sign(a.y),
-    branch=lambda at, x, y: np.copysign(x, at.y) + 0 * y,
 )
 
 
@@ -97,10 +89,6 @@ def _ldexp_arguments(draw: st.DrawFn, dtype: str) -> Args:
     return {"x": Slot(x, dtype), "y": Slot(y, "int32", between(-span, span))}
 
 
-def _slope_leaves_range(a: Any) -> Any:
-    return np.abs(a.y) > -np.log2(float_info(a.x.dtype.name).tiny)
-
-
 define(
     "ldexp",
     lambda x, y: np.ldexp(x, y.astype(np.int32)),
@@ -109,5 +97,4 @@ define(
     exact=True,
     elementwise=True,
     invalid=unbroadcastable(_ldexp_arguments),
-    limits=(Limit("a slope of 2**y that the dtype cannot hold", _slope_leaves_range, gradients),),
 )

@@ -102,7 +102,7 @@ def _samples(draw: st.DrawFn, dtype: str) -> Args:
 
 def _trapezoids(x: Any, axis: int, dx: float) -> Any:
     rows = np.moveaxis(x, axis, 0)
-    return np.moveaxis((rows[1:] + rows[:-1]) * (dx / 2), 0, axis)
+    return np.moveaxis((rows[1:] + rows[:-1]) * dx / 2, 0, axis)
 
 
 def _integral(name: str, total: Callable[..., Any]) -> None:

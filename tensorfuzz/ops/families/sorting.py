@@ -83,7 +83,7 @@ def _selection(name: str, positions: Callable[..., Any], flag: str, first: bool)
 
     def reference(x: Any, k: int, axis: int, largest: bool = False, keepdims: bool = True) -> Any:
         indices = np.take(_argsort(x, axis, largest), positions(k), axis)
-        both = np.take_along_axis(x, indices, axis), indices
+        both = np.take(_sort(x, axis, largest, True), positions(k), axis), indices
         return both if keepdims else tuple(np.squeeze(part, axis) for part in both)
 
     too_many = spoiled(arguments, lambda _, a: {"k": a["x"].shape[a["axis"]] + 1})

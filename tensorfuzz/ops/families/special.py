@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
 from scipy import special
 
-from tensorfuzz.model.limit import Limit, gradients, times_the_bound
 from tensorfuzz.ops.elementwise import POSITIVE, at_least, between, binary, unary
+from tensorfuzz.ops.formulas import computed, rounding_of, uses
 from tensorfuzz_strategies.domains import Domain
-from tensorfuzz_strategies.numerics import HALF, float_info, widen
 
 for name in ("erf", "erfc", "erfcx", "ndtr", "log_ndtr", "i0e", "i1e"):
     unary(name, getattr(special, name))
@@ -18,8 +18,10 @@ unary("erfinv", special.erfinv, prefer=between(-1, 1))
 unary("ndtri", special.ndtri, prefer=between(0, 1))
 
 
-def _unscaled(scaled: Any) -> Any:
+def _unscaled(plain: Any, scaled: Any) -> Any:
     def bessel(x: Any) -> Any:
+        if (np.abs(x) < 700).all():
+            return plain(x)
         # exp(|x|) overflows a little before the result does, so it is applied in two halves.
         half = np.exp(np.abs(x) / 2)
         return scaled(np.clip(x, -1e4, 1e4)) * half * half
@@ -27,8 +29,8 @@ def _unscaled(scaled: Any) -> Any:
     return bessel
 
 
-unary("i0", _unscaled(special.i0e))
-unary("i1", _unscaled(special.i1e))
+unary("i0", _unscaled(special.i0, special.i0e))
+unary("i1", _unscaled(special.i1, special.i1e))
 
 
 def _gammaln(x: Any) -> Any:
@@ -42,25 +44,25 @@ def _off_the_poles(a: Any) -> Any:
     return ~((a.x <= 0) & (a.x == np.floor(a.x)))
 
 
-def _between_poles(at: Any, x: Any) -> Any:
-    """Far below 0 every step spans many poles, and would measure only their trend."""
-    return np.where(at.x < -(2**24), np.nan, _gammaln(x))
+def _polygamma(x: Any, n: int) -> Any:
+    return (-1) ** (n + 1) * math.factorial(n) * special.zeta(n + 1, x) if n else special.digamma(x)
 
 
 def _multigammaln(x: Any, p: int) -> Any:
     return p * (p - 1) / 4 * np.log(np.pi) + sum(_gammaln(x - j / 2) for j in range(p))
 
 
-unary("gammaln", _gammaln, branch=_between_poles)
+unary("gammaln", _gammaln)
 unary("digamma", special.digamma, prefer=POSITIVE, defined=_off_the_poles)
 unary(
     "polygamma",
-    lambda x, n: special.polygamma(n, x),
+    _polygamma,
     # The series takes a step for each unit below 0.
     domain=at_least(-100),
     prefer=POSITIVE,
     attributes={"n": (1, 2, 3, 0, 5)},
-    defined=_off_the_poles,
+    # An odd order rises to infinity from both sides of a pole.
+    defined=lambda a: a.n % 2 or _off_the_poles(a),
 )
 unary(
     "multigammaln",
@@ -81,30 +83,17 @@ def _zeta(x: Any, y: Any) -> Any:
 binary("zeta", _zeta, domains=(Domain(min=1, exclude_min=True), POSITIVE), with_scalars=False)
 
 
-_TINY_SHAPE = Limit(
-    "the rounding of lgamma(a), which is large for a tiny a",
-    lambda a: (a.x < 1e-6) & (a.x > 2.0**-63),
-    times_the_bound(lambda a: -np.log(widen(a.x))),
-)
-
-
-def _exponent_is_coarse(a: Any) -> Any:
-    terms = np.abs(widen(a.x) * np.log(widen(a.y))) + widen(a.y)
-    return a.x.dtype.name in HALF and terms * float_info(a.x.dtype.name).eps > 1 / 32
-
-
-_COARSE_EXPONENT = Limit(
-    "exp(a * log(x) - x - lgamma(a)) in half precision", _exponent_is_coarse, gradients
-)
-
-
 def _incomplete_gamma(name: str, from_lower: Any) -> None:
     def reference(a: Any, x: Any) -> Any:
         # SciPy loses two digits near a = 0.5, so there the recurrence comes down from a + 2.
         steps = x**a * np.exp(-x) / special.gamma(a + 1) * (1 + x / (a + 1))
         lower = special.gammainc(a + 2, x) + steps
         weak = (a > 0.25) & (a < 1.75) & (x <= 1.1)
-        return np.where(weak, from_lower(lower), getattr(special, name)(a, x))
+        result = np.where(weak, from_lower(lower), getattr(special, name)(a, x))
+        factor = 1
+        if uses("a factor of exp(a * log(x) - x - lgamma(a))"):
+            factor = np.exp(rounding_of(lambda: special.xlogy(a, x) - x - _gammaln(a)))
+        return 1 - (1 - result) * factor if uses("1 minus the other tail") else result * factor
 
     binary(
         name,
@@ -113,7 +102,6 @@ def _incomplete_gamma(name: str, from_lower: Any) -> None:
         # Beyond these it is 0 or 1, or too ill-conditioned to judge.
         prefer=(between(1e-6, 1e4), Domain(min=0, max=1e4, edges=False)),
         with_scalars=False,
-        limits=(_TINY_SHAPE, _COARSE_EXPONENT),
     )
 
 
@@ -122,14 +110,25 @@ _incomplete_gamma("gammaincc", lambda lower: 1 - lower)
 
 
 def _logit(x: Any, eps: float | None) -> Any:
-    return special.logit(x if eps is None else np.clip(x, eps, 1 - eps))
+    return special.logit(x if eps is None else np.clip(x, eps, computed(1 - eps) * 1.0))
 
 
 def _sinc(x: Any) -> Any:
+    if uses("sin(pi * x) / (pi * x)"):
+        angle = np.pi * np.where(x == 0, 1, x)
+        # From here on, rounding the angle can turn its sine into any other.
+        sine = np.where(np.abs(x) > 2.0**52, 1 + 0 * np.sin(angle), np.sin(angle))
+        return np.where(x == 0, 1 - (np.pi * x) ** 2 / 6, sine / angle)
     # Taking out the nearest integer is exact, where multiplying a large x by pi is not.
     nearest = np.rint(x)
     sine = np.sin(np.pi * (x - nearest)) * (1 - 2 * np.abs(np.fmod(nearest, 2)))
-    return np.where(np.abs(x) < 1e-9, 1, np.where(np.isinf(x), 0, sine / np.pi / x))
+    # Near 0 the quotient's derivative cancels, and that of the series does not.
+    near = np.abs(x) < 1 / 8
+    square, series = np.square(np.pi * np.where(near, x, 0)), np.ones(())
+    for k in range(14, 0, -2):
+        series = 1 - square / (k * (k + 1)) * series
+    far = np.where(np.isinf(x), 0, sine / np.pi / np.where(near, 1, x))
+    return np.where(near, series, far)
 
 
 unary(
@@ -137,9 +136,6 @@ unary(
     _logit,
     prefer=between(0, 1),
     attributes={"eps": (None, None, 0.25, 2**-7, 1e-6)},
-    limits=(
-        Limit("the rounding of 1 - eps", lambda a: 0 < (a.eps or 0) < 2**-8 and 1 - a.x <= a.eps),
-    ),
 )
 unary("sinc", _sinc)
 unary("entr", special.entr, prefer=at_least(0))

@@ -2,8 +2,6 @@ import numpy as np
 
 from tensorfuzz.backends.binding import Convention, Lacks, bind
 from tensorfuzz.backends.layer_notes import NO_BATCH_BROADCASTING, lacks
-from tensorfuzz.model.limit import Limit, times_the_bound
-from tensorfuzz_strategies.numerics import widen
 
 _ONE_DTYPE = Convention("real results have the dtype of a complex input", returns="same")
 _LOWER_TRIANGLE = Convention(
@@ -11,16 +9,15 @@ _LOWER_TRIANGLE = Convention(
     lambda original, x: original(x=np.tril(x) + np.conj(np.swapaxes(np.tril(x, -1), -1, -2))),
     source="tf.linalg.eigh, tensor",
 )
-_BY_LOGARITHMS = Limit(
-    "exp of a sum of logarithms, as in NumPy",
-    explains=times_the_bound(lambda a: np.abs(np.linalg.slogdet(widen(a.x))[1]).clip(max=745) / 8),
-)
 
 BINDINGS = {
-    "det": bind("tf.linalg.det(x)", _BY_LOGARITHMS),
-    **{name: bind(f"tf.linalg.{name}(x)") for name in ("inv", "expm")},
+    **{name: bind(f"tf.linalg.{name}(x)") for name in ("det", "inv", "expm")},
     "slogdet": bind("tf.linalg.slogdet(x)", _ONE_DTYPE.citing("tf.linalg.slogdet, Returns")),
-    "eigh": bind("tf.linalg.eigh(x)", _ONE_DTYPE.citing("tf.raw_ops.SelfAdjointEigV2, Returns")),
+    "eigh": bind(
+        "tf.linalg.eigh(x)",
+        _ONE_DTYPE.citing("tf.raw_ops.SelfAdjointEigV2, Returns"),
+        _LOWER_TRIANGLE,
+    ),
     "eigvalsh": bind(
         "tf.linalg.eigvalsh(x)",
         _ONE_DTYPE.citing("tf.raw_ops.SelfAdjointEigV2, Returns"),

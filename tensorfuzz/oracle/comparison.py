@@ -1,0 +1,94 @@
+"""The one rule: an element may be off by one rounding, plus twice the spread of rounded runs.
+
+Runs are only spent on elements that a cheaper bound could not clear.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tensorfuzz.oracle.precision import Precision, distance, finite_size
+from tensorfuzz.oracle.reference import Reference
+from tensorfuzz.oracle.rounding import Arithmetic
+from tensorfuzz_strategies.numerics import HALF, Array
+
+SAMPLES = 32
+# A sampled maximum understates the true one.
+_MARGIN = 2.0
+# No later sample widens a bound by this factor, once the first eight have gone both ways.
+_HOPELESS = 64
+# A bound above this share of the expected size means nothing.
+MEANINGFUL = 1 / 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Claim:
+    """One output or derivative as the target gave it, beside what it should be."""
+
+    got: Array
+    expected: Array
+    precision: Precision
+    # Made on first use, since most outputs pass without it.
+    reference: Callable[[], Reference]
+    # Takes this claim's part from a run of the reference.
+    part: Callable[[Any], Array]
+    # What the rounding of each element is relative to.
+    size: Array
+    # Elements for which the reference has no answer.
+    unknown: Any = np.False_
+    # Each element is a problem of its own, and so is not measured against its neighbours.
+    elementwise: bool = False
+
+
+class Comparison:
+    """`failed` are the elements beyond `bound`, and `vague` those that it says nothing about."""
+
+    def __init__(self, claim: Claim) -> None:
+        self.claim, precision = claim, claim.precision
+        self._rounding = precision.rounding * finite_size(claim.expected) + precision.underflow
+        self.tight = self._rounding + precision.floor * claim.size
+        self.error = distance(claim.got, claim.expected, precision.largest)
+        self.bound, self.failed = self.tight, self.error > self.tight
+        self.vague = claim.unknown & (self.failed | np.isnan(claim.got))
+        if precision.rounding + precision.floor >= MEANINGFUL:
+            self.vague = self.vague | ~self.failed
+        if not self.failed.any():
+            return
+        beyond = self.failed & ~claim.unknown
+        self.bound = self.widened(precision.arithmetic, beyond)
+        self.failed = beyond & (self.error > self.bound)
+        size = finite_size(claim.expected)
+        # Where rounding can outgrow the whole result, the spread is only a hint of its size.
+        whole, reach = (size, 4) if claim.elementwise else (size.max(), 64)
+        self.failed &= (self.bound <= self.tight + whole) | (self.error > reach * self.bound)
+        size = size if claim.elementwise else np.maximum(size, size.mean())
+        self.vague = self.vague | beyond & ~self.failed & (
+            self.bound > self.tight + MEANINGFUL * size
+        )
+
+    def samples(self, arithmetic: Arithmetic, count: int = SAMPLES) -> Iterator[Array]:
+        claim = self.claim
+        return (claim.part(claim.reference().sample(arithmetic, n)) for n in range(count))
+
+    def widened(self, arithmetic: Arithmetic, places: Array) -> Array:
+        """The bound under this arithmetic. Sampling ends once it has cleared all `places`."""
+        claim, bound = self.claim, self.bound
+        # Rounding may step out of the domain, which excuses a finite value only if it always does.
+        is_finite = np.isfinite(claim.got) & np.isfinite(claim.expected)
+        refused = places & is_finite & (not arithmetic.textbook)
+        # In half precision a jump is often within reach of a few roundings that go one way.
+        least = 19 if claim.precision.steps in HALF else 7
+        for number, sample in enumerate(self.samples(arithmetic) if places.any() else ()):
+            refused = refused & np.isnan(sample)
+            is_void = ~np.isfinite(sample) if arithmetic.textbook else np.isnan(sample)
+            spread = _MARGIN * np.where(is_void & is_finite, 0, distance(sample, claim.expected))
+            counts = spread > claim.precision.ignored * claim.size
+            bound = np.maximum(bound, self._rounding + np.where(counts, spread, 0))
+            excess = (self.error / bound)[places & (self.error > bound)]
+            if not excess.size or (number >= least and excess.min() > _HOPELESS):
+                break
+        return np.where(refused, np.inf, bound)

@@ -1,0 +1,113 @@
+"""Excuses. Each needs a variant of the reference that makes such an error at that very element."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from tensorfuzz.oracle.comparison import Comparison
+from tensorfuzz.oracle.expectation import Expectation
+from tensorfuzz.oracle.precision import distance, finite_size
+from tensorfuzz.oracle.reference import Reference
+from tensorfuzz.oracle.rounding import Arithmetic
+from tensorfuzz_strategies.numerics import HALF, Array, float_info
+
+TEXTBOOK = "a textbook formula"
+HALF_INTERMEDIATES = "half-precision intermediates"
+RANGE = "intermediates that overflow or underflow"
+# A kernel may square or cube where its reference does not, which leaves it a part of the range.
+_SHARES_OF_RANGE = (1, 2 / 3, 1 / 2)
+
+
+def excuses(
+    expectation: Expectation, comparison: Comparison, failed: Array, is_value: bool
+) -> Iterator[tuple[str, Array]]:
+    """Each excuse in turn, with those of the `failed` elements that it is the first to explain."""
+    precision, policy = comparison.claim.precision, expectation.spec.policy
+    textbook = replace(precision.arithmetic, textbook=True)
+    reference = comparison.claim.reference()
+    variants = {TEXTBOOK: textbook} if reference.formulas and expectation.spec.ulps is None else {}
+    is_one_call = is_value and expectation.spec.elementwise and reference.single
+    # A complex function is a formula of real ones.
+    is_one_call &= not np.iscomplexobj(comparison.claim.got)
+    if expectation.contract.sums_in_half and precision.steps in HALF and policy.rounds_steps:
+        # Such a framework computes in half precision throughout, also inside a special function.
+        unit = 2 * textbook.step
+        variants[HALF_INTERMEDIATES] = replace(textbook, step=unit, addition=unit, jitter=unit)
+    if not is_value and precision.steps == "float16":
+        # A backward pass may multiply in any order, and so pass through the subnormals.
+        in_half = variants.get(HALF_INTERMEDIATES, textbook)
+        factor = 64 if expectation.spec.elementwise or reference.is_second_order else 8
+        variants[HALF_INTERMEDIATES] = replace(in_half, underflow=factor * in_half.underflow)
+    for reason, arithmetic in variants.items():
+        explained = failed & (comparison.error <= comparison.widened(arithmetic, failed))
+        yield reason, explained
+        failed = failed & ~explained
+    # A library function must cope with its whole range, and a user's with all but extreme inputs.
+    may_leave_range = (
+        not is_one_call if policy.part_of_framework else _is_extreme(expectation, precision.steps)
+    )
+    if failed.any() and may_leave_range:
+        reason = HALF_INTERMEDIATES if precision.steps in HALF else RANGE
+        arithmetic = variants.get(HALF_INTERMEDIATES, textbook)
+        yield reason, _lost_to_range(comparison, failed, arithmetic)
+
+
+def _is_extreme(expectation: Expectation, dtype: str) -> bool:
+    """Whether the fourth power of an input would leave the range."""
+    least = float_info(dtype).tiny ** (1 / 4)
+    sizes = map(finite_size, expectation.point.values())
+    return any(((size > 1 / least) | ((size < least) & (size > 0))).any() for size in sizes)
+
+
+def _limits(dtype: str, reference: Reference) -> tuple[tuple[float, float], ...]:
+    """The ranges that a variant may be held to, as their least and greatest magnitudes."""
+    info = float_info(dtype)
+    if dtype == "float16" and not reference.is_second_order:
+        # So narrow a range has little to spare, but for the many formulas of second order.
+        most = info.max * (1 + info.eps / 4)
+        spare = ((info.smallest / 2, most / 4), (4 / most, most))
+        return ((info.smallest / 2, most), *(spare if reference.derivative else ()))
+    is_scalar = reference.expectation.spec.elementwise
+    cubes = (1 / 3,) if reference.derivative and dtype != "float16" and is_scalar else ()
+    return tuple((info.tiny**share, info.max**share) for share in (*_SHARES_OF_RANGE, *cubes))
+
+
+def _lost_to_range(comparison: Comparison, failed: Array, arithmetic: Arithmetic) -> Array:
+    """Where the variant loses an element, the target must give NaN, infinity, 0 or the same."""
+    claim, bound, error = comparison.claim, comparison.bound, comparison.error
+    reference, dtype = claim.reference(), claim.precision.steps
+    # Without rounding, whatever a run loses is lost to the range.
+    limits, less = _limits(dtype, reference), 2.0**-960
+    narrow = replace(arithmetic, step=less * arithmetic.step, addition=less * arithmetic.addition)
+    narrow = replace(narrow, jitter=0, limits=limits, literal=dtype == "float16")
+    count = 16 if reference.formulas else (1 + narrow.literal) * len(limits)
+    explained, is_lost = np.zeros_like(failed), ~np.isfinite(claim.got)
+
+    def by_range(variant: Arithmetic, number: int, sample: Array, alike: Array) -> Array:
+        """Those of the `alike` elements that the same run does not lose without its limits."""
+        if not (alike := alike & failed).any():
+            return alike
+        whole = reference.sample(replace(variant, limits=((0, np.inf),) * len(limits)), number)
+        return alike & (distance(sample, claim.part(whole)) > bound)
+
+    for number, sample in enumerate(comparison.samples(narrow, count)):
+        loss = distance(sample, claim.expected)
+        alike = distance(claim.got, sample) <= bound + error / 8
+        if reference.derivative and (dtype != "float16" or number % len(limits) == 0):
+            # Another backward formula loses other terms.
+            alike |= np.isfinite(loss) & (error <= 2 * loss)
+        # A result that merely underflows is no reason for NaN or infinity.
+        underflows = (sample == 0) & (np.abs(claim.expected) < limits[number % len(limits)][0])
+        alike |= (is_lost | (claim.got == 0)) & ~underflows
+        explained = explained | by_range(narrow, number, sample, alike & (loss > bound))
+        if (explained == failed).all():
+            return explained
+    # A slope may be out of range before a small upstream gradient brings it back.
+    bare = replace(narrow, bare_slopes=True)
+    count *= bool(reference.derivative and is_lost.any())
+    for number, sample in enumerate(comparison.samples(bare, count)):
+        explained = explained | by_range(bare, number, sample, is_lost & ~np.isfinite(sample))
+    return explained
