@@ -13,121 +13,21 @@ import numpy as np
 from scipy import special
 
 from tensorfuzz.ops.formulas import also, uses
+from tensorfuzz.oracle.rules.steps import (
+    ARITHMETIC,
+    EXACT,
+    LIBRARY,
+    conj,
+    rounded,
+    rule,
+    scaled,
+    shifted,
+    side_of,
+    textbook,
+)
 from tensorfuzz.oracle.tracing import RULES, Traced, Untraceable, current, plain, step, traced
 
-Slope = Callable[..., Any] | float | None
-# How many arithmetic steps' worth of error a function has. A special one should have no more
-# than another of the library's, but is often a formula, or even a long series.
-EXACT, ARITHMETIC, LIBRARY, SPECIAL, SERIES = range(5)
-_LN2, _LN10, _ROOT_PI = np.log(2), np.log(10), np.sqrt(np.pi)
-
-
-def rounded(value: Any, steps: float = ARITHMETIC) -> Any:
-    rounding, value = current().rounding, np.asarray(value)
-    return rounding.stored(value, steps) if rounding and value.dtype.kind in "fc" else value
-
-
-def conj(x: Any) -> Any:
-    return np.conjugate(x) if np.iscomplexobj(x) else x
-
-
-def scaled(gradient: Any, slope: Any, literal: bool = False) -> Any:
-    """gradient * slope. Unless `literal`, a gradient of 0 stops even an infinite slope or a NaN."""
-    weights, operands = plain(gradient), (gradient, slope)
-    product = weights * plain(slope)
-    if not literal and np.count_nonzero(weights) < np.size(weights):
-        product = np.where(weights == 0, 0, product)
-
-    def pull(g: Any, y: Any, k: int) -> Any:
-        return scaled(g, conj(operands[1 - k]), literal)
-
-    return step(rounded(product), operands, pull, True)
-
-
-def shifted(x: Any, amount: Any) -> Any:
-    """`x` with an absolute error, in a rounded run."""
-    if (rounding := current().rounding) is None:
-        return x
-    return step(rounding.absolute(plain(x), amount), (x,), lambda g, y, k: g)
-
-
-def recomputed(x: Any, is_factor: bool = True) -> Any:
-    """A backward pass may form a difference anew, and so round its parts.
-
-    A factor it may multiply out, as in sum(g * x) - sum(g) * mean, where each part is a long sum.
-    """
-    rounding = current().rounding
-    if rounding is None or not isinstance(x, Traced) or (part := x.node.subtrahend) is None:
-        return x
-    # An error in an exponent can wipe out a whole run, so some runs do without.
-    amount = rounding.arithmetic.addition * (rounding.sample % 4 != 1)
-    if is_factor:
-        growth = np.sqrt(x.size / max(part.size, 1)) / 2
-        amount = rounding.arithmetic.step + rounding.arithmetic.addition * growth
-    return shifted(x, amount * np.abs(part))
-
-
-def _unless_overflowing(gradient: Any, upstream: Any, operand: Any) -> Any:
-    """NaN where a kernel that multiplies by the other operand first would overflow."""
-    rounding, products = current().rounding, np.fmax(np.abs(plain(upstream)) * operand, 1)
-    kept = np.where(rounding.in_range(products) if rounding else True, plain(gradient), np.nan)
-    return step(kept, (gradient,), lambda h, y, k: _unless_overflowing(h, h, operand))
-
-
-def _by_parts(value: Any) -> Any:
-    if not np.iscomplexobj(value):
-        return rounded(value)
-    return np.stack([rounded(value.real), rounded(value.imag)], -1).view(value.dtype)[..., 0]
-
-
-def _by_series(value: Any) -> Any:
-    rounding = current().rounding
-    return rounding.relative(value, 16 * rounding.arithmetic.addition) if rounding else value
-
-
-def rule(function: Any, steps: float, *slopes: Slope, root: bool = False) -> Callable[..., Any]:
-    """Enters a function with one slope for each operand: a formula, a constant, or None for 0."""
-
-    def apply(*operands: Any) -> Any:
-        def pull(g: Any, y: Any, k: int) -> Any:
-            if not callable(slope := slopes[k]):
-                return None if slope is None else g if slope == 1 else -g
-            again = [recomputed(x, steps == ARITHMETIC) for x in (y, *operands)]
-            factor = conj(slope(*again))
-            if steps == SERIES and uses("the slope of a series"):
-                factor = step(_by_series(plain(factor)), (factor,), lambda h, *_: h)
-            run = current()
-            gradient = scaled(g, factor, run.literal and len(operands) == 1)
-            if run.rounding and run.rounding.literal and len(operands) == 2:
-                gradient = _unless_overflowing(gradient, g, np.abs(plain(operands[1 - k])))
-            if root and uses("0 times the infinite slope of a root at 0"):
-                return np.where((plain(y) == 0) & ~np.isfinite(factor), np.nan, gradient)
-            return gradient
-
-        values = plain(operands)
-        is_long = steps >= SPECIAL or (steps == LIBRARY and any(map(np.iscomplexobj, values)))
-        if is_long and uses("a series in a rounded argument"):
-            value = rounded(function(*map(_by_parts, values)), 2 * LIBRARY)
-            value = _by_series(value) if steps == SERIES else value
-        else:
-            value = rounded(function(*values), min(steps, LIBRARY)) if steps else function(*values)
-        return step(value, operands, pull if any(slopes) else None, steps > 0)
-
-    RULES[function] = apply
-    return apply
-
-
-def at_kink(places: Any) -> Any:
-    """Notes a kink. Gives for each element a side, -1 or 1, and in the exact run 0."""
-    run = current()
-    run.kinks |= bool(np.any(places))
-    return np.sign(run.rounding.noise(np.asarray(places))) if run.rounding else 0
-
-
-def _side(x: Any) -> Any:
-    is_zero = plain(x) == 0
-    side = np.where(is_zero, at_kink(is_zero), np.sign(plain(x)))
-    return step(side, (x,), (lambda g, y, k: 0 / ~is_zero) if current().literal else None)
+_LN2, _LN10 = np.log(2), np.log(10)
 
 
 def _subtract(a: Any, b: Any) -> Any:
@@ -184,27 +84,6 @@ def _power(x: Any, p: Any) -> Any:
     return power
 
 
-def _by_differences(function: Any, position: int) -> Callable[..., Any]:
-    """A slope with no closed form. The gap between two estimates of it counts as its error."""
-
-    def slope(y: Any, *operands: Any) -> Any:
-        def quotient(width: float) -> Any:
-            x = operands[position]
-            gap = width * np.minimum(np.abs(plain(x)), np.sqrt(np.abs(plain(x))))
-            ends = [[*operands[:position], x + s * gap, *operands[position + 1 :]] for s in (1, -1)]
-            return (function(*ends[0]) - function(*ends[1])) / (2 * gap)
-
-        run = current()
-        rounding, run.rounding = run.rounding, None
-        fine, middle, coarse = map(quotient, (2.0**-14, 2.0**-13, 2.0**-12))
-        best, other = (4 * fine - middle) / 3, (4 * middle - coarse) / 3
-        run.rounding = rounding
-        lost = 2.0**-33 * np.abs(plain(y) / plain(operands[position]))
-        return shifted(best, 4 * np.abs(plain(best) - plain(other)) + lost)
-
-    return slope
-
-
 def _comparison(ufunc: Any, a: Any, b: Any) -> Any:
     a, b = plain(a), plain(b)
     current().kinks |= bool(np.any(a == b))
@@ -243,10 +122,6 @@ def _angle(x: Any) -> Any:
     return np.arctan2(np.imag(x), np.real(x))
 
 
-def _gaussian(x: Any) -> Any:
-    return np.exp(-x * x / 2) / np.sqrt(2 * np.pi)
-
-
 @also("1 minus the other slope", lambda y, a, b: 1 - special.expit(b - a))
 def _share(y: Any, a: Any, b: Any) -> Any:
     return np.exp(a - y)
@@ -269,39 +144,6 @@ def _arccosh_slope(y: Any, x: Any) -> Any:
     return np.where((plain(root) * np.conj(np.sinh(plain(y)))).real < 0, -1, 1) / root
 
 
-def _over_x(y: Any, x: Any) -> Any:
-    """For a Bessel function of order 1, which starts as x / 2."""
-    is_zero = np.abs(plain(x)) < 1e-100
-    return np.where(is_zero, 0.5, y / np.where(is_zero, 1, x))
-
-
-@also("exp(log(density) - y)", lambda y, x: np.exp(-x * x / 2 - y) / np.sqrt(2 * np.pi))
-def _log_ndtr_slope(y: Any, x: Any) -> Any:
-    left = np.sqrt(2 / np.pi) / special.erfcx(-np.where(plain(x) < 0, x, 0) * 0.5**0.5)
-    return np.where(plain(x) < 0, left, _gaussian(x) / np.exp(np.where(plain(x) < 0, 0, y)))
-
-
-@also("x**(a - 1) * exp(-x)", lambda y, a, x: x ** (a - 1) * np.exp(-x) / special.gamma(a))
-def _gamma_density(y: Any, a: Any, x: Any) -> Any:
-    return np.exp(special.xlogy(a - 1, x) - x - special.gammaln(a))
-
-
-def _trigamma(y: Any, x: Any) -> Any:
-    """By reflection below 0, where the series takes a step for each unit."""
-    reflected = np.square(np.pi / np.sin(np.pi * x)) - _zeta(2, 1 - np.minimum(x, 0))
-    return np.where(x < 0, reflected, _zeta(2, np.abs(x)))
-
-
-class _Spy:
-    """Gives away the ufunc behind a function that only wraps one."""
-
-    def __array_ufunc__(self, ufunc: Any, *args: Any, **options: Any) -> Any:
-        return ufunc
-
-
-_zeta = special.zeta(_Spy(), 1)
-
-
 rule(np.add, ARITHMETIC, 1, 1)
 _difference = rule(np.subtract, ARITHMETIC, 1, -1)
 rule(np.multiply, ARITHMETIC, lambda y, a, b: b, lambda y, a, b: a)
@@ -318,9 +160,9 @@ for _ufunc in (np.deg2rad, np.radians, np.rad2deg, np.degrees):
 
 rule(np.positive, EXACT, 1)
 rule(np.negative, EXACT, -1)
-rule(np.fabs, EXACT, lambda y, x: _side(x))
+rule(np.fabs, EXACT, lambda y, x: side_of(x))
 _modulus = rule(np.absolute, LIBRARY, lambda y, x: np.conjugate(x) / y, root=True)
-rule(np.copysign, EXACT, lambda y, a, b: _side(a) * np.copysign(1, plain(b)), None)
+rule(np.copysign, EXACT, lambda y, a, b: side_of(a) * np.copysign(1, plain(b)), None)
 rule(np.heaviside, EXACT, None, lambda y, a, b: plain(a) == 0)
 rule(np.ldexp, EXACT, _ldexp_slope, None)
 rule(np.remainder, EXACT, 1, lambda y, a, b: -np.floor(a / b))
@@ -355,35 +197,6 @@ rule(np.arccosh, LIBRARY, _arccosh_slope)
 rule(np.arctanh, LIBRARY, lambda y, x: 1 / (1 - x * x))
 rule(np.arctan2, LIBRARY, lambda y, a, b: b / (a * a + b * b), lambda y, a, b: -a / (a * a + b * b))
 
-rule(special.expit, SPECIAL, lambda y, x: y * (1 - y))
-rule(special.log_expit, SPECIAL, lambda y, x: special.expit(-x))
-rule(special.logit, SPECIAL, lambda y, x: 1 / (x * (1 - x)))
-rule(special.erf, SPECIAL, lambda y, x: 2 / _ROOT_PI * np.exp(-x * x))
-rule(special.erfc, SPECIAL, lambda y, x: -2 / _ROOT_PI * np.exp(-x * x))
-rule(special.erfcx, SPECIAL, lambda y, x: 2 * x * y - 2 / _ROOT_PI)
-rule(special.erfinv, SPECIAL, lambda y, x: _ROOT_PI / 2 * np.exp(y * y))
-rule(special.ndtr, SPECIAL, lambda y, x: _gaussian(x))
-rule(special.ndtri, SERIES, lambda y, x: 1 / _gaussian(y))
-_log_ndtr = rule(special.log_ndtr, SPECIAL, _log_ndtr_slope)
-rule(special.i0, SERIES, lambda y, x: special.i1(x))
-rule(special.i1, SERIES, lambda y, x: special.i0(x) - _over_x(y, x))
-rule(special.i0e, SERIES, lambda y, x: special.i1e(x) - _side(x) * y)
-rule(special.i1e, SERIES, lambda y, x: special.i0e(x) - y * _side(x) - _over_x(y, x))
-rule(special.gamma, SPECIAL, lambda y, x: y * special.digamma(x))
-rule(special.gammaln, SPECIAL, lambda y, x: special.digamma(x))
-rule(special.digamma, SPECIAL, _trigamma)
-rule(_zeta, SPECIAL, _by_differences(_zeta, 0), lambda y, s, x: -s * _zeta(s + 1, x))
-rule(special.gammainc, SPECIAL, _by_differences(special.gammainc, 0), _gamma_density)
-rule(
-    special.gammaincc,
-    SPECIAL,
-    _by_differences(special.gammaincc, 0),
-    lambda *at: -_gamma_density(*at),
-)
-rule(special.entr, SPECIAL, lambda y, x: -1 - np.log(x))
-rule(special.xlogy, SPECIAL, lambda y, a, b: np.log(b), lambda y, a, b: scaled(a, 1 / b))
-rule(special.xlog1py, SPECIAL, lambda y, a, b: np.log1p(b), lambda y, a, b: scaled(a, 1 / (1 + b)))
-
 RULES |= {
     np.subtract: _subtract,
     np.divide: _quotient,
@@ -408,10 +221,6 @@ RULES |= {
 RULES |= {"real": RULES[np.real], "imag": RULES[np.imag]}
 
 
-def _textbook(ufunc: Any, name: str, formula: Callable[..., Any]) -> None:
-    RULES[ufunc] = also(name, formula)(RULES[ufunc])
-
-
 def _inside(ufunc: Any, formula: Callable[..., Any]) -> Callable[..., Any]:
     """A formula that only counts as a step of another: the function itself exists to avoid it."""
     careful = RULES[ufunc]
@@ -424,24 +233,9 @@ def _log_of_sum(exp: Any, log: Any, a: Any, b: Any) -> Any:
     return peak + log(exp(a - peak) + exp(b - peak))
 
 
-def _by_recurrence(careful: Callable[..., Any], x: Any) -> Any:
-    """Its terms are a few units large, and cancel near a root."""
-    rounding = current().rounding
-    return shifted(careful(x), 6 * rounding.arithmetic.addition if rounding else 0)
-
-
-def _log_of_ndtr(x: Any) -> Any:
-    return np.where(x > 0, np.log(special.ndtr(np.abs(x))), _log_ndtr(x))
-
-
-# These have only absolute accuracy where the result is near 0.
-_textbook(special.ndtr, "1 + erf(x)", lambda x: (1 + special.erf(x * 0.5**0.5)) / 2)
-_textbook(special.expit, "1 + tanh(x)", lambda x: (1 + np.tanh(x / 2)) / 2)
-for _ufunc in (special.digamma, special.gammaln):
-    _textbook(_ufunc, "a recurrence to a large argument", partial(_by_recurrence, RULES[_ufunc]))
-_textbook(special.log_ndtr, "log(ndtr(x))", _log_of_ndtr)
-_textbook(np.cbrt, "a power of 1 / 3", lambda x: np.sign(x) * np.abs(x) ** (1 / 3))
-_textbook(np.logaddexp, "log(exp(a) + exp(b))", partial(_log_of_sum, np.exp, np.log))
-_textbook(np.logaddexp2, "log(exp(a) + exp(b))", partial(_log_of_sum, np.exp2, np.log2))
-_textbook(np.expm1, "exp(x) - 1", _inside(np.expm1, lambda x: np.exp(x) - 1))
-_textbook(np.log1p, "log(1 + x)", _inside(np.log1p, lambda x: np.log(1 + x)))
+# Formulas that lose digits, most of them where the result is near 0.
+textbook(np.cbrt, "a power of 1 / 3", lambda x: np.sign(x) * np.abs(x) ** (1 / 3))
+textbook(np.logaddexp, "log(exp(a) + exp(b))", partial(_log_of_sum, np.exp, np.log))
+textbook(np.logaddexp2, "log(exp(a) + exp(b))", partial(_log_of_sum, np.exp2, np.log2))
+textbook(np.expm1, "exp(x) - 1", _inside(np.expm1, lambda x: np.exp(x) - 1))
+textbook(np.log1p, "log(1 + x)", _inside(np.log1p, lambda x: np.log(1 + x)))

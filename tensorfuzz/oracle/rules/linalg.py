@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from tensorfuzz.ops.formulas import uses
-from tensorfuzz.oracle.rules.elementwise import conj, rounded, scaled, shifted
+from tensorfuzz.oracle.rules.steps import conj, rounded, scaled, shifted
 from tensorfuzz.oracle.rules.sums import adjoint
 from tensorfuzz.oracle.tracing import RULES, Untraceable, current, plain, step, traced
 from tensorfuzz_strategies.numerics import Array

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from tensorfuzz.ops.formulas import uses
-from tensorfuzz.oracle.rules.elementwise import at_kink
 from tensorfuzz.oracle.rules.movement import positions
+from tensorfuzz.oracle.rules.steps import at_kink
 from tensorfuzz.oracle.rules.sums import in_rows, reduction, scan
 from tensorfuzz.oracle.tracing import RULES, Traced, current, plain, step
 from tensorfuzz_strategies.numerics import Array

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from tensorfuzz.ops.formulas import uses
-from tensorfuzz.oracle.rules.elementwise import conj, recomputed, scaled, shifted
 from tensorfuzz.oracle.rules.movement import moved
+from tensorfuzz.oracle.rules.steps import conj, recomputed, scaled, shifted
 from tensorfuzz.oracle.tracing import RULES, Untraceable, current, plain, step, traced
 from tensorfuzz_strategies.numerics import Array
 
