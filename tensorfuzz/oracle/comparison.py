@@ -62,9 +62,11 @@ class Comparison:
         self.bound = self.widened(precision.arithmetic, beyond)
         self.failed = beyond & (self.error > self.bound)
         size = finite_size(claim.expected)
-        # Where rounding can outgrow the whole result, the spread is only a hint of its size.
-        whole, reach = (size, 4) if claim.elementwise else (size.max(), 64)
-        self.failed &= (self.bound <= self.tight + whole) | (self.error > reach * self.bound)
+        if not claim.elementwise or np.iscomplexobj(claim.got):
+            # Where rounding can outgrow the whole result, or turn its phase, the spread is only
+            # a hint of its size.
+            whole, reach = (size, 4) if claim.elementwise else (size.max(), 64)
+            self.failed &= (self.bound <= self.tight + whole) | (self.error > reach * self.bound)
         size = size if claim.elementwise else np.maximum(size, size.mean())
         self.vague = self.vague | beyond & ~self.failed & (
             self.bound > self.tight + MEANINGFUL * size
