@@ -172,6 +172,9 @@ class _Slope:
             bare = replace(precision.arithmetic, step=2.0**-200, jitter=0, bare_slopes=True)
             unknown = unknown | np.isinf(reference.sample(bare, 2)[self.position])
         if groups is not None:
+            # An element that overflows leaves no sum. In a tie it has been judged by itself.
+            overflows = np.isinf(self.got) & (self.dtype == "float16")
+            unknown = unknown | (overflows if reference.groups else ~np.isfinite(self.got))
             # Each element of a sum was rounded by itself.
             size = _sums(
                 groups, np.maximum(finite_size(self.got), precision.underflow / precision.floor)

@@ -19,6 +19,7 @@ from tensorfuzz.ops.drawing import (
     rarely,
     shape_and_axis,
 )
+from tensorfuzz.ops.formulas import also
 from tensorfuzz.ops.partial_products import multiplied, partial_products
 from tensorfuzz.ops.spec import Args, Arguments, Slot
 from tensorfuzz_strategies.numerics import NUMERIC, REAL
@@ -106,9 +107,13 @@ def _trapezoids(x: Any, axis: int, dx: float) -> Any:
 
 
 def _integral(name: str, total: Callable[..., Any]) -> None:
+    @also("the step last", lambda x, axis, dx: total(_trapezoids(x, axis, 2), axis) * dx / 2)
+    def reference(x: Any, axis: int, dx: float) -> Any:
+        return total(_trapezoids(x, axis, dx), axis)
+
     _scan(
         name,
-        lambda x, axis, dx: total(_trapezoids(x, axis, dx), axis),
+        reference,
         _samples,
         defined=lambda a: a.x.shape[a.axis] > 1,
     )
