@@ -123,6 +123,9 @@ def _values(generator: CaseGenerator, case: Case) -> set[str]:
             continue
         parts = numerics.as_real(numerics.widen(values))
         sizes = np.abs(parts.astype(float))
+        if generator.spec.policy.part_of_framework:
+            # A framework's bug at infinity is seldom the one that it has on large values.
+            sizes = np.where(np.isinf(sizes), 1, sizes)
         flags = {
             "zero": values == 0,
             "negative": parts < 0,

@@ -86,8 +86,12 @@ class Comparison:
         least = 19 if claim.precision.steps in HALF else 7
         for number, sample in enumerate(self.samples(arithmetic) if places.any() else ()):
             refused = refused & np.isnan(sample)
-            is_void = ~np.isfinite(sample) if arithmetic.textbook else np.isnan(sample)
-            spread = _MARGIN * np.where(is_void & is_finite, 0, distance(sample, claim.expected))
+            spread = _MARGIN * distance(sample, claim.expected)
+            is_void = np.isnan(sample) & is_finite
+            if arithmetic.textbook:
+                # An infinite error is no witness for a finite result.
+                is_void = np.isinf(spread) & np.isfinite(claim.got)
+            spread = np.where(is_void, 0, spread)
             counts = spread > claim.precision.ignored * claim.size
             bound = np.maximum(bound, self._rounding + np.where(counts, spread, 0))
             excess = (self.error / bound)[places & (self.error > bound)]

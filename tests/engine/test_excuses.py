@@ -231,3 +231,9 @@ def test_five_percent_in_a_half_precision_layer_is_wrong(judged):
     args = {"x": x, "weight": weight, "bias": None}
     assert judged("linear", args) == "pass"
     assert judged("linear", args, "F.linear(x, weight) * 1.05") == "wrong value"
+
+
+def test_a_library_function_is_judged_at_its_poles(judged):
+    args = {"x": tensor([-4]), "n": 1}
+    assert judged("polygamma", args, "x * -2e13") == "wrong value"
+    assert judged("polygamma", args, "x * -torch.inf") == "pass"

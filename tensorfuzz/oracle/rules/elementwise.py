@@ -50,6 +50,14 @@ def _exp(x: Any) -> Any:
     return result
 
 
+def _product(a: Any, b: Any) -> Any:
+    """A whole multiple of a library function, as polygamma is of zeta, is still one function."""
+    result = _multiply(a, b)
+    if type(a) is int and b.node.depth:
+        result.node.depth = b.node.depth
+    return result
+
+
 def _quotient(a: Any, b: Any) -> Any:
     """A scaled difference, such as (x - mean) / deviation, may be multiplied out too."""
     result = _divide(a, b)
@@ -146,7 +154,7 @@ def _arccosh_slope(y: Any, x: Any) -> Any:
 
 rule(np.add, ARITHMETIC, 1, 1)
 _difference = rule(np.subtract, ARITHMETIC, 1, -1)
-rule(np.multiply, ARITHMETIC, lambda y, a, b: b, lambda y, a, b: a)
+_multiply = rule(np.multiply, ARITHMETIC, lambda y, a, b: b, lambda y, a, b: a)
 _divide = rule(np.divide, ARITHMETIC, lambda y, a, b: 1 / traced(b * 1.0), _divisor_slope)
 rule(np.reciprocal, ARITHMETIC, lambda y, x: -y * y)
 rule(np.square, ARITHMETIC, lambda y, x: 2 * x)
@@ -199,6 +207,7 @@ rule(np.arctan2, LIBRARY, lambda y, a, b: b / (a * a + b * b), lambda y, a, b: -
 
 RULES |= {
     np.subtract: _subtract,
+    np.multiply: _product,
     np.divide: _quotient,
     np.exp: _exp,
     np.power: _power,
