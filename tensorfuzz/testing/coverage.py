@@ -27,7 +27,7 @@ _EXCUSED = "it fails before it can be compared, in a way that does not fail the 
 
 
 class Ask(NamedTuple):
-    # "dtype", "derivative", "gradients in", "dim" or "attribute".
+    # "dtype", "derivative", "gradients in", "dim", "long" or "attribute".
     kind: str
     name: str
     value: Any = None
@@ -36,6 +36,7 @@ class Ask(NamedTuple):
         if self.kind in ("dim", "attribute"):
             return f"{self.name}={self.value}"
         phrases = {"derivative": f"{self.name} derivatives", "dtype": self.name}
+        phrases["long"] = f"a long {self.name}"
         return phrases.get(self.kind, f"gradients in {self.name}")
 
 
@@ -58,6 +59,9 @@ class Coverage:
             self._differentiable = bool(differentiable_outputs(trial.expectation))
         asks = [Ask("dtype", dtype) for dtype in dtypes]
         asks += [Ask("dim", dim, size) for dim, size in dims.items()]
+        if all(tensor.values.size for tensor in case.tensors.values()):
+            long = self._op.sizes.long.items()
+            asks += [Ask("long", dim) for dim, size in long if dims.get(dim, 0) >= size]
         asks += [Ask("attribute", name, literal(case.args[name])) for name in self._op.attributes]
         ran = isinstance(verdict, Passed | Mismatch)
         compared = ran and "value" not in getattr(verdict, "unjudged", ())
@@ -102,6 +106,8 @@ class Coverage:
         for dim, size in listed_sizes(self._op.signature):
             if (dim, size) not in self._op.sizes.left_out:
                 yield Ask("dim", dim, size), {"pinned": ({dim: size}, {})}
+        for dim, size in self._op.sizes.long.items():
+            yield Ask("long", dim), {"pinned": ({dim: size}, {})}
         for name, attribute in self._op.attributes.items():
             for value in map(attribute.plain, attribute.listed):
                 yield Ask("attribute", name, literal(value)), {"pinned": ({}, {name: value})}

@@ -57,6 +57,13 @@ class Sizes:
             else:
                 large.append((dim, size))
         self.shapes = self._mixed(large)
+        # For each dim that may have one, a size beyond the block of most kernels.
+        self.long = {
+            dim: size
+            for dim, rule in self._rules.items()
+            if isinstance(rule, Dim) and (size := rule.nearest(_PROBE_LENGTH + 1)) > _PROBE_LENGTH
+            if self._elements(dim, size) <= MAX_ELEMENTS
+        }
 
     def _elements(self, dim: str, size: int) -> int:
         signature = self._signature

@@ -102,3 +102,12 @@ def test_a_check_of_every_derivative_warns_of_nothing(check):
         target="torch",
         gradients=kinds,
     )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_even_a_short_check_tries_a_long_dim(failure, seed):
+    few = hypothesis.settings(max_examples=3)
+    found = failure(
+        lambda x: x[:1024].sum(), lambda x: x.sum(), "(n)->()", seed=seed, settings=few, max_abs=10
+    )
+    assert found.finding.case.elements > 1024
