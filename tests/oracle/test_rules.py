@@ -24,6 +24,8 @@ SPECS = [
 ]
 # These hold a part of their input constant, which finite differences cannot see.
 HOLDING = ("embedding", "embedding_layer", "batch_norm_layer")
+# One of their slopes has no closed form, so its own derivative has only a few digits.
+DIFFERENCED = ("gammainc", "gammaincc", "zeta")
 STEP = 2.0**-20
 
 
@@ -77,14 +79,15 @@ def slope(function, expectation, direction):
     return fine, abs(fine - coarse)
 
 
-def agrees(exact, estimate):
+def agrees(exact, estimate, tolerance=1e-6):
     fine, doubt = estimate
-    return abs(exact - fine) <= 1e-6 * (1 + abs(fine)) + 4 * doubt
+    return abs(exact - fine) <= tolerance * (1 + abs(fine)) + 4 * doubt
 
 
 def derivatives_agree(expectation, wrt, rng):
-    """For reverse mode, forward mode and second order, or None beside a kink."""
+    """For reverse mode, forward mode and second order, or None where differences fail."""
     outputs, spec = expectation.outputs, expectation.spec
+    tolerance = 1e-3 if spec.name in DIFFERENCED else 1e-6
     weights = [like(y, rng) if y.dtype.kind in "fc" else None for y in outputs]
     one, other = ({path: like(expectation.point[path], rng) for path in wrt} for _ in range(2))
 
@@ -98,13 +101,22 @@ def derivatives_agree(expectation, wrt, rng):
 
     first = slope(value, expectation, one)
     gradients = exact("reverse")
-    if gradients.ties or not all(np.isfinite(x).all() for x in (first, *gradients.exact)):
+    # A huge output would swallow the differences of the others.
+    is_swamped = abs(value(expectation)) * 2.0**-52 / STEP > 1e-7 * (1 + abs(first[0]))
+    if (
+        is_swamped
+        or gradients.ties
+        or not all(np.isfinite(x).all() for x in (first, *gradients.exact))
+    ):
         return None
     second = slope(lambda at: dot(one.values(), exact("reverse", at).exact), expectation, other)
+    # A step that crosses a kink shows as a jump in the gradient.
+    if not second[1] < (1 + abs(second[0])) / 100:
+        return None
     return [
         agrees(dot(one.values(), exact("reverse").exact), first),
         agrees(dot(weights, exact("forward").exact), first),
-        agrees(dot(other.values(), exact("second").exact), second),
+        agrees(dot(other.values(), exact("second").exact), second, tolerance),
     ]
 
 
