@@ -145,6 +145,8 @@ def failure_like(verdict: Verdict | None, wanted: Mismatch) -> Mismatch | None:
 def combined(verdicts: Iterable[Verdict], unjudged: Iterable[str] = ()) -> Verdict:
     """One verdict for the checks of one case: all its failures, or else the first doubt."""
     verdicts = list(verdicts)
+    if len(verdicts) == 1 and isinstance(verdicts[0], Passed):
+        return verdicts[0]
     checked = reduce(Checked.plus, (verdict.checked for verdict in verdicts), NOTHING)
     failures = [one for v in verdicts if isinstance(v, Mismatch) for one in v.failures]
     if failures:

@@ -36,8 +36,8 @@ class Claim:
     reference: Callable[[], Reference]
     # Takes this claim's part from a run of the reference.
     part: Callable[[Any], Array]
-    # What the rounding of each element is relative to.
-    size: Array
+    # What the rounding of each element is relative to, if not to that element.
+    size: Array | None = None
     # Elements for which the reference has no answer.
     unknown: Any = np.False_
     # Each element is a problem of its own, and so is not measured against its neighbours.
@@ -49,19 +49,26 @@ class Comparison:
 
     def __init__(self, claim: Claim) -> None:
         self.claim, precision = claim, claim.precision
-        self._rounding = precision.rounding * finite_size(claim.expected) + precision.underflow
-        self.tight = self._rounding + precision.floor * claim.size
+        size = finite_size(claim.expected) if claim.size is None else claim.size
+        own = size if claim.size is None else finite_size(claim.expected)
+        self._rounding, self._size = precision.rounding * own + precision.underflow, size
+        self.tight = self.bound = self._rounding + precision.floor * size
         self.error = distance(claim.got, claim.expected, precision.largest)
-        self.bound, self.failed = self.tight, self.error > self.tight
-        self.vague = claim.unknown & (self.failed | np.isnan(claim.got))
-        if precision.rounding + precision.floor >= MEANINGFUL:
-            self.vague = self.vague | ~self.failed
+        # The largest share of the first bound that an error takes.
+        self.used = float(np.maximum.reduce(self.error / self.tight, None, initial=0))
+        is_loose = precision.rounding + precision.floor >= MEANINGFUL
+        # True for nearly every claim, which then costs no more than this.
+        self.is_clear = self.used <= 1 and not is_loose and not np.count_nonzero(claim.unknown)
+        self.failed = self.vague = self.error > self.tight
+        if self.is_clear:
+            return
+        self.vague = claim.unknown & (self.failed | np.isnan(claim.got)) | is_loose & ~self.failed
         if not self.failed.any():
             return
         beyond = self.failed & ~claim.unknown
         self.bound = self.widened(precision.arithmetic, beyond)
         self.failed = beyond & (self.error > self.bound)
-        size = finite_size(claim.expected)
+        size = own
         if not claim.elementwise or np.iscomplexobj(claim.got):
             # Where rounding can outgrow the whole result, or turn its phase, the spread is only
             # a hint of its size.
@@ -92,7 +99,7 @@ class Comparison:
                 # An infinite error is no witness for a finite result.
                 is_void = np.isinf(spread) & np.isfinite(claim.got)
             spread = np.where(is_void, 0, spread)
-            counts = spread > claim.precision.ignored * claim.size
+            counts = spread > claim.precision.ignored * self._size
             bound = np.maximum(bound, self._rounding + np.where(counts, spread, 0))
             excess = (self.error / bound)[places & (self.error > bound)]
             if not excess.size or (number >= least and excess.min() > _HOPELESS):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cache, partial, reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ from tensorfuzz.model.outcome import Result, Returned
 from tensorfuzz.oracle.comparison import Claim, Comparison
 from tensorfuzz.oracle.expectation import Expectation
 from tensorfuzz.oracle.grading import at_edges, graded, severest
-from tensorfuzz.oracle.opaque import OpaqueReference, reference_for
+from tensorfuzz.oracle.opaque import OpaqueReference, References
 from tensorfuzz.oracle.precision import distance, finite_size
 from tensorfuzz.oracle.reference import Reference
 from tensorfuzz.oracle.wording import element_name, versus
@@ -53,7 +53,7 @@ def judge_derivatives(
 ) -> Iterator[Verdict]:
     """A verdict for each gradient, or in forward mode for each output's tangent."""
     returned = [widen(result.values) for result in outcome.outputs]
-    references = cache(lambda reading: reference_for(reading, derivative, returned))
+    references = References(derivative, returned)
     is_forward = derivative.kind == "forward"
     for position in (
         differentiable_outputs(expectation) if is_forward else range(len(derivative.wrt))
@@ -128,6 +128,8 @@ class _Slope:
         """Element by element, or by the sums of `groups`."""
         expectation = self.expectation
         comparison = Comparison(self._claim(expectation, groups))
+        if comparison.is_clear:
+            return Passed(comparison.used, Checked(self.got.size))
         describe = partial(self._mismatch, comparison, groups)
         involved = partial(self._involved, groups) if expectation.spec.elementwise else None
         has_failed = comparison.failed.any()

@@ -130,6 +130,13 @@ class Expectation:
         ulps = None if spec.exact else spec.ulps
         return precision_of(dtype, self.narrowest or dtype, spec.policy, ulps)
 
+    @property
+    def has_rounded_scalar(self) -> bool:
+        """Whether a Python scalar among the arguments is one that the dtype cannot hold."""
+        dtype = real_dtype(self.narrowest or self.case.dtype)
+        scalars = (value for value in self.args.values() if isinstance(value, float | int))
+        return any(float(cast(float(value), dtype)) != value for value in scalars)
+
     @cached_property
     def readings(self) -> list[Expectation]:
         """Those of the `other_readings` that can be compared element by element."""

@@ -31,6 +31,19 @@ def reference_for(
         return OpaqueReference(expectation, derivative)
 
 
+class References:
+    """Gives the reference for each reading of one case, and makes each only once."""
+
+    def __init__(self, derivative: Derivative | None, returned: Sequence[Array] = ()) -> None:
+        self._derivative, self._returned = derivative, returned
+        self._made: dict[Expectation, Reference] = {}
+
+    def __call__(self, reading: Expectation) -> Reference:
+        if reading not in self._made:
+            self._made[reading] = reference_for(reading, self._derivative, self._returned)
+        return self._made[reading]
+
+
 class OpaqueReference(Reference):
     """Derivatives are finite differences. Samples vary the step and its side, so their spread
     holds the method's own error, and both slopes at a kink."""

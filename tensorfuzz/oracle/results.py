@@ -51,7 +51,7 @@ def judge_results(expectation: Expectation, case: Case, outcome: Returned) -> Ve
                 elif isinstance(verdict, Inconclusive):
                     unjudged.add("gradient")
                 verdicts.append(verdict)
-    return combined(_told_apart(verdicts), unjudged)
+    return combined(_told_apart(verdicts) if len(verdicts) > 1 else verdicts, unjudged)
 
 
 def _gathered(expectation: Expectation, each: Iterable[Verdict]) -> list[Verdict]:
@@ -61,6 +61,8 @@ def _gathered(expectation: Expectation, each: Iterable[Verdict]) -> list[Verdict
     """
     verdicts = list(each)
     whole = combined(verdicts)
+    if isinstance(whole, Passed):
+        return [whole]
     if isinstance(whole, Mismatch):
         first, *others = whole.failures
         others = others if expectation.spec.policy.separates_results else []

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from operator import itemgetter
 
 import numpy as np
@@ -22,7 +22,7 @@ from tensorfuzz.model.outcome import Result
 from tensorfuzz.oracle.comparison import SAMPLES, Claim, Comparison
 from tensorfuzz.oracle.expectation import Expectation
 from tensorfuzz.oracle.grading import Involved, at_edges, graded, severest
-from tensorfuzz.oracle.opaque import reference_for
+from tensorfuzz.oracle.opaque import References
 from tensorfuzz.oracle.precision import distance, finite_size
 from tensorfuzz.oracle.reference import Reference
 from tensorfuzz.oracle.wording import element_name, versus
@@ -41,7 +41,7 @@ def judge_values(expectation: Expectation, results: tuple[Result, ...]) -> Itera
             return
         floats = expectation.narrowest or "float64"
         dtypes = [floats if a.dtype.kind in "fc" else str(a.dtype) for a in expectation.observed]
-    references = cache(lambda reading: reference_for(reading, None))
+    references = References(None)
     for position, (got, dtype) in enumerate(zip(outputs, dtypes)):
         output = _Output(expectation, references, position, got, dtype)
         if got.shape != expectation.observed[position].shape:
@@ -121,6 +121,8 @@ class _Output:
     def roughly(self) -> Verdict:
         expectation = self.expectation
         comparison = Comparison(self._claim(expectation))
+        if comparison.is_clear:
+            return Passed(comparison.used, Checked(self.got.size, 0, self._ulps(comparison)))
         others = (
             Comparison(self._claim(reading)).failed
             for reading in (expectation.readings if comparison.failed.any() else ())
@@ -134,7 +136,7 @@ class _Output:
     def _claim(self, reading: Expectation) -> Claim:
         expected = reading.observed[self.position]
         expected = expected.astype(complex if expected.dtype.kind == "c" else float, copy=False)
-        size, unknown = finite_size(expected), np.False_
+        unknown = np.False_
         if not self.spec.policy.trusts_reference and all(
             np.isfinite(x).all() for x in reading.point.values()
         ):
@@ -146,7 +148,7 @@ class _Output:
             precision=reading.precision(self.dtype),
             reference=partial(self.references, reading),
             part=itemgetter(self.position),
-            size=size.max(initial=0) if self.spec.normwise else size,
+            size=finite_size(expected).max(initial=0) if self.spec.normwise else None,
             unknown=unknown,
             elementwise=self.spec.elementwise,
         )
@@ -156,23 +158,19 @@ class _Output:
         expectation, spec = self.expectation, self.spec
         if not spec.elementwise or self.dtype in COMPLEX or len(expectation.args) == 0:
             return None
-        if (
-            any(isinstance(value, float | int) for value in expectation.args.values())
-            and expectation.readings
-        ):
+        if expectation.has_rounded_scalar:
             return None  # The target may have rounded a Python scalar, which is no error.
         if not (spec.policy.part_of_framework or comparison.claim.reference().single):
             return None
         info, expected = float_info(self.dtype), comparison.claim.expected
-        unit = np.ldexp(info.eps, np.frexp(np.maximum(np.abs(expected), info.tiny))[1] - 1)
-        errors = comparison.error / unit
-        counts = np.isfinite(errors + self.got) & (np.abs(expected) >= info.tiny)
-        for values in expectation.point.values():
-            size = np.abs(values)
-            counts &= (size == 0) | (size <= info.ordinary) & (
-                size >= max(info.tiny, 1 / info.ordinary)
-            )
-        return float(errors[counts].max()) if counts.any() else None
+        size = np.abs(expected)
+        errors = np.ldexp(comparison.error, -np.frexp(size)[1])
+        counts = np.isfinite(errors + self.got) & (size >= info.tiny)
+        for size in map(np.abs, expectation.point.values()):
+            least = max(info.tiny, 1 / info.ordinary)
+            counts &= (size <= info.ordinary) & ((size >= least) | (size == 0))
+        largest = float(np.maximum.reduce(errors, None, initial=-1, where=counts))
+        return 2 * largest / info.eps if largest >= 0 else None
 
     def _mismatch(self, expected: Array, bound: Array, index: int) -> Mismatch:
         got, right = self.got.flat[index].item(), expected.flat[index].item()

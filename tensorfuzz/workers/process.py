@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+import select
 import signal
 import socket
 import subprocess
@@ -121,6 +122,8 @@ class WorkerProcess:
         if self._control.fileno() < 0:
             self._start_supervisor()
         self._channel, theirs = socket.socketpair()
+        self._readable = select.poll()
+        self._readable.register(self._channel, select.POLLIN)
         try:
             with theirs:
                 socket.send_fds(self._control, [b"."], [theirs.fileno()])
@@ -199,7 +202,7 @@ class WorkerProcess:
 
     def _wait(self, child: psutil.Process, patience: float) -> Died | None:
         """Wait for a message. Hangs are measured in CPU time, so a busy machine causes none."""
-        if wait([self._channel], _POLL_SECONDS):
+        if self._readable.poll(1000 * _POLL_SECONDS):
             return None
         idle = min(2 * patience, self.longest_idle)
         memory, progressed, first, last = child.memory_info().rss, time.monotonic(), None, 0.0
