@@ -66,3 +66,8 @@ def rounding_of(formula: Callable[[], Any]) -> Any:
     """Zeros in exact arithmetic. In a rounded run, errors as large as the formula's."""
     error = held(formula() - formula())
     return np.where(np.isfinite(error), error, 0)
+
+
+def onto(bias: Any, total: Any, terms: int) -> Any:
+    """`total + bias`. A kernel may start from the bias, and then rounds at its size each time."""
+    return total + bias + rounding_of(lambda: computed(untraced(bias))) * (terms**0.5 / 2)

@@ -171,7 +171,8 @@ class _Slope:
         size, unknown = finite_size(expected), self._undefined()
         if spec.elementwise and not reference.groups and not np.isfinite(self.got).all():
             # Where a slope is infinite there is no derivative, even under a weight of 0.
-            bare = replace(precision.arithmetic, step=2.0**-200, jitter=0, bare_slopes=True)
+            bare = replace(precision.arithmetic, step=2.0**-200, jitter=0, underflow=0)
+            bare = replace(bare, bare_slopes=True)
             unknown = unknown | np.isinf(reference.sample(bare, 2)[self.position])
         if groups is not None:
             # An element that overflows leaves no sum. In a tie it has been judged by itself.

@@ -157,7 +157,7 @@ class Expectation:
 
 
 def _misreadings(expectation: Expectation, dtype: str) -> list[dict[str, Any]]:
-    """Python scalars rounded to the dtype or to float32, and subnormals flushed."""
+    """Scalars rounded to the dtype or to float32, and subnormals flushed."""
     changes: list[dict[str, Any]] = []
     # In an elementwise op a large integer is an operand, and no axis or size.
     scalars = {
@@ -170,6 +170,10 @@ def _misreadings(expectation: Expectation, dtype: str) -> list[dict[str, Any]]:
         rounded = {name: float(cast(float(value), narrow)) for name, value in scalars.items()}
         if any(rounded[name] != value for name, value in scalars.items() if value == value):
             changes.append(dict(rounded))
+    if expectation.spec.policy.part_of_framework:
+        # A 0-d tensor that does not widen the result is converted first, as a Python scalar is.
+        lone = {p: x for p, x in expectation.point.items() if x.ndim == 0 and x.dtype.kind == "f"}
+        changes.append({p: y for p, x in lone.items() if (y := widen(cast(x, dtype))) != x})
     if expectation.contract.flushes_subnormals and dtype != "float16":
         operands = expectation.point | {name: np.float64(v) for name, v in scalars.items()}
         flushed = {path: _flushed(x, float_info(dtype).tiny) for path, x in operands.items()}

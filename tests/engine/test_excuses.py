@@ -237,3 +237,23 @@ def test_a_library_function_is_judged_at_its_poles(judged):
     args = {"x": tensor([-4]), "n": 1}
     assert judged("polygamma", args, "x * -2e13") == "wrong value"
     assert judged("polygamma", args, "x * -torch.inf") == "pass"
+
+
+def test_a_wider_0_d_operand_may_be_rounded_first(judged):
+    args = {"x": tensor(1.318, "float64"), "y": tensor([-1.32]), "operation": "add"}
+    assert judged("type_promotion", args) == "pass"
+
+
+def test_a_sum_may_start_from_its_bias(judged):
+    x, weight = np.random.default_rng(1).normal(size=(2, 1, 400))
+    args = {"x": tensor(x), "weight": tensor(weight / 400), "bias": tensor([18])}
+    in_turn = "__import__('functools').reduce(torch.add, (x * weight).T, bias)[None]"
+    assert judged("linear", args, in_turn) == "pass"
+    assert judged("linear", args, "F.linear(x, weight, bias) * 1.00002") == "wrong value"
+
+
+def test_an_infinite_slope_in_float16_is_no_derivative(job):
+    harness = job.harness("asin", Target("torch"))
+    weights = Derivative("reverse", ("x",), (tensor([0], "float16"),))
+    case = Case.of("asin", {"x": tensor([1], "float16")}, derivative=weights)
+    assert grade(harness.run([harness.generator.revise(case)])[0]) == "inconclusive"

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from tensorfuzz.model.arguments import LOW_RANK
 from tensorfuzz.ops.catalogue import op
+from tensorfuzz.ops.formulas import onto
 from tensorfuzz.ops.layers import (
     BATCH_SIZES,
     CHANNELS,
@@ -64,7 +65,8 @@ def conv(
     filters = weight.reshape(groups, len(weight) // groups, weight[0].size)
     result = filters @ columns.reshape(len(x), groups, weight[0].size, columns.shape[-1])
     result = result.reshape(len(x), len(weight), *space)
-    return result if bias is None else result + per_channel(bias, result)
+    terms = weight.size // max(result.shape[1], 1)
+    return result if bias is None else onto(per_channel(bias, result), result, terms)
 
 
 def conv_transpose(
@@ -89,7 +91,8 @@ def conv_transpose(
     np.add.at(result, everywhere, patches.reshape(len(x), channels, len(places)))
     result = result.reshape(len(x), channels, *full)
     result = result[trailing(slice(p, side - p) for side, p in zip(full, padding))]
-    return result if bias is None else result + per_channel(bias, result)
+    terms = weight.size // max(result.shape[1], 1)
+    return result if bias is None else onto(per_channel(bias, result), result, terms)
 
 
 def _channels(draw: st.DrawFn, dims: int) -> tuple[int, int, int]:

@@ -8,6 +8,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from tensorfuzz.ops.catalogue import define, op
+from tensorfuzz.ops.formulas import onto
 from tensorfuzz.ops.layers import BATCH_SHAPES, BATCH_SIZES, FLAGS, SELDOM, optional, require
 from tensorfuzz.ops.spec import Args, Arguments, Slot
 from tensorfuzz_strategies.numerics import INEXACT, NUMERIC, Shape
@@ -88,6 +89,8 @@ def _added_product(name: str, rank: int) -> None:
     def reference(bias: Any, x: Any, y: Any, beta: float, alpha: float) -> Any:
         product = multiply(x, y)
         bias = np.broadcast_to(bias, product.shape)
+        if beta and product.dtype.kind in "fc":
+            return onto(beta * bias, alpha * product, x.shape[-1])
         return alpha * product + (beta * bias if beta else 0)
 
     def arguments(draw: st.DrawFn, dtype: str) -> Args:
@@ -120,7 +123,7 @@ def linear(x: Any, weight: Any, bias: Any = None) -> Any:
     """`weight` has a row for each output feature."""
     require(weight.ndim == 2, "a matrix of weights")
     require(bias is None or bias.shape == weight.shape[:1], "one bias for each output")
-    return x @ weight.T if bias is None else x @ weight.T + bias
+    return x @ weight.T if bias is None else onto(bias, x @ weight.T, weight.shape[1])
 
 
 @op("linear", linear, invalid=_mismatched(x=[2, 3], weight=[2, 4], bias=None))
