@@ -25,6 +25,7 @@ from tensorfuzz.model.tally import Tally
 from tensorfuzz.model.target import Target
 from tensorfuzz.ops.catalogue import catalogue
 from tensorfuzz.workers.process import WorkerProcess
+from tensorfuzz.workers.runner import Runner
 from tensorfuzz_strategies.numerics import ALL
 
 OPS = ("multiply", "sum", "softmax")
@@ -58,7 +59,7 @@ def measure(target: Target, worker: WorkerProcess, seconds: float, shared: bool)
     return tally
 
 
-def warm_up(target: Target, worker: WorkerProcess) -> None:
+def warm_up(target: Target, worker: Runner) -> None:
     """A compiler's first graph pays for its imports and its headers."""
     backend = get_backend(target.backend)
     harness = Harness(catalogue()["add"], backend.ops["add"], backend, target, worker)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from hypothesis import strategies as st
 from hypothesis.errors import InvalidArgument
@@ -13,6 +13,7 @@ from hypothesis.errors import InvalidArgument
 from .numerics import Shape
 from .validation import check_range
 
+_T = TypeVar("_T")
 MAX_ELEMENTS = 70_000
 # Most tensors stay below this, because small cases are cheap and find most bugs.
 _USUAL_ELEMENTS = 2048
@@ -31,6 +32,26 @@ class Broadcast(NamedTuple):
     result_shape: Shape
 
 
+class _Limits(NamedTuple):
+    """What a strategy of this module was asked for. One for a single side has no dims."""
+
+    min_dims: int | None
+    max_dims: int | None
+    min_side: int
+    max_side: int | None
+    # How many shapes it broadcasts together; 0 if it gives a single one.
+    inputs: int = 0
+
+
+# With these a program can put the shape of an operand in place of one that an op draws.
+LIMITS: dict[object, _Limits] = {}
+
+
+def _noted(strategy: st.SearchStrategy[_T], limits: _Limits) -> st.SearchStrategy[_T]:
+    LIMITS[strategy] = limits
+    return strategy
+
+
 @cache
 def sides(*, min_side: int = 0, max_side: int | None = None) -> st.SearchStrategy[int]:
     """Lengths of one dim: mostly small or next to a power of two, now and then very long."""
@@ -38,7 +59,8 @@ def sides(*, min_side: int = 0, max_side: int | None = None) -> st.SearchStrateg
     limit = math.inf if max_side is None else max_side
     pool = [side for side in _SIDES if min_side <= side <= limit]
     pool += [min_side] + ([] if max_side is None or max_side > _RARE[-1] else [max_side])
-    return st.sampled_from(sorted(pool, key=lambda side: (side == 0, side)))
+    side = st.sampled_from(sorted(pool, key=lambda side: (side == 0, side)))
+    return _noted(side, _Limits(None, None, min_side, max_side))
 
 
 @cache
@@ -84,7 +106,7 @@ def shapes(
         drawn = [draw(side) for _ in range(draw(ranks(min_dims, max_dims)))]
         return fit(drawn, max_elements, min_side)
 
-    return shape()
+    return _noted(shape(), _Limits(min_dims, max_dims, min_side, max_side))
 
 
 _RARELY = st.sampled_from([False, False, True])
@@ -132,7 +154,7 @@ def broadcast_shapes(
         inputs = tuple(draw(broadcastable_to(shape, min_dims=min_dims)) for _ in range(count))
         return Broadcast(inputs, _broadcast(inputs))
 
-    return broadcast()
+    return _noted(broadcast(), _Limits(min_dims, max_dims, min_side, max_side, count))
 
 
 @cache

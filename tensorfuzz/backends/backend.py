@@ -12,6 +12,8 @@ from typing import Any
 
 from tensorfuzz.backends.binding import Binding
 from tensorfuzz.backends.index import support_table
+from tensorfuzz.backends.memory import Memory
+from tensorfuzz.backends.program_traits import ProgramTraits
 from tensorfuzz.backends.promotion import DtypeRules
 from tensorfuzz.model.target import EAGER
 
@@ -63,6 +65,13 @@ class Mode:
     fragile: bool = False
     # A pattern, as `lacks` is, for how it says that an op cannot leave its batch size free.
     fixed_batch: str | None = None
+    programs: ProgramTraits = field(default_factory=ProgramTraits)
+    # The runtime's context manager for a call of a graph that several structures share.
+    bundle_scope: str = ""
+
+    def constant_under(self, options: Mapping[str, Any]) -> str:
+        """The runtime's function that makes a constant, for a graph with these options."""
+        return "as_parameter" if self.programs.freezing in options else self.constant
 
     def declines(self, exception: str, message: str) -> bool:
         if exception == "NotImplementedError":
@@ -98,6 +107,11 @@ class Backend:
     scratch: tuple[str, ...] = ("TMPDIR",)
     # The first version with the conventions that the bindings expect.
     oldest: tuple[int, ...] = ()
+    memory: Memory = field(default_factory=Memory)
+    # Source that maps `{function}` over the first dim of its `{arguments}`.
+    vmap: str | None = None
+    # Source of a context manager that turns autocast off on a `{device}`, if it has autocast.
+    no_autocast: str | None = None
 
     @cached_property
     def ops(self) -> dict[str, Binding]:

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from tensorfuzz.backends.staging import REWRITES
+
 # How onnxruntime says that it has no kernel for an op, or that the converter left one untranslated.
 ONNX_LACKS = (
     r"NOT_IMPLEMENTED|No Op registered|is not a registered function/op"
@@ -12,19 +14,29 @@ ONNX_LACKS = (
 )
 
 
-def onnx_session(path: Path, fold_constants: bool = True) -> Callable:
+def onnx_session(path: Path, fold_constants: bool = True, level: str = "ENABLE_ALL") -> Callable:
     """A function from arrays by name to the model's outputs, on onnxruntime's CPU kernels."""
+    import onnx
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
+    options.graph_optimization_level = getattr(onnxruntime.GraphOptimizationLevel, f"ORT_{level}")
+    optimised = path.with_name("optimised.onnx")
+    options.optimized_model_filepath = str(optimised)
     session = onnxruntime.InferenceSession(
         str(path),
         options,
         providers=["CPUExecutionProvider"],
         disabled_optimizers=set() if fold_constants else {"ConstantFolding"},
     )
+    before, after = (
+        {node.op_type for node in onnx.load(file, load_external_data=False).graph.node}
+        for file in (path, optimised)
+    )
+    optimised.unlink()
+    REWRITES.extend(sorted(after - before))
     for value in (*session.get_inputs(), *session.get_outputs()):
         if "bfloat16" in value.type or "complex" in value.type:
             raise NotImplementedError(f"onnxruntime has no NumPy form for {value.type}")

@@ -76,7 +76,7 @@ def stage_source(
         function = f"exported({function}, keep={literal(keep)}, validate=validate)"
     arguments = [function, "op"]
     for name, positions, value in (
-        ("constants", constants, mode.constant),
+        ("constants", constants, mode.constant_under(options)),
         ("free", free, "doubled"),
     ):
         if positions:

@@ -14,6 +14,8 @@ from pathlib import Path
 from typing import Any
 
 _COPIES = itertools.count()
+# A mode adds the name of each rewrite that its compiler is seen to make. The worker empties it.
+REWRITES: list[str] = []
 
 
 class GraphRejected(Exception):

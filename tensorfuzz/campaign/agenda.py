@@ -2,24 +2,27 @@
 
 Each target has a clock, and so has each op on it; the one that is furthest behind goes next. A turn
 advances both by the seconds it took, divided by how much the op still shows that is new. So a slow
-target gets fewer turns, not more time, and time flows to where it pays.
+target gets fewer turns, not more time, and time flows to where it pays. Programs get a fixed
+share of their target's time.
 """
 
 from __future__ import annotations
 
 import heapq
-from collections import defaultdict
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from tensorfuzz.backends.registry import get_backend
+from tensorfuzz.campaign.batches import Batch, BatchResult, Convoy, ProgramBatch
 from tensorfuzz.campaign.behaviours import novelty
 from tensorfuzz.campaign.ledger import Ledger
 from tensorfuzz.campaign.options import Options
 from tensorfuzz.campaign.placement import Demand
-from tensorfuzz.campaign.tasks import Batch, BatchResult
 from tensorfuzz.engine.plans import stable_seed
+from tensorfuzz.model.case import PROGRAM
 from tensorfuzz.model.target import EAGER, Target
+from tensorfuzz.ops.catalogue import catalogue
 from tensorfuzz.ops.core import CORE_TURNS
 
 _DRAWS_PER_BATCH = 40
@@ -33,6 +36,10 @@ _FINDING_NOVELTY = 20
 STRIKES = 3
 # Graphs after which an op is given up, if the mode has refused them all.
 _REFUSED_GRAPHS = 40
+# The share of a target's time for programs, where it builds graphs and where it does not.
+_GRAPH_SHARE, _EAGER_SHARE = 0.5, 0.05
+# Seconds that one member adds to a shared graph, for fitting that to the time which is left.
+_SECONDS_PER_MEMBER = 1.0
 
 
 @dataclass(eq=False)
@@ -61,22 +68,33 @@ class Pair:
 
 
 class _Lane:
-    """The ops of one target."""
+    """The ops of one target. Under --time its programs are not in the queue."""
 
-    def __init__(self) -> None:
+    def __init__(self, target: Target) -> None:
+        self.mode = get_backend(target.backend).modes[target.mode]
+        self.programs: Pair | None = None
+        self.program_seconds = 0.0
         self.queue: list[tuple[float, int, Pair]] = []
         self.clock = self.seconds = 0.0
         self.turns = self.draws = self.draws_left = 0
+
+    @property
+    def next(self) -> Pair | None:
+        share = _GRAPH_SHARE if self.mode.function else _EAGER_SHARE
+        if self.programs and (not self.queue or self.program_seconds < share * self.seconds):
+            return self.programs
+        return self.queue[0][2] if self.queue else None
 
 
 class Agenda:
     def __init__(self, pairs: Iterable[Pair], options: Options, ledger: Ledger, jobs: int) -> None:
         self.pairs = {(pair.op, pair.target): pair for pair in pairs}
         self._options, self._ledger = options, ledger
-        self._lanes: dict[Target, _Lane] = defaultdict(_Lane)
+        self._lanes = {target: _Lane(target) for _, target in self.pairs}
         self._share = options.seconds * jobs / max(len(self.pairs), 1)
         self._usual_turn = min(_LONGEST_TURN, self._share / 2)
-        self._jobs, self._waiting = jobs, sum(not pair.batches for pair in self.pairs.values())
+        self._jobs = jobs
+        self._waiting = sum(not p.batches and p.op != PROGRAM for p in self.pairs.values())
         # The core ops search for less than half of a run, so that others get turns too.
         core = sum(CORE_TURNS.get(op, 0) for op, _ in self.pairs)
         self._core_scale = min(1.0, 0.45 * options.seconds * jobs / max(core, 1))
@@ -89,7 +107,9 @@ class Agenda:
             if self._is_done(pair):
                 continue
             lane.draws_left += (options.examples or 0) - pair.draws
-            if options.examples is not None and (pair.op, pair.target.backend) in self._behind:
+            if options.examples is None and pair.op == PROGRAM:
+                lane.programs = pair
+            elif options.examples is not None and (pair.op, pair.target.backend) in self._behind:
                 self._behind[pair.op, pair.target.backend].append(pair)
             else:
                 self._behind[pair.op, pair.target.backend] = []
@@ -104,7 +124,13 @@ class Agenda:
         # Ties, as in the first round, fall in an order that differs by seed and by target.
         order = stable_seed(self._options.seed, pair.op, str(pair.target))
         order -= 2**64 * (pair.op in CORE_TURNS)
-        heapq.heappush(self._lanes[pair.target].queue, (pair.clock, order, pair))
+        clock = math.inf if pair.op == PROGRAM else pair.clock
+        heapq.heappush(self._lanes[pair.target].queue, (clock, order, pair))
+
+    def _is_early(self, pair: Pair) -> bool:
+        """Under --examples programs come last, since what the ops have found steers them."""
+        ops = (p for p in self.pairs.values() if p.target.backend == pair.target.backend)
+        return pair.op == PROGRAM and not all(p.op == PROGRAM or self._is_done(p) for p in ops)
 
     def demands(self, left: float) -> dict[Target, Demand]:
         """The targets that have a batch ready, when `left` seconds remain."""
@@ -112,53 +138,104 @@ class Agenda:
         for target, lane in self._lanes.items():
             while lane.queue and self._is_done(lane.queue[0][2]):
                 heapq.heappop(lane.queue)
-            if not lane.queue:
+            if lane.programs and self._is_done(lane.programs):
+                lane.programs = None
+            if (pair := lane.next) is None:
                 continue
             if self._options.examples is not None:
+                if self._is_early(pair):
+                    continue
                 pace = lane.seconds / max(lane.draws, 1)
                 demands[target] = Demand(lane.clock, lane.draws_left * pace)
-            elif left > 0 and lane.seconds / max(lane.turns, 1) < left + 2 * _LONGEST_TURN:
+            elif left > 0 and self._shortest_turn(lane) < left + 2 * _LONGEST_TURN:
                 # The core ops of a slow target go before the other ops of a quick one.
-                lead = self._options.seconds / _LEAST_WEIGHT * self._is_core_turn(lane.queue[0][2])
+                lead = self._options.seconds / _LEAST_WEIGHT * self._is_core_turn(pair)
                 demands[target] = Demand(lane.clock - lead, left)
         return demands
 
-    def take(self, target: Target, left: float) -> Batch:
-        options, masks = self._options, self._ledger.masks
-        pair = heapq.heappop(self._lanes[target].queue)[2]
+    def _shortest_turn(self, lane: _Lane) -> float:
+        """A shared graph is made smaller as time runs out."""
+        usual = lane.seconds / max(lane.turns, 1)
+        return min(usual, 8 * _SECONDS_PER_MEMBER) if lane.mode.bundle > 1 else usual
+
+    def take(self, target: Target, left: float) -> Batch | Convoy:
+        lane, examples = self._lanes[target], self._options.examples
+        if examples is not None:
+            batch = self._batch(pair := heapq.heappop(lane.queue)[2])
+            draws = min(_DRAWS_PER_BATCH, examples - pair.draws)
+            return replace(batch, draws=draws, simplest=batch.number == 0)
+        members = max(4, min(lane.mode.bundle, int(left / _SECONDS_PER_MEMBER / 2)))
+        if lane.programs is not None and lane.next is lane.programs:
+            return self._programs(lane.programs, left, members)
+        if lane.mode.bundle > 1 and not _travels_alone(lane.queue[0][2]):
+            return self._convoy(lane, left, members)
+        batch = self._turn(heapq.heappop(lane.queue)[2], left)
+        return replace(batch, draws=members) if lane.mode.bundle > 1 else batch
+
+    def _batch(self, pair: Pair) -> Batch:
+        options, masks, target = self._options, self._ledger.masks, pair.target
         batch = Batch(
             pair.op,
             target,
             options.seed,
             pair.batches,
-            _DRAWS_PER_BATCH,
+            _DRAWS_PER_TURN,
             pair.dtypes,
             masks=masks(pair.op, target),
             eager_masks=masks(pair.op, replace(target, mode=EAGER)),
             details=options.details,
         )
-        if options.examples is not None:
-            draws = min(_DRAWS_PER_BATCH, options.examples - pair.draws)
-            return replace(batch, draws=draws, simplest=batch.number == 0)
-        # Several jobs may work on one pair at once, so it stays in the queue.
+        if pair.op != PROGRAM:
+            return batch
+        ops = tuple(spec.name for spec in options.chosen_ops()) if options.ops else ()
+        op_masks = self._ledger.op_masks(target)
+        return ProgramBatch(**vars(batch), ops=ops, op_masks=op_masks, shard=options.shard[0])
+
+    def _turn(self, pair: Pair, left: float) -> Batch:
+        """Several jobs may work on one pair at once, so it goes back into the queue."""
+        batch = self._batch(pair)
         turn = self._first_turn(pair, left) if batch.number == 0 else self._usual_turn
         pair.batches += 1
         pair.clock += turn / pair.weight
         self._enqueue(pair)
-        draws = _DRAWS_PER_TURN
-        if get_backend(target.backend).modes[target.mode].bundle > 1:
-            # A bundle cannot be cut short, so its size has to fit the time that each op has.
-            draws = max(4, min(_DRAWS_PER_BATCH, int(2 * self._share), 8 * (1 + batch.number)))
         return replace(
             batch,
-            draws=draws,
             seconds=turn,
             hurried=self._usual_turn < _LONGEST_TURN,
             # Shrinking for one op must not eat a short run.
-            seconds_left=min(left, max(options.seconds / 10, self._share)),
+            seconds_left=min(left, max(self._options.seconds / 10, self._share)),
             # A turn of one or two draws is better spent on something less plain.
             simplest=batch.number == (0 if turn > _LONGEST_TURN / 4 else 1),
         )
+
+    def _programs(self, pair: Pair, left: float, members: int) -> Batch:
+        lane, batch = self._lanes[pair.target], self._batch(pair)
+        pair.batches += 1
+        turn = min(_LONGEST_TURN, self._options.seconds * _EAGER_SHARE / 2)
+        # A graph cannot be cut short.
+        draws = members if lane.mode.bundle > 1 else _DRAWS_PER_TURN
+        lane.program_seconds += turn
+        most = max(self._options.seconds / 10, self._share)
+        is_aside = lane.queue and not lane.mode.function
+        return replace(
+            batch, draws=draws, seconds=turn, seconds_left=min(left, most) if is_aside else left
+        )
+
+    def _convoy(self, lane: _Lane, left: float, members: int) -> Convoy:
+        """The ops that are furthest behind. One that comes up again gets a further place."""
+        # Shrinking must leave time for the ops that have had no turn.
+        fair = left * self._jobs * members / max(self._waiting, members)
+        batches: dict[str, Batch] = {}
+        for _ in range(members):
+            if self._is_done(pair := lane.queue[0][2]) or _travels_alone(pair):
+                break
+            batch = self._turn(heapq.heappop(lane.queue)[2], left)
+            first = batches.get(pair.op, replace(batch, draws=0, seconds=0.0))
+            seconds = (first.seconds or 0) + (batch.seconds or 0)
+            batches[pair.op] = replace(
+                first, draws=first.draws + 1, seconds=seconds, seconds_left=min(left, fair)
+            )
+        return Convoy(tuple(batches.values()))
 
     def _is_core_turn(self, pair: Pair) -> bool:
         return pair.op in CORE_TURNS and not pair.batches and self._usual_turn < _LONGEST_TURN
@@ -181,6 +258,7 @@ class Agenda:
             # A target whose ops have all had a turn yields to those where some have not.
             lane.clock += tally.seconds / pair.weight * (2 if batch.number else 1)
             lane.seconds += tally.seconds
+            lane.program_seconds += (tally.seconds - (batch.seconds or 0)) * (pair.op == PROGRAM)
             lane.turns += 1
             lane.draws += tally.draws
             new = novelty(pair.seen, result.behaviours) + _FINDING_NOVELTY * len(result.findings)
@@ -189,7 +267,7 @@ class Agenda:
             if tally.cases or tally.inconclusive:
                 pair.refused_graphs = None
             elif pair.refused_graphs is not None:
-                pair.refused_graphs += tally.graphs
+                pair.refused_graphs += tally.draws if lane.mode.bundle > 1 else tally.graphs
             pair.dtypes = tuple(d for d in pair.dtypes if d not in result.refused_dtypes)
         if self._options.examples is None:
             return
@@ -205,3 +283,8 @@ class Agenda:
         """For a batch whose job was lost. Under --time the pair never left the queue."""
         if self._options.examples is not None:
             self._enqueue(self.pairs[batch.op, batch.target])
+
+
+def _travels_alone(pair: Pair) -> bool:
+    """A user's op may keep state, or harm the calls beside it."""
+    return not catalogue()[pair.op].policy.part_of_framework

@@ -42,6 +42,8 @@ class Request(msgspec.Struct):
     seed: int
     seconds: float
     examples: int | None
+    # A run that was begun before there were programs goes on without them.
+    programs: bool | None = False
 
 
 class _Progress(msgspec.Struct, array_like=True):

@@ -20,7 +20,7 @@ _KEYS: dict[str, Any] = {
     **dict.fromkeys(("examples", "seed", "jobs"), int),
     **dict.fromkeys(("fail-on", "validator", "scheduler", "shard", *_PATHS), str),
     "time": str | float,
-    "no-upstream": bool,
+    **dict.fromkeys(("no-upstream", "programs"), bool),
     "python": dict[str, str] | list[str],
 }
 
@@ -56,7 +56,10 @@ def read_config() -> dict[str, Any]:
 
 def given_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
     unset: tuple[object, ...] = (None, [], ())
-    return {k.replace("_", "-"): v for k, v in flags.items() if v not in unset and v is not False}
+    given = {
+        k: v for k, v in flags.items() if v not in unset and (v is not False or k == "programs")
+    }
+    return {name.replace("_", "-"): value for name, value in given.items()}
 
 
 def merged_values(flags: Mapping[str, Any]) -> dict[str, Any]:

@@ -14,19 +14,15 @@ from tensorfuzz.corpus.store import Corpus, Entry, Unreadable, mark
 from tensorfuzz.engine.admission import Unfit
 from tensorfuzz.engine.budget import Budget
 from tensorfuzz.engine.findings import shrunk_finding
-from tensorfuzz.engine.harness import Harness
-from tensorfuzz.engine.plans import Choices, Plan, draw_plans, plans
+from tensorfuzz.engine.plans import plan_for
 from tensorfuzz.engine.repeating import repeats
 from tensorfuzz.engine.replay import crash_trial, replay
 from tensorfuzz.engine.shrink import Shrinker
 from tensorfuzz.engine.triggers import Mask
-from tensorfuzz.model.case import Case, substitute
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.finding import Finding, Mismatch, failure_like
 from tensorfuzz.model.target import Target
-from tensorfuzz.ops.spec import Slot
-
-_PLANS_COMPARED = 60
+from tensorfuzz.programs.shrink import ProgramShrinker
 
 
 @dataclass
@@ -106,8 +102,11 @@ def shrink_further(finding: Finding, job: Job, seconds: float) -> Finding | None
     ):
         raise UsageError("it does not fail here as it did")
     budget = Budget(float("inf"), time.monotonic() + seconds)
-    plan = _plan_for(harness, finding.case)
-    shrinker = Shrinker(harness, plan, trial, verdict, budget, harness.spec.dtypes)
+    if finding.case.is_program:
+        shrinker: Shrinker = ProgramShrinker(harness, None, trial, verdict, budget)
+    else:
+        plan = plan_for(harness.spec, finding.case)
+        shrinker = Shrinker(harness, plan, trial, verdict, budget, harness.spec.dtypes)
     shrinker.beside = [f.kind for f in whole.failures] if isinstance(whole, Mismatch) else []
     shrinker.run_passes()
     if shrinker.mismatch.severity != verdict.severity or not repeats(
@@ -125,18 +124,3 @@ def shrink_further(finding: Finding, job: Job, seconds: float) -> Finding | None
         reason=finding.reason,
         link=finding.link,
     )
-
-
-def _plan_for(harness: Harness, case: Case) -> Plan:
-    """An entry does not say which values are valid. An input may only change if every call of
-    the op gives it the same domain; any other stays exactly as it is."""
-    dtype = harness.generator.simplest(case.dtype).dtype
-    drawn = draw_plans(plans(harness.spec, Choices([dtype])), 0, _PLANS_COMPARED)
-    slots = {}
-    for path, tensor in case.tensors.items():
-        seen = [plan.slots[path] for plan in drawn if path in plan.slots]
-        if seen and all(slot.values is None and slot.domain == seen[0].domain for slot in seen):
-            slots[path] = Slot(tensor.shape, tensor.dtype, seen[0].domain)
-        else:
-            slots[path] = Slot(tensor.shape, tensor.dtype, values=tensor.values)
-    return Plan(dtype, substitute(case.args, slots))

@@ -12,6 +12,7 @@ from typing import Any
 
 from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.campaign.agenda import STRIKES, Agenda
+from tensorfuzz.campaign.batches import Batch, Convoy
 from tensorfuzz.campaign.cluster import DaskPool
 from tensorfuzz.campaign.entries import file_replay, skip
 from tensorfuzz.campaign.job import host_of
@@ -20,9 +21,10 @@ from tensorfuzz.campaign.ledger import Ledger
 from tensorfuzz.campaign.options import Options, installed_backends
 from tensorfuzz.campaign.placement import Demand, Placement
 from tensorfuzz.campaign.pool import LocalPool, Pool
-from tensorfuzz.campaign.tasks import Batch, Replay, Start, Survey, Task
+from tensorfuzz.campaign.tasks import Replay, Start, Survey, Task
 from tensorfuzz.corpus.store import Entry, Unreadable
 from tensorfuzz.engine.repeating import INHERITED
+from tensorfuzz.model.case import PROGRAM
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.finding import rank
 from tensorfuzz.model.target import Target
@@ -50,7 +52,7 @@ class Dispatcher:
             setup = Setup(options.pythons, options.modes, options.load, files)
             self._pool = DaskPool(options.scheduler, setup)
         self._most_jobs, self._manned = 1, time.monotonic()
-        self._running: dict[str, Batch | Entry] = {}
+        self._running: dict[str, Batch | Convoy | Entry] = {}
         self._replays: dict[Target, deque[Entry]] = defaultdict(deque)
         self._hosts: dict[Target, Target] = {}
         self.halted = False
@@ -209,8 +211,12 @@ class Dispatcher:
             self._note(f"{result.message}; its work was handed out again.")
             if isinstance(task, Entry):
                 self._replays[self._hosts[task.finding.target]].appendleft(task)
-            elif self._agenda is not None:
+            elif self._agenda is not None and isinstance(task, Batch):
                 self._agenda.give_back(task)
+        elif isinstance(task, Convoy):
+            results = [result] * len(task.batches) if isinstance(result, Broke) else result
+            for batch, own in zip(task.batches, results):
+                self._take_in_batch(batch, own)
         elif isinstance(task, Batch):
             self._take_in_batch(task, result)
         elif isinstance(result, Broke):
@@ -246,7 +252,12 @@ class Dispatcher:
             if isinstance(task, Entry):
                 skip(task, "the run ended before it was replayed", self._ledger)
             elif not self.halted:
-                self._run.notes.append(
-                    f"{task.op} on {task.target} was still busy when time was up, and was cut "
-                    "off. It may hang: run it alone, with --examples."
-                )
+                self._run.notes.append(_cut_off(task))
+
+
+def _cut_off(task: Batch | Convoy) -> str:
+    if isinstance(task, Convoy):
+        what = f"A graph of {len(task.batches)} ops on {task.batches[0].target}"
+        return f"{what} was still busy when time was up, and was cut off."
+    advice = " It may hang: run it alone, with --examples." * (task.op != PROGRAM)
+    return f"{task.op} on {task.target} was still busy when time was up, and was cut off.{advice}"

@@ -30,10 +30,11 @@ def reason_to_skip(entry: Entry, installed: Collection[str]) -> str | None:
 
 def fault_of(finding: Finding) -> str | None:
     backend = get_backend(finding.target.backend)
-    if finding.op not in catalogue():
-        return f"there is no op {finding.op!r}; if it is one of yours, pass --load"
-    if finding.op not in backend.ops:
-        return f"{backend.name} has no op {finding.op!r}"
+    for op in finding.case.program.ops:
+        if op not in catalogue():
+            return f"there is no op {op!r}; if it is one of yours, pass --load"
+        if op not in backend.ops:
+            return f"{backend.name} has no op {op!r}"
     return None if finding.target.mode in backend.modes else f"there is no target {finding.target}"
 
 

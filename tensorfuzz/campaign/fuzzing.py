@@ -20,6 +20,7 @@ from tensorfuzz.campaign.selection import select_pairs
 from tensorfuzz.corpus.store import Entry
 from tensorfuzz.engine.generator import bound_spec
 from tensorfuzz.engine.plans import Choices, draw_plans, plans
+from tensorfuzz.model.case import PROGRAM
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.run import Run, Skipped
 from tensorfuzz.model.tally import Tally
@@ -53,10 +54,10 @@ def fuzz(options: Options, listener: Listener, stop: threading.Event | None = No
         run.faults += dict.fromkeys(failures.values())
         pairs = [pair for pair in pairs if pair.target not in failures]
         entries = [entry for entry in entries if entry.finding.target not in failures]
-        for op in dict.fromkeys(pair.op for pair in pairs):
+        for op in dict.fromkeys(pair.op for pair in pairs if pair.op != PROGRAM):
             run.notes += [f"{op}: {caveat}" for caveat in catalogue()[op].caveats()]
         run.tallies |= {(pair.op, pair.target): Tally() for pair in pairs}
-        run.planned = {(pair.op, pair.target): _has_derivatives(pair) for pair in pairs}
+        run.planned = {(p.op, p.target): p.op != PROGRAM and _has_derivatives(p) for p in pairs}
         run.dtypes = options.chosen_dtypes() if options.dtypes else ()
         pairs = _recent_enough(pairs, run)
         run.waiting |= {(pair.op, pair.target) for pair in pairs}
@@ -94,9 +95,8 @@ def _recent_enough(pairs: Sequence[Pair], run: Run) -> list[Pair]:
         for target, version in run.versions.items()
         if (cause := get_backend(target.backend).too_old(version))
     }
-    kept = [
-        p for p in pairs if p.target not in causes or not catalogue()[p.op].policy.part_of_framework
-    ]
+    users = {name for name, spec in catalogue().items() if not spec.policy.part_of_framework}
+    kept = [pair for pair in pairs if pair.target not in causes or pair.op in users]
     if len(kept) < len(pairs):
         if not kept:
             raise UsageError(f"{next(iter(causes.values()))} Upgrade it, or install a framework.")
@@ -121,7 +121,10 @@ def _entries_to_replay(
     for entry in entries:
         finding = entry.finding
         other_dtype = options.dtypes and finding.case.dtype not in dtypes
-        if other_dtype or not options.selects_op(finding.op):
+        if other_dtype or not options.selects(finding):
+            # A program may shrink to an op, whose entry then stands for it.
+            if options.takes_programs:
+                ledger.not_judged(entry)
             continue
         places = {finding.target, replace(finding.target, device=ANY_DEVICE)}
         if (options.targets and not places & targets) or not admit(entry, installed, ledger):

@@ -7,9 +7,11 @@ from dataclasses import replace
 
 from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.engine.harness import Harness
+from tensorfuzz.model.case import PROGRAM
 from tensorfuzz.model.settings import ModeSettings
 from tensorfuzz.model.target import EAGER, Target
 from tensorfuzz.ops.catalogue import catalogue
+from tensorfuzz.programs.harness import ProgramHarness
 from tensorfuzz.workers.graphs import in_mode
 from tensorfuzz.workers.process import WorkerProcess
 from tensorfuzz.workers.runner import Runner
@@ -43,13 +45,15 @@ class Job:
         return {target: worker.version for target, worker in workers.items()}
 
     def harness(self, op: str, target: Target, fresh: bool = False) -> Harness:
-        """The harness for a catalogue op. A `fresh` one has not yet learnt what is unsupported."""
+        """For an op, or for programs. A `fresh` one has not learnt what is unsupported."""
         if fresh or (op, target) not in self._harnesses:
             backend = get_backend(target.backend)
-            harness = Harness(
-                catalogue()[op], backend.ops[op], backend, target, self.worker(target)
+            worker = self.worker(target)
+            self._harnesses[op, target] = (
+                ProgramHarness.on(backend, target, worker)
+                if op == PROGRAM
+                else Harness(catalogue()[op], backend.ops[op], backend, target, worker)
             )
-            self._harnesses[op, target] = harness
         return self._harnesses[op, target]
 
     def keep_only(self, hosts: Collection[Target]) -> None:

@@ -17,8 +17,8 @@ from typing import NoReturn
 
 from tensorfuzz.backends.index import backend_names
 from tensorfuzz.backends.registry import get_backend
+from tensorfuzz.campaign.found import explain
 from tensorfuzz.campaign.job import Job
-from tensorfuzz.campaign.tasks import explain
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.settings import ModeSettings
 from tensorfuzz.ops import loading

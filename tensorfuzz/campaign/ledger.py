@@ -39,6 +39,13 @@ class Ledger:
     def masks(self, op: str, target: Target) -> tuple[Mask, ...]:
         return (*self._masks[op, target], *self._masks[ANY_OP, target])
 
+    def op_masks(self, target: Target) -> dict[_Key, tuple[Mask, ...]]:
+        """Those of every op, on a target and on its eager one."""
+        targets = (target, replace(target, mode=EAGER))
+        return {
+            key: tuple(masks) for key, masks in self._masks.items() if masks and key[1] in targets
+        }
+
     def _labelled(self, finding: Finding, features: set[str]) -> Finding:
         """The label is for this run's report only. No run changes a saved status."""
         alike = self._upstream[finding.op] + self._upstream[ANY_OP]

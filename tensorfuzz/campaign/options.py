@@ -15,6 +15,7 @@ from tensorfuzz.backends.index import backend_names
 from tensorfuzz.backends.registry import expand_target, get_backend, is_available, missing_message
 from tensorfuzz.corpus.store import DEFAULT_CORPUS
 from tensorfuzz.model.errors import UsageError
+from tensorfuzz.model.finding import Finding
 from tensorfuzz.model.settings import ModeSettings
 from tensorfuzz.model.target import Target
 from tensorfuzz.ops.catalogue import catalogue
@@ -49,6 +50,12 @@ class Options:
     resume: Path | None = None
     # Gather each finding's repro script and error curves too.
     details: bool = False
+    # True for programs alone, False for single ops alone, None for both unless `ops` names some.
+    programs: bool | None = None
+
+    @property
+    def takes_programs(self) -> bool:
+        return not self.ops if self.programs is None else self.programs
 
     def named_targets(self) -> list[Target]:
         """The targets asked for, all of which must be there. A cluster is asked later."""
@@ -74,6 +81,12 @@ class Options:
 
     def selects_op(self, name: str) -> bool:
         return not self.ops or is_selected(name, self.ops)
+
+    def selects(self, finding: Finding) -> bool:
+        """Whether a run with these options is to replay an entry, going by its ops."""
+        if finding.case.is_program:
+            return self.takes_programs and any(map(self.selects_op, finding.case.program.ops))
+        return not self.programs and self.selects_op(finding.op)
 
     def chosen_ops(self) -> list[OpSpec]:
         specs = catalogue()

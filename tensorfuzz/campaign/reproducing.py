@@ -17,6 +17,7 @@ from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.finding import Finding
 from tensorfuzz.model.settings import ModeSettings
 from tensorfuzz.ops.catalogue import catalogue
+from tensorfuzz.programs.harness import BINDING, SPEC, ProgramGenerator, expected
 from tensorfuzz.report.repro import repro_script
 
 _NO_FUNCTION = f"""\
@@ -44,9 +45,22 @@ def _script_of_check(finding: Finding, backend: Backend, corpus: Path | None) ->
     return repro_script(finding, backend, [_call_of_check(c, function) for c in finding.calls])
 
 
+def _script_of_program(finding: Finding, backend: Backend) -> str:
+    generator = ProgramGenerator(SPEC, BINDING, backend, finding.target)
+    admission.check_calls(generator, finding)
+    if (trial := admission.prepared(generator, finding.case)) is None:
+        raise admission.Unfit("it has no defined result")
+    admission.check_evidence(finding, trial)
+    finals = expected(trial).course.finals
+    return repro_script(finding, backend, [generator.source(trial)], finals=finals)
+
+
 def _script_of_op(finding: Finding, backend: Backend) -> str:
-    if finding.op not in catalogue() or finding.op not in backend.ops:
-        raise UsageError(f"{finding.id} is for {finding.op!r}, which is no op of {backend.name}.")
+    for op in finding.case.program.ops:
+        if op not in catalogue() or op not in backend.ops:
+            raise UsageError(f"{finding.id} is for {op!r}, which is no op of {backend.name}.")
+    if finding.case.is_program:
+        return _script_of_program(finding, backend)
     spec, binding = catalogue()[finding.op], backend.ops[finding.op]
     generator = CaseGenerator(spec, binding, backend, finding.target)
     admission.check_calls(generator, finding)

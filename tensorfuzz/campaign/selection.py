@@ -7,8 +7,11 @@ from collections.abc import Sequence
 from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.campaign.agenda import Pair
 from tensorfuzz.campaign.options import Options
+from tensorfuzz.model.case import PROGRAM
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.target import Target
+from tensorfuzz.programs.dialect import Dialect
+from tensorfuzz_strategies.numerics import BOOL, REAL
 
 # References compute in these, so in them NumPy would be compared with itself.
 _REFERENCE_DTYPES = ("float64", "complex128", "int64", "uint64", "bool")
@@ -16,13 +19,21 @@ _REFERENCE_DTYPES = ("float64", "complex128", "int64", "uint64", "bool")
 
 def select_pairs(options: Options, targets: Sequence[Target]) -> list[Pair]:
     wanted, pairs = options.chosen_dtypes(), []
-    for spec in options.chosen_ops():
+    specs = options.chosen_ops()
+    for spec in () if options.programs else specs:
         for target in targets:
             itself = target.backend == "numpy" and spec.policy.part_of_framework
             left_out = _REFERENCE_DTYPES if itself and not options.dtypes else ()
             dtypes = tuple(d for d in spec.dtypes if d in wanted and d not in left_out)
             if dtypes and spec.name in get_backend(target.backend).ops:
                 pairs.append(Pair(spec.name, target, dtypes))
+    for target in targets if options.takes_programs else ():
+        dialect = Dialect(get_backend(target.backend), target)
+        usable = (spec for spec in specs if dialect.offers(spec.name))
+        taken = {dtype for spec in usable for dtype in spec.dtypes if dtype in REAL + BOOL}
+        dtypes = tuple(dtype for dtype in wanted if dtype in taken)
+        if set(dtypes) - set(BOOL):
+            pairs.append(Pair(PROGRAM, target, dtypes))
     if not pairs:
         raise UsageError(
             "None of these ops takes these dtypes on these targets. See `tensorfuzz ops`."
@@ -32,10 +43,11 @@ def select_pairs(options: Options, targets: Sequence[Target]) -> list[Pair]:
 
 def _shard(pairs: list[Pair], index: int, count: int) -> list[Pair]:
     """The split does not depend on the seed. Modes stay with eager, whose findings they share."""
-    groups = sorted({(pair.target.backend, pair.op) for pair in pairs})
-    if index > len(groups):
+    groups = sorted({(pair.target.backend, pair.op) for pair in pairs if pair.op != PROGRAM})
+    if groups and index > len(groups):
         raise UsageError(
             f"Shard {index}/{count} is empty: these ops and backends fill only {len(groups)}."
         )
     own = set(groups[index - 1 :: count])
-    return [pair for pair in pairs if (pair.target.backend, pair.op) in own]
+    # Every shard draws programs of its own.
+    return [p for p in pairs if p.op == PROGRAM or (p.target.backend, p.op) in own]

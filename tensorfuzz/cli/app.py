@@ -25,6 +25,7 @@ def run(
     jobs: flags.Jobs = None,
     scheduler: flags.Scheduler = None,
     shard: flags.Shard = None,
+    programs: flags.Programs = None,
     resume: flags.Resume = False,
     corpus: flags.CorpusFolder = None,
     no_upstream: flags.NoUpstream = False,

@@ -27,6 +27,7 @@ _IDENTIFYING = {
     "dtype": "dtypes",
     "shard": "shard",
     "seed": "seed",
+    "programs": "programs",
 }
 
 
@@ -89,6 +90,7 @@ def build_options(**flags: Any) -> Options:
         shard=_parse_shard(values.get("shard", "1/1")),
         scheduler=values.get("scheduler"),
         details="html" in values,
+        programs=values.get("programs"),
     )
     return _resumed(options, given_flags(flags)) if values.get("resume") else options
 

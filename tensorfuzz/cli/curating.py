@@ -12,9 +12,9 @@ from tensorfuzz.backends.index import backend_names
 from tensorfuzz.campaign.config import merged_values
 from tensorfuzz.campaign.curating import merge, shrink_further
 from tensorfuzz.campaign.entries import fault_of, reason_to_skip
+from tensorfuzz.campaign.found import explain
 from tensorfuzz.campaign.job import Job
 from tensorfuzz.campaign.options import installed_backends, is_selected, named_dtypes
-from tensorfuzz.campaign.tasks import explain
 from tensorfuzz.cli.config import build_options
 from tensorfuzz.cli.files import write_json
 from tensorfuzz.corpus.store import DEFAULT_CORPUS, Corpus, Entry, Unreadable, mark

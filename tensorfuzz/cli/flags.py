@@ -26,6 +26,14 @@ Targets = Annotated[
     Many, option("--target", "TARGET", "backend[:mode][@device]. Repeatable. Default: all.")
 ]
 Ops = Annotated[Many, option("--op", "GLOB", "Only these ops. Repeatable.")]
+Programs = Annotated[
+    bool | None,
+    typer.Option(
+        "--programs/--no-programs",
+        help="Only programs of many ops, or only single ops. Default: both, unless --op is given.",
+        show_default=False,
+    ),
+]
 Dtypes = Annotated[Many, option("--dtype", "DTYPE", "Only these dtypes. Repeatable.")]
 Time = Annotated[str | None, option("--time", "TIME", "Like 90s, 5m or 8h. Default: 1m.")]
 Examples = Annotated[

@@ -9,16 +9,28 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
+from tensorfuzz.corpus.programs import Name, SavedProgram, dump_program, load_program
 from tensorfuzz.corpus.tensors import decode, encode
-from tensorfuzz.model.case import DERIVATIVES, FORMS, FUNCTION, Case, Derivative, Staging, Tensor
+from tensorfuzz.model.case import (
+    DERIVATIVES,
+    FORMS,
+    FUNCTION,
+    NESTED,
+    PROGRAM,
+    Case,
+    Derivative,
+    Program,
+    Staging,
+    Statement,
+    Tensor,
+)
 from tensorfuzz.model.finding import Evidence, Finding, Frequency, Mismatch
 from tensorfuzz.model.target import Target
 
-FORMAT = 1
+FORMAT = 2
 MAX_CALLS = 1024
 # Of JSON arrays and objects, anywhere in the file.
 MAX_DEPTH = 32
-_Name = Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*\Z")]
 _Index = Annotated[int, msgspec.Meta(ge=0)]
 _Count = Annotated[int, msgspec.Meta(ge=1, le=10**6)]
 _STRING = re.compile(r'"[^"\\]*+(?:\\.?[^"\\]*+)*+"?', re.DOTALL)
@@ -27,7 +39,7 @@ _BRACKET = re.compile(r"[][{}]")
 
 class _Call(msgspec.Struct, omit_defaults=True):
     # Pairs, because their order matters and tools sort the keys of objects.
-    args: list[tuple[_Name, Any]]
+    args: list[tuple[Name, Any]]
     form: str = FUNCTION
     derivative: str | None = None
     wrt: tuple[str, ...] = ()
@@ -39,10 +51,11 @@ class _Call(msgspec.Struct, omit_defaults=True):
     options: dict[str, Any] = {}
     invalid: str | None = None
     device: str = "cpu"
+    program: SavedProgram | None = None
 
 
 class _Evidence(msgspec.Struct):
-    source: Literal["output", "derivative", "input", "shape", "dtype", "count", "device"]
+    source: Literal["output", "derivative", "input", "shape", "dtype", "count", "device", "alias"]
     position: _Index
     indices: tuple[_Index, ...]
     got: Any
@@ -55,7 +68,9 @@ class _Entry(msgspec.Struct, omit_defaults=True, kw_only=True):
     id: Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_-]*\Z")]
     op: str
     target: str
-    kind: Literal["value", "gradient", "shape", "dtype", "mutation", "error", "crash", "hang"]
+    kind: Literal[
+        "value", "gradient", "shape", "dtype", "mutation", "alias", "error", "crash", "hang"
+    ]
     severity: Literal["imprecise", "edge", "wrong", "crash"]
     status: Literal["new", "known", "fixed"]
     reason: str = ""
@@ -77,7 +92,7 @@ def dump_entry(finding: Finding) -> tuple[bytes, dict[str, bytes]]:
     files: dict[str, bytes] = {}
     calls = [
         _Call(
-            args=[(name, encode(value, files)) for name, value in case.args.items()],
+            args=[] if case.is_program else [(k, encode(v, files)) for k, v in case.args.items()],
             form=case.form,
             derivative=case.derivative_kind,
             wrt=case.wrt,
@@ -89,6 +104,7 @@ def dump_entry(finding: Finding) -> tuple[bytes, dict[str, bytes]]:
             options=case.options,
             invalid=case.invalid,
             device=case.device,
+            program=dump_program(case.program, files) if case.is_program else None,
         )
         for case in finding.calls
     ]
@@ -97,7 +113,8 @@ def dump_entry(finding: Finding) -> tuple[bytes, dict[str, bytes]]:
         numbers = (encode(value, files) for value in (seen.got, seen.expected, seen.bound))
         evidence = _Evidence(seen.source, seen.position, seen.indices, *numbers)  # type: ignore[arg-type]
     entry = {
-        "format": FORMAT,
+        # The oldest format that can hold it, so that a team can mix releases.
+        "format": 2 if finding.case.is_program or finding.kind == "alias" else 1,
         "id": finding.id,
         "op": finding.op,
         "target": str(finding.target),
@@ -179,7 +196,11 @@ def load_entry(text: bytes, read: Callable[[str, int], bytes]) -> Finding:
             raise ValueError("its evidence holds something other than numbers and text")
         if seen.source == "output" and not seen.indices:
             raise ValueError("its evidence names no element of the output")
+        if seen.source == "alias" and len(seen.indices) != 1:
+            raise ValueError("its evidence does not name two tensors")
         evidence = Evidence(seen.source, seen.position, seen.indices, *numbers)
+    if any(call.program for call in entry.calls) and (entry.op, len(entry.calls)) != (PROGRAM, 1):
+        raise ValueError(f"an entry with a program has one call, and the op {PROGRAM!r}")
     frequency = entry.frequency and Frequency(*entry.frequency)
     return Finding(
         op=entry.op,
@@ -206,7 +227,8 @@ def load_entry(text: bytes, read: Callable[[str, int], bytes]) -> Finding:
 
 
 def _case(op: str, call: _Call, read: Callable[[str, int], bytes]) -> Case:
-    if call.form not in FORMS or call.derivative not in (None, *DERIVATIVES):
+    kinds = (None, *DERIVATIVES, *(NESTED if call.program else ()))
+    if call.form not in FORMS or call.derivative not in kinds:
         raise ValueError(f"unknown form {call.form!r} or derivative {call.derivative!r}")
     derivative = None
     if call.derivative is not None:
@@ -215,15 +237,12 @@ def _case(op: str, call: _Call, read: Callable[[str, int], bytes]) -> Case:
         derivative = Derivative(call.derivative, call.wrt, upstream, tangents)
     elif call.wrt or call.upstream or call.tangents:
         raise ValueError("a call has `wrt`, upstream gradients or tangents, but no derivative")
-    case = Case.of(
-        op,
-        {name: decode(value, read) for name, value in call.args},
-        call.form,
-        out=decode(call.out, read),
-        invalid=call.invalid,
-        derivative=derivative,
-        staging=Staging(call.constants, call.free, call.options, call.device),
-    )
+    if call.program is None:
+        args = {name: decode(value, read) for name, value in call.args}
+        program = Program((Statement(op, args, call.form, decode(call.out, read), call.invalid),))
+    else:
+        program = load_program(call.program, read)
+    case = Case(program, derivative, Staging(call.constants, call.free, call.options, call.device))
     if unknown := {*case.wrt, *case.constants, *case.free, *case.tangents} - case.tensors.keys():
         raise ValueError(f"{unknown.pop()!r} is not a tensor of the call")
     seeds = [

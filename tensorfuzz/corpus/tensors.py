@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from tensorfuzz.model.case import Tensor
+from tensorfuzz.model.case import Ref, Tensor
 from tensorfuzz_strategies.layouts import CONTIGUOUS, LAYOUTS
 from tensorfuzz_strategies.numerics import (
     ALL,
@@ -65,7 +65,7 @@ def _from_words(text: str, dtype: str) -> Array:
 def encode(value: Any, files: dict[str, bytes]) -> Any:
     """JSON for an argument. The bytes of large tensors are added to `files`.
 
-    Raises ValueError for a view of a given storage, since the format only names layouts.
+    Raises ValueError for a view of a given storage, which only a program's inputs can be.
     """
     if isinstance(value, Tensor):
         if value.given is not None:
@@ -77,6 +77,9 @@ def encode(value: Any, files: dict[str, bytes]) -> Any:
         name = f"{hashlib.sha256(data).hexdigest()[:16]}.bin"
         files[name] = data
         return head | {"file": name}
+    if isinstance(value, Ref):
+        scaled = {"scale": value.scale, "count": value.count}
+        return {"ref": value.name} | (scaled if value.count else {})
     if isinstance(value, tuple):
         return [encode(item, files) for item in value]
     if isinstance(value, list):

@@ -14,7 +14,7 @@ from typing import Any
 from tensorfuzz.backends.backend import Mode
 from tensorfuzz.backends.source import literal
 from tensorfuzz.engine.generator import CaseGenerator, Trial
-from tensorfuzz.model.case import FUNCTION, Case
+from tensorfuzz.model.case import FORWARD, FUNCTION, Case
 from tensorfuzz.model.errors import OracleError
 from tensorfuzz.model.finding import Finding
 from tensorfuzz.model.target import ANY_DEVICE
@@ -30,11 +30,11 @@ class Unfit(Exception):
 
 
 def check_calls(generator: CaseGenerator, finding: Finding) -> None:
-    """Raises Unfit for arguments that the op does not draw. This runs nothing, not even NumPy."""
+    """Raises Unfit for arguments that the op does not draw. It runs nothing of the entry's."""
     spec = generator.spec
     for case in finding.calls:
         cause = spec.stray(case.args) if spec.stray else stray_argument(spec, case.args)
-        if cause := cause or stray_parts(case):
+        if cause := cause or stray_parts(case) or generator.stray(case):
             raise Unfit(cause)
 
 
@@ -48,7 +48,7 @@ def stray_parts(case: Case) -> str | None:
         return "a derivative needs inputs to be taken for, each named once"
     if case.derivative and (case.invalid is not None or case.form in ("inplace", "out")):
         return "such a call has no derivative"
-    if any(case.upstream) != (case.derivative_kind not in (None, "forward")):
+    if any(case.upstream) != (case.derivative_kind not in (None, *FORWARD)):
         return "its upstream gradients do not suit its derivative"
     wanted = () if case.derivative_kind in (None, "reverse") else case.wrt
     shapes = {path: (tangent.dtype, tangent.shape) for path, tangent in case.tangents.items()}
@@ -79,7 +79,7 @@ def unavailable(finding: Finding, mode: Mode, options: Mapping[str, Any]) -> str
     for case in finding.calls:
         if target.device not in (ANY_DEVICE, case.device) or not _DEVICE.fullmatch(case.device):
             return f"{target} has no device {case.device[:80]!r}"
-        if case.derivative_kind not in (None, *mode.derivatives):
+        if case.derivative_kind not in (None, *mode.derivatives, *mode.programs.nested):
             return f"{target} has no {case.derivative_kind} derivatives"
         if mode.function is None and (case.constants or case.free or case.options):
             return f"{target} builds no graph, so it has no constants, free dims or options"
@@ -87,7 +87,8 @@ def unavailable(finding: Finding, mode: Mode, options: Mapping[str, Any]) -> str
             return f"{target} has no free dims"
         for name, value in case.options.items():
             given = [json.loads(json.dumps(options[name]))] if name in options else []
-            if value not in [*given, *mode.choices.get(name, ())]:
+            drawn = [some[name] for some in mode.programs.options if name in some]
+            if value not in [*given, *drawn, *mode.choices.get(name, ())]:
                 return f"it sets the option {name[:80]!r}, which only your own --mode-option may do"
     return None
 
@@ -125,8 +126,10 @@ def check_evidence(finding: Finding, trial: Trial) -> None:
     if evidence is None or expectation is None or expectation.spec.observe:
         return
     sizes = [output.size for output in expectation.outputs]
-    if evidence.source == "derivative" and case.derivative_kind != "forward":
+    if evidence.source == "derivative" and case.derivative_kind not in FORWARD:
         sizes = [case.tensors[path].values.size for path in case.wrt]
+    elif evidence.source == "alias":
+        sizes = [evidence.position] * (len(case.tensors) + len(sizes))
     elif evidence.source == "input":
         sizes = [0] * (len(case.tensors) + bool(case.out) + len(case.upstream) + len(case.tangents))
     # A complex derivative counts as two numbers an element.

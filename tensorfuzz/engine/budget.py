@@ -17,6 +17,7 @@ SHRINK_LIMITS = {
     "edge": (250, 1.5),
     "imprecise": (16, 0.2),
 }
+PROGRAM_LIMITS = {"wrong": (1500, 15.0), "edge": (800, 8.0)}
 # On a busy machine, shrinking may take so many times its CPU time, and so many seconds too long.
 _SLOWDOWN, _OVERRUN_SECONDS = 4, 8.0
 
@@ -68,4 +69,15 @@ def shrink_budget(
     # A finding made at the very end is still worth a moment.
     seconds = min(seconds * (4 if harness.mode.compiles else 1), max(deadline - now, 1.0))
     latest = min(now + _SLOWDOWN * seconds, max(deadline + _OVERRUN_SECONDS, now + 1.0))
+    return Budget(steps, latest, harness.cpu_time() + seconds, harness.cpu_time)
+
+
+def program_budget(harness: Harness, mismatch: Mismatch, deadline: float | None) -> Budget:
+    """The budget for one failing program. A long one is of little use, so it may run over."""
+    steps, seconds = PROGRAM_LIMITS["edge" if mismatch.severity == "edge" else "wrong"]
+    if deadline is None:
+        return Budget(steps)
+    seconds *= 4 if harness.mode.bundle > 1 else 1
+    now, overrun = time.monotonic(), max(_OVERRUN_SECONDS, harness.mode.patience / 6)
+    latest = min(now + _SLOWDOWN * seconds, max(deadline + overrun, now + 1.0))
     return Budget(steps, latest, harness.cpu_time() + seconds, harness.cpu_time)

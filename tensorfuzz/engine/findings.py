@@ -14,7 +14,7 @@ from tensorfuzz.engine.shrink import Shrinker
 from tensorfuzz.engine.triggers import trigger_of
 from tensorfuzz.model.finding import Finding, Mismatch, Passed, Verdict
 
-_UNFINISHED = "Shrinking stopped at its limit, so less may be needed."
+UNFINISHED = "Shrinking stopped at its limit, so less may be needed."
 
 
 def make_finding(
@@ -44,7 +44,7 @@ def shrunk_finding(shrinker: Shrinker) -> Finding:
     if mismatch.severity == "imprecise" or intermittent:
         return make_finding(harness, trial, mismatch)
     if shrinker.budget.spent:
-        return make_finding(harness, trial, mismatch, (_UNFINISHED,))
+        return make_finding(harness, trial, mismatch, (UNFINISHED,))
     needed, others = shrinker.needed_tags(), shrinker.other_failing_dtypes()
     notes = (f"Fails in {', '.join(others)} too.",) if others else ()
     return make_finding(harness, trial, mismatch, notes, needed, others)

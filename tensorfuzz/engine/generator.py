@@ -31,7 +31,7 @@ _WEIGHTS: dict[str | None, int] = {None: 4, "reverse": 4}
 _SLOW_WEIGHTS: dict[str | None, int] = {kind: 7 if kind == "reverse" else 3 for kind in DERIVATIVES}
 _SLOW_FILLS = 5
 # What a reference or a predicate may raise on arguments that do not go together.
-_MISFITS = (OracleError, ValueError, IndexError, TypeError, AttributeError)
+MISFITS = (OracleError, ValueError, IndexError, TypeError, AttributeError)
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,10 @@ class CaseGenerator:
         backend = self.backend
         defaults = self._installation.default_dtypes if self._installation else {}
         rules = backend.dtypes.with_defaults(defaults)
-        return Contract(self.spec, rules, backend.flushes_subnormals, backend.sums_in_half)
+        allocates = self.spec.policy.part_of_framework and backend.memory.allocates(self.spec.name)
+        return Contract(
+            self.spec, rules, backend.flushes_subnormals, backend.sums_in_half, allocates
+        )
 
     def choices(self, dtypes: Collection[str]) -> Choices:
         """What plans may be drawn from, among `dtypes`, with repeats for the likelier choices."""
@@ -195,7 +198,7 @@ class CaseGenerator:
         case = case.as_function().without_derivative()
         try:
             is_defined = self._is_defined(case) and self._is_within_domains(case)
-        except _MISFITS:
+        except MISFITS:
             return None
         return None if is_defined else Trial(case, None)
 
@@ -232,7 +235,7 @@ class CaseGenerator:
         """
         try:
             trial = self.prepare(case)
-        except _MISFITS:
+        except MISFITS:
             return None
         if trial is None or trial.expectation is None:
             return trial
@@ -247,6 +250,14 @@ class CaseGenerator:
             plainest = Expectation(self.contract, self.plainest(case.dtype))
             self._gives_several[case.dtype] = plainest.several
         return op_source(case, self.binding, self._gives_several[case.dtype])
+
+    def stray(self, case: Case) -> str | None:
+        """For a program: why it is none that could have been drawn. An op has `spec.stray`."""
+        return None
+
+    def signature(self, case: Case, essential: bool) -> set[str] | None:
+        """For a program: all its tags, or those of its trigger. An op's are in `triggers`."""
+        return None
 
     def scalar_operands(self, case: Case) -> dict[str, bool | int | float]:
         """The Python scalars in places where the simplest case has a tensor, by name."""

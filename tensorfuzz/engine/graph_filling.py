@@ -36,8 +36,7 @@ class GraphFiller(Filler):
         if not mode.views and plan.form in ("inplace", "out"):
             plan = replace(plan, form=FUNCTION)
         chooser = random.Random(f"{salt} {plan.seed}")
-        drawn = {k: chooser.choice(v) for k, v in mode.choices.items() if chooser.random() < 0.4}
-        self._options = drawn | dict(options)
+        self._options = drawn_options(mode, chooser) | dict(options)
         self._constants = _constants(plan, mode, chooser)
         self._free = _batched(plan, self._constants) if chooser.random() < 0.3 else ()
         # A graph that also differentiates would need upstream gradients for the other size.
@@ -76,6 +75,10 @@ class GraphFiller(Filler):
             case = case.with_statement(out=Tensor(case.out.values))
         wrt = tuple(path for path in case.wrt if path not in self._constants)
         return case if wrt == case.wrt else refit(case.with_derivative(wrt=wrt), expectation)
+
+
+def drawn_options(mode: Mode, chooser: random.Random) -> dict[str, Any]:
+    return {k: chooser.choice(v) for k, v in mode.choices.items() if chooser.random() < 0.4}
 
 
 def _constants(plan: Plan, mode: Mode, chooser: random.Random) -> tuple[str, ...]:

@@ -16,6 +16,7 @@ from tensorfuzz.model.outcome import Outcome, Raised
 from tensorfuzz.model.target import EAGER, Target
 from tensorfuzz.ops.spec import OpSpec
 from tensorfuzz.oracle.judge import Circumstances, judge
+from tensorfuzz.workers.execute import Message
 from tensorfuzz.workers.graphs import GraphRunner, in_mode
 from tensorfuzz.workers.runner import Runner, encode
 
@@ -27,6 +28,8 @@ _SLOW_PATIENCE = 5.0
 class Harness:
     """One op on one target. `generator` makes its trials, and `run` gives their verdicts."""
 
+    generator_type = CaseGenerator
+
     def __init__(
         self, spec: OpSpec, binding: Binding, backend: Backend, target: Target, runner: Runner
     ) -> None:
@@ -36,9 +39,9 @@ class Harness:
         self.eager: Harness | None = None
         if self.graphs is not None:
             eager = replace(target, mode=EAGER)
-            self.eager = Harness(spec, binding, backend, eager, self.graphs.eager)
+            self.eager = type(self)(spec, binding, backend, eager, self.graphs.eager)
         options = self.graphs.options if self.graphs else None
-        self.generator = CaseGenerator(spec, binding, backend, target, self.runner, options)
+        self.generator = self.generator_type(spec, binding, backend, target, self.runner, options)
         self.spec, self.backend, self.target = self.generator.spec, backend, target
         self.mode = backend.modes[target.mode]
         if spec.policy.may_be_slow:
@@ -76,17 +79,22 @@ class Harness:
 
         `patience` replaces the mode's: the CPU seconds after which a small call counts as hung.
         """
-        strided, source = self.backend.strided, self.generator.source
-        calls = [encode(trial.case, source(trial), strided) for trial in trials]
-        patience = self.spec.cost * (patience or self.mode.patience)
+        calls = list(map(self.call, trials))
+        if self.history is not None:
+            self.history.add(trial.case for trial in trials)
+        return self.runner.run(calls, self.patience(trials, patience)) if calls else []
+
+    def patience(self, trials: Sequence[Trial], usual: float | None = None) -> float:
+        patience = self.spec.cost * (usual or self.mode.patience)
         # An algorithm that is merely quadratic must not pass for a hang.
         patience *= max([1, *(trial.case.elements / _QUICK_ELEMENTS for trial in trials)])
         plain = self.spec.elementwise and not any(trial.case.derivative for trial in trials)
         if plain and self.mode.plain_patience is not None:
             patience *= self.mode.plain_patience / self.mode.patience
-        if self.history is not None:
-            self.history.add(trial.case for trial in trials)
-        return self.runner.run(calls, patience) if calls else []
+        return patience
+
+    def call(self, trial: Trial) -> Message:
+        return encode(trial.case, self.generator.source(trial), self.backend.strided)
 
     def verdict(self, trial: Trial, outcome: Outcome) -> Verdict:
         """Has an outcome judged. After an exception, it first tries the op's simplest call."""

@@ -9,11 +9,12 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from queue import SimpleQueue
+from typing import TypeVar
 
 import hypothesis
 from hypothesis import strategies as st
 
-from tensorfuzz.model.case import FUNCTION, SECOND_ORDER, leaves
+from tensorfuzz.model.case import FUNCTION, SECOND_ORDER, Case, leaves, substitute
 from tensorfuzz.ops.spec import Args, Arguments, OpSpec, Slot
 from tensorfuzz_strategies.dtypes import devices
 from tensorfuzz_strategies.layouts import CONTIGUOUS, LAYOUTS, layouts
@@ -25,6 +26,9 @@ VARY_LAYOUTS = (False, False, False, True, True)
 WEIGHTED_LAYOUTS = (*LAYOUTS, "transposed", "sliced", CONTIGUOUS, CONTIGUOUS)
 _VARY, _LAYOUT = st.sampled_from(VARY_LAYOUTS), layouts(*WEIGHTED_LAYOUTS)
 _MOST_LAYOUTS = 4
+_PLANS_COMPARED = 60
+# A plan, or a program.
+_Drawn = TypeVar("_Drawn")
 _SEEDS = st.integers(0, 2**32 - 1)
 
 
@@ -116,10 +120,10 @@ def plans(spec: OpSpec, choices: Choices) -> st.SearchStrategy[Plan]:
 
 
 def visit_plans(
-    strategy: st.SearchStrategy[Plan],
+    strategy: st.SearchStrategy[_Drawn],
     seed: int,
     count: int,
-    visit: Callable[[Plan], None],
+    visit: Callable[[_Drawn], None],
     shrink: bool = False,
 ) -> None:
     """Have Hypothesis call `visit`. The same seed and count give the same plans."""
@@ -139,7 +143,7 @@ def visit_plans(
         verbosity=hypothesis.Verbosity.quiet,
     )
 
-    def test(plan: Plan) -> None:
+    def test(plan: _Drawn) -> None:
         visit(plan)
 
     # Not as decorators: Hypothesis tokenizes a test's source, with those, at the start of each run.
@@ -147,16 +151,16 @@ def visit_plans(
 
 
 def _outside_the_test(
-    search: Callable[[Callable[[Plan], None]], None], visit: Callable[[Plan], None]
+    search: Callable[[Callable[[_Drawn], None]], None], visit: Callable[[_Drawn], None]
 ) -> None:
     """Hypothesis forbids a search within a test of its own, which it tracks by thread.
 
     Only the search moves to another thread. Visits stay here, with the framework's settings.
     """
-    requests: SimpleQueue[tuple[Plan, Future[None]] | None] = SimpleQueue()
+    requests: SimpleQueue[tuple[_Drawn, Future[None]] | None] = SimpleQueue()
     ended: Future[None] = Future()
 
-    def relay(plan: Plan) -> None:
+    def relay(plan: _Drawn) -> None:
         requests.put((plan, visited := Future[None]()))
         visited.result()
 
@@ -179,8 +183,8 @@ def _fulfil(future: Future[None], work: Callable[[], None]) -> None:
         future.set_result(None)
 
 
-def draw_plans(strategy: st.SearchStrategy[Plan], seed: int, count: int) -> list[Plan]:
-    drawn: list[Plan] = []
+def draw_plans(strategy: st.SearchStrategy[_Drawn], seed: int, count: int) -> list[_Drawn]:
+    drawn: list[_Drawn] = []
     visit_plans(strategy, seed, count, drawn.append)
     return drawn
 
@@ -194,3 +198,18 @@ def _simplest(arguments: Arguments, dtype: str) -> Plan:
     """Hypothesis starts every run with the simplest example. All targets share it."""
     strategy = st.composite(lambda draw: Plan(dtype, arguments(draw, dtype)))()
     return draw_plans(strategy, 0, 1)[0]
+
+
+def plan_for(spec: OpSpec, case: Case) -> Plan:
+    """For a case that does not say which values are valid. An input may only change if every call
+    of the op gives it the same domain; any other stays exactly as it is."""
+    dtype = case.dtype if case.dtype in spec.dtypes else spec.dtypes[0]
+    drawn = draw_plans(plans(spec, Choices([dtype])), 0, _PLANS_COMPARED)
+    slots = {}
+    for path, tensor in case.tensors.items():
+        seen = [plan.slots[path] for plan in drawn if path in plan.slots]
+        if seen and all(slot.values is None and slot.domain == seen[0].domain for slot in seen):
+            slots[path] = Slot(tensor.shape, tensor.dtype, seen[0].domain)
+        else:
+            slots[path] = Slot(tensor.shape, tensor.dtype, values=tensor.values)
+    return Plan(dtype, substitute(case.args, slots))

@@ -6,6 +6,7 @@ import itertools
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from tensorfuzz.engine.generator import Trial
 from tensorfuzz.engine.harness import Harness
@@ -17,6 +18,12 @@ from tensorfuzz.model.finding import Mismatch, Verdict
 _EXAMPLES_PER_RUN = 9
 # If so many first fills are unsupported, that is for their structure, and the rest would be too.
 _GAPS = 2
+
+
+class Fill(NamedTuple):
+    plan: Plan
+    origin: Origin
+    trial: Trial
 
 
 class Search:
@@ -53,7 +60,7 @@ class Search:
         started = time.monotonic()
         # Where an op may get only one graph, the simplest would be a waste of it.
         first = first and not (self.harness.graphs and self.triage.deadline)
-        drawn = itertools.islice(self._plans(seed, first, narrowed or self.choices), draws)
+        drawn = itertools.islice(self.plans(seed, first, narrowed), draws)
         built = self.harness.graphs_built
         while bundle := list(itertools.islice(drawn, self.harness.mode.bundle)):
             self._run_plans(bundle)
@@ -62,8 +69,10 @@ class Search:
         self.tally.graphs += self.harness.graphs_built - built
         self.tally.seconds += time.monotonic() - started
 
-    def _plans(self, seed: int, first: bool, choices: Choices) -> Iterator[tuple[Plan, Origin]]:
-        strategy = plans(self.harness.spec, choices)
+    def plans(
+        self, seed: int, first: bool = False, narrowed: Choices | None = None
+    ) -> Iterator[tuple[Plan, Origin]]:
+        strategy = plans(self.harness.spec, narrowed or self.choices)
         for number in itertools.count():
             run_seed = stable_seed(seed, number)
             drawn = draw_plans(strategy, run_seed, _EXAMPLES_PER_RUN)
@@ -73,21 +82,23 @@ class Search:
 
     def _run_plans(self, bundle: list[tuple[Plan, Origin]]) -> None:
         """Runs the fills of several plans together, so that they can share a compiled graph."""
-        fills = [(plan, at, *fill) for plan, at in bundle for fill in self._fills(plan, at)]
+        fills = [fill for plan, origin in bundle for fill in self.fills(plan, origin)]
         self.tally.draws += len(bundle)
         self.triage.before_running()
-        verdicts = self.harness.run([trial for *_, trial in fills])
-        for (plan, origin, number, trial), verdict in zip(fills, verdicts):
+        self.settle(fills, self.harness.run([fill.trial for fill in fills]))
+
+    def settle(self, fills: list[Fill], verdicts: list[Verdict]) -> None:
+        for (plan, origin, trial), verdict in zip(fills, verdicts):
             if isinstance(verdict, Mismatch):
-                verdict = self.triage.settle(plan, trial, verdict, replace(origin, fill=number))
+                verdict = self.triage.settle(plan, trial, verdict, origin)
             self.tally.count(verdict, trial.case)
             self.watch(trial, verdict)
 
-    def _fills(self, plan: Plan, origin: Origin) -> Iterator[tuple[int, Trial]]:
+    def fills(self, plan: Plan, origin: Origin) -> Iterator[Fill]:
         harness, gaps = self.harness, 0
         filler = harness.generator.filler(plan, origin.salt)
         for number, trial in harness.generator.fills(filler):
-            yield number, trial
+            yield Fill(plan, replace(origin, fill=number), trial)
             gaps += number < _GAPS and harness.support.known_gap(trial.case) is not None
             if gaps == _GAPS:
                 return

@@ -30,7 +30,7 @@ from tensorfuzz.model.finding import (
 from tensorfuzz.model.tally import Tally
 from tensorfuzz.workers.forking import UnsafeFork
 
-_TOO_LATE = Inconclusive("time ran out, and a like failure is on file")
+TOO_LATE = Inconclusive("time ran out, and a like failure is on file")
 _SLOW = Inconclusive("a large call was slow, but it ended")
 _LARGE = 1024
 _IN_COMPANY = "It first shared a graph with other cases, and may need them."
@@ -73,7 +73,7 @@ class Triage:
             return self
         return replace(self, harness=harness, masks=self.eager_masks)
 
-    def settle(self, plan: Plan, trial: Trial, failed: Mismatch, origin: Origin) -> Verdict:
+    def settle(self, plan: Plan, trial: Trial, failed: Mismatch, origin: Origin | None) -> Verdict:
         """The final verdict on a trial that failed. Each new failure in it becomes a finding."""
         each = [self._settle_first(plan, trial, one, origin) for one in failed.each_first()]
         return replace(combined(each, failed.unjudged), checked=failed.checked)
@@ -89,7 +89,9 @@ class Triage:
     def _is_masked(self, case: Case, mismatch: Mismatch) -> bool:
         return is_masked(self.masks, self.harness.generator, case, mismatch)
 
-    def _settle_first(self, plan: Plan, trial: Trial, failed: Mismatch, origin: Origin) -> Verdict:
+    def _settle_first(
+        self, plan: Plan, trial: Trial, failed: Mismatch, origin: Origin | None
+    ) -> Verdict:
         if self.decided() or self._is_masked(trial.case, failed):
             self.tally.masked += 1
             return failed.failures[0]
@@ -98,7 +100,9 @@ class Triage:
         self.seconds += time.monotonic() - began
         return verdict
 
-    def _investigate(self, plan: Plan, trial: Trial, failed: Mismatch, origin: Origin) -> Verdict:
+    def _investigate(
+        self, plan: Plan, trial: Trial, failed: Mismatch, origin: Origin | None
+    ) -> Verdict:
         harness, mismatch = self.harness, failed.failures[0]
         if harness.eager and (shared := harness.shared_with_eager(trial, mismatch)):
             eager, trial = self.under(harness.eager), replace(trial, case=trial.case.unstaged())
@@ -108,7 +112,7 @@ class Triage:
             self.tally.masked += 1
             return shared
         if self._is_too_late_for(mismatch):
-            return _TOO_LATE
+            return TOO_LATE
         history = harness.history
         before = history.before(trial.case) if history is not None else []
         if mismatch.severity == "imprecise" or self._inquiry.repeats(trial, mismatch):
@@ -162,7 +166,7 @@ class Triage:
         alike = (mask for mask in self.masks if mask.symptom == mismatch.symptom)
         return any(Mask(mask.kind, mask.severity, ()).covers(mismatch, set()) for mask in alike)
 
-    def shrunk(self, plan: Plan, trial: Trial, failed: Mismatch, origin: Origin) -> Finding:
+    def shrunk(self, plan: Plan, trial: Trial, failed: Mismatch, origin: Origin | None) -> Finding:
         """The finding for the first failure in `failed`, with as small a case as time allows."""
         harness, mismatch = self.harness, failed.failures[0]
         dtypes = set(self.dtypes) - harness.support.refused_dtypes
@@ -174,7 +178,7 @@ class Triage:
         # Slicing alone takes an elementwise case to its failing element.
         sliceable = harness.spec.elementwise and trial.case.invalid is None
         # Hypothesis tries one structure at a time, which is too dear where they are bundled.
-        if rank(mismatch.severity) >= rank("wrong") and harness.mode.bundle == 1:
+        if origin and rank(mismatch.severity) >= rank("wrong") and harness.mode.bundle == 1:
             shrinker.amplify(origin)
             # Where each success costs a process, big steps on the tensors pay better.
             if not sliceable and (mismatch.severity != "crash" or harness.backend.forks):

@@ -35,6 +35,7 @@ _FILED_UNDER = {
 }
 _SIZES = (2, *(2**power for power in range(3, 21)))
 _SYMPTOM = "symptom: "
+_TELLING_WORDS = 6
 _OUT_OF_RANGE = "scalar out of range"
 _UNDEFINED = "an undefined result"
 # It holds for every case. In a trigger it says that the mode fails so without the op too.
@@ -70,6 +71,13 @@ class Mask:
 
 def symptom_tag(mismatch: Mismatch) -> str:
     return _SYMPTOM + (mismatch.symptom or "none")
+
+
+def dtype_tags(dtype: str, essential: bool = False) -> set[str]:
+    """A dtype and its groups, or the `essential` one under which a failure in it is filed."""
+    if essential:
+        return {_FILED_UNDER.get(dtype, dtype)}
+    return {dtype} | {group for group, members in _DTYPE_GROUPS.items() if dtype in members}
 
 
 def _call(case: Case, mismatch: Mismatch) -> set[str]:
@@ -172,7 +180,8 @@ def contrasts(generator: CaseGenerator, case: Case) -> Iterator[tuple[str, Case]
 
 def features(generator: CaseGenerator, case: Case, mismatch: Mismatch) -> set[str]:
     """Every tag that holds for a failing case."""
-    groups = {group for group, members in _DTYPE_GROUPS.items() if case.dtype in members}
+    if (signature := generator.signature(case, essential=False)) is not None:
+        return signature | _call(case, mismatch) | {ANY_OP}
     with np.errstate(all="ignore"):
         tags = _structure(generator, case) | _values(generator, case) | _edges(case)
     tags |= {tag for tag, _ in contrasts(generator, case)} | _definedness(generator, case, mismatch)
@@ -180,7 +189,7 @@ def features(generator: CaseGenerator, case: Case, mismatch: Mismatch) -> set[st
         tags |= {"forward derivative", "second derivative"}
     if mismatch.frequency is not None:
         tags.add(INTERMITTENT)
-    return tags | groups | {case.dtype, ANY_OP} | _call(case, mismatch)
+    return tags | dtype_tags(case.dtype) | {ANY_OP} | _call(case, mismatch)
 
 
 def trigger_of(
@@ -196,6 +205,10 @@ def trigger_of(
     """
     dtype = _FILED_UNDER.get(case.dtype, case.dtype)
     tags = _call(case, mismatch)
+    if (signature := harness.generator.signature(case, essential=True)) is not None:
+        # An exception with a message of its own says more about its cause than any program does.
+        is_telling = mismatch.kind == "error" and len(mismatch.symptom.split()) >= _TELLING_WORDS
+        return (symptom_tag(mismatch),) if is_telling else tuple(sorted(tags | signature))
     if mismatch.severity == "imprecise" or case.invalid:
         # The symptom is the cause here, whichever values happen to show it.
         lost = mismatch.symptom.endswith(NON_FINITE)

@@ -8,6 +8,7 @@ from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
 
+from tensorfuzz_strategies.domains import Domain
 from tensorfuzz_strategies.layouts import CONTIGUOUS, View, arrange
 from tensorfuzz_strategies.numerics import INEXACT, Array, Shape, dtype_name
 
@@ -15,9 +16,15 @@ FUNCTION = "function"
 # An "operator" with a Python scalar on its left is the reflected operator.
 FORMS = (FUNCTION, "method", "operator", "module", "inplace", "out")
 USUAL_DERIVATIVES = ("reverse", "forward", "second")
-# "second" is reverse over reverse. Both give the same numbers, but from different formulas.
-SECOND_ORDER = ("second", "reverse_over_forward")
+# "second" is reverse over reverse. These give the same numbers, but from different formulas.
+SECOND_ORDER = ("second", "reverse_over_forward", "forward_over_reverse")
 DERIVATIVES = (*USUAL_DERIVATIVES, "reverse_over_forward")
+# The other two orders of nesting, which only programs ask for.
+NESTED = ("forward_over_reverse", "forward_over_forward")
+# These give one result for each output, and take no upstream gradient.
+FORWARD = ("forward", "forward_over_forward")
+# In place of an op's name, for a case of several statements.
+PROGRAM = "program"
 # Inputs with these names steer an op. They have no say in its dtype, and no derivative.
 AUXILIARY = ("condition", "mask", "indices")
 
@@ -83,6 +90,18 @@ def substitute(args: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, 
     return result
 
 
+@dataclass(frozen=True)
+class Ref:
+    """An argument that is one of a program's inputs, or the result of an earlier statement.
+
+    With a `count` it is an integer that depends on a Python scalar: `int(scale * name) % count`.
+    """
+
+    name: str
+    scale: int = 0
+    count: int = 0
+
+
 @dataclass(frozen=True, eq=False)
 class Statement:
     """One call of one op."""
@@ -95,20 +114,66 @@ class Statement:
     out: Tensor | None = None
     # Why the call must be refused, if it must.
     invalid: str | None = None
+    # In a program: names for its outputs. A statement in the "inplace" form has none.
+    results: tuple[str, ...] = ()
+    # The op gives a sequence of outputs, even if that holds only one.
+    unpacks: bool = False
+    # By path, the values that an operand may have: a domain, or one exact array. It is not saved.
+    domains: Mapping[str, Domain | Array] | None = None
+
+    @cached_property
+    def refs(self) -> dict[str, Ref]:
+        return leaves(self.args, Ref)
+
+
+@dataclass(frozen=True, eq=False)
+class Calling:
+    """How a program's function is called, eagerly too."""
+
+    # 0-d inputs that are passed as Python numbers.
+    scalars: tuple[str, ...] = ()
+    # The inputs of earlier calls of the same function, which leave their graphs behind.
+    earlier: tuple[dict[str, Tensor], ...] = ()
+    # If true, the program is mapped over the first dim of all its inputs but the `shared` ones.
+    mapped: bool = False
+    shared: tuple[str, ...] = ()
+    # The dtype of an autocast around the call, and whether the function turns that off inside.
+    autocast: str | None = None
+    opts_out: bool = False
+
+    @property
+    def is_plain(self) -> bool:
+        return not (self.scalars or self.earlier or self.mapped or self.autocast)
 
 
 @dataclass(frozen=True, eq=False)
 class Program:
-    """Statements that run in order. A single op is a program of one statement."""
+    """Statements that run in order.
+
+    A single op is one statement that holds its tensors itself. Any other program has `outputs`,
+    and its statements hold a `Ref` for each tensor.
+    """
 
     statements: tuple[Statement, ...]
+    inputs: dict[str, Tensor] = field(default_factory=dict)
+    outputs: tuple[str, ...] = ()
+    calling: Calling = Calling()
+
+    @property
+    def ops(self) -> list[str]:
+        return [statement.op for statement in self.statements]
+
+    @cached_property
+    def as_call(self) -> Statement:
+        """The whole program as one call, with its inputs as the arguments."""
+        return Statement(PROGRAM, self.inputs)
 
 
 @dataclass(frozen=True, eq=False)
 class Derivative:
     """The derivative to take of a program, and the vectors that it is multiplied with."""
 
-    # One of DERIVATIVES.
+    # One of DERIVATIVES or NESTED.
     kind: str
     # The paths of the inputs that it is taken with respect to.
     wrt: tuple[str, ...] = ()
@@ -139,7 +204,7 @@ class Case:
     """Everything that a target needs for one run. `with_*` methods give changed copies.
 
     The fields of the parts can be read from the case itself, as in `case.wrt`. Those of
-    `Statement` raise ValueError unless the program has exactly one.
+    `Statement` are a single op's own, and for any other program those of `Program.as_call`.
     """
 
     program: Program
@@ -163,8 +228,11 @@ class Case:
 
     @property
     def statement(self) -> Statement:
-        (only,) = self.program.statements
-        return only
+        return self.program.as_call if self.program.outputs else self.program.statements[0]
+
+    @property
+    def is_program(self) -> bool:
+        return bool(self.program.outputs)
 
     @property
     def op(self) -> str:
@@ -246,7 +314,15 @@ class Case:
         about = {"form": self.form, "derivative": self.derivative_kind}
         return SimpleNamespace(**about | self.arrays())
 
+    def with_program(self, **changes: Any) -> Case:
+        return Case(replace(self.program, **changes), self.derivative, self.staging)
+
+    def with_calling(self, **changes: Any) -> Case:
+        return self.with_program(calling=replace(self.program.calling, **changes))
+
     def with_statement(self, **changes: Any) -> Case:
+        if self.is_program:
+            return self.with_program(inputs=changes.get("args", self.args))
         return Case(Program((replace(self.statement, **changes),)), self.derivative, self.staging)
 
     def with_derivative(self, **changes: Any) -> Case:

@@ -13,11 +13,13 @@ from typing import NamedTuple
 from tensorfuzz.model.case import Case
 from tensorfuzz.model.target import Target
 
-KINDS = ("value", "gradient", "shape", "dtype", "mutation", "error", "crash", "hang")
+KINDS = ("value", "gradient", "shape", "dtype", "mutation", "alias", "error", "crash", "hang")
 SEVERITIES = ("imprecise", "edge", "wrong", "crash")
 STATUSES = ("new", "known", "fixed")
 # The symptom of a mutation between or beside the elements of a view.
 STRAY_WRITE = "a write outside the view"
+# Starts the tags of a program's trigger that say which kinds of statement feed which.
+FLOW = "flow: "
 # The symptom of a NaN or an infinity where the true result is finite.
 NON_FINITE = "non-finite result"
 
@@ -78,7 +80,7 @@ class Unsupported:
 class Evidence:
     """The comparison that failed, in enough detail for a script to repeat it."""
 
-    source: str  # "output", "derivative", "input", "shape", "dtype" or "count"
+    source: str  # "output", "derivative", "input", "shape", "dtype", "count" or "alias"
     position: int = 0
     # Flat indices, whose elements are summed. Complex derivatives count as pairs of reals.
     indices: tuple[int, ...] = ()

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tensorfuzz_strategies.numerics import Array
@@ -24,6 +25,12 @@ class Returned:
     misplaced: tuple[tuple[int, str], ...] = ()
     # Those of `mutated` that are views, and whose storage changed outside the view.
     strayed: tuple[int, ...] = ()
+    # For each input and then each output, the address of its storage. None where that is unknown.
+    storages: tuple[int | None, ...] = ()
+    # By position, the values that inputs had after the call, where those were asked for.
+    finals: Mapping[int, Result] = field(default_factory=dict)
+    # The compiler's rewrites that ran while the call's graph was built.
+    rewrites: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,9 @@ class Tally:
     by_differences: int = 0
     # For a single library function: its largest error in ULPs, by dtype.
     ulps: dict[str, float] = field(default_factory=dict)
+    # Distinct programs that were judged, and how often each of the compiler's rewrites ran.
+    programs: int = 0
+    rewrites: Counter[str] = field(default_factory=Counter)
 
     def count(self, verdict: Verdict, case: Case) -> None:
         checked = verdict.checked

@@ -84,16 +84,18 @@ def _accumulators(dtype: str) -> tuple[str, ...]:
     return _ACCUMULATORS.get(dtype, ("int64", "int32", "float64"))
 
 
-def draw_accumulator(draw: st.DrawFn, dtype: str) -> str | None:
-    return pick(draw, *_accumulators(dtype)) if rarely(draw) else None
+def draw_accumulator(draw: st.DrawFn, dtype: str, *more: str) -> str | None:
+    return pick(draw, *_accumulators(dtype), *more) if rarely(draw) else None
 
 
 def accumulator_fits(args: Any) -> bool:
-    return args.dtype is None or args.dtype in _accumulators(dtype_name(args.x.dtype))
+    return args.dtype in (None, "bool") or args.dtype in _accumulators(dtype_name(args.x.dtype))
 
 
 def accumulated(x: Any, dtype: str | None) -> Any:
     """`x` as a reference must see it under `dtype=`."""
+    if dtype == "bool":
+        return (x != 0).astype(np.int64)
     if dtype is None or x.dtype.kind in "fc":
         return x
     return x.astype(dtype if dtype.endswith("64") else np.int64)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tensorfuzz.model.case import SECOND_ORDER, Derivative
+from tensorfuzz.model.case import FORWARD, SECOND_ORDER, Derivative
 from tensorfuzz.model.finding import (
     NON_FINITE,
     Checked,
@@ -54,7 +54,7 @@ def judge_derivatives(
     """A verdict for each gradient, or in forward mode for each output's tangent."""
     returned = [widen(result.values) for result in outcome.outputs]
     references = References(derivative, returned)
-    is_forward = derivative.kind == "forward"
+    is_forward = derivative.kind in FORWARD
     for position in (
         differentiable_outputs(expectation) if is_forward else range(len(derivative.wrt))
     ):
@@ -84,8 +84,9 @@ class _Slope:
     ) -> None:
         self.expectation, self.references = expectation, references
         self.position, self.result, self.path = position, result, None
-        if derivative.kind == "forward":
-            self.name = f"d(output{position if len(expectation.outputs) > 1 else ''})"
+        if derivative.kind in FORWARD:
+            order = "d" if derivative.kind == "forward" else "d2"
+            self.name = f"{order}({expectation.output_name(position)})"
             self.shape, self.dtype = (
                 expectation.outputs[position].shape,
                 expectation.dtypes[position],

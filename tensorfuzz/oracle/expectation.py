@@ -37,6 +37,8 @@ class Contract:
     rules: DtypeRules
     flushes_subnormals: bool = False
     sums_in_half: bool = False
+    # Each output is in memory of its own.
+    allocates: bool = False
 
 
 class Expectation:
@@ -55,6 +57,21 @@ class Expectation:
             raise OracleError(f"raised {type(error).__name__}: {error}", case) from error
         if self.spec.verify is not None:
             self.spec.verify(case, self.outputs)
+
+    def output_name(self, position: int) -> str:
+        return f"output{position}" if len(self.outputs) > 1 else "output"
+
+    @property
+    def deciding_dtype(self) -> str | None:
+        """The float dtype on whose rounding an integer result may hinge, if there is one."""
+        return self.case.dtype if self.point else None
+
+    def storages(self) -> list[object]:
+        """For each input and then each output, a key for its storage; None where that is open."""
+        if not self.contract.allocates or self.case.form in ("inplace", "out"):
+            return []
+        # Several outputs may be parts of one new tensor, so only the first has a key.
+        return [*self.case.tensors, *(None if place else 0 for place in range(len(self.outputs)))]
 
     def call(self, point: Point) -> tuple[Any, ...]:
         """The reference's outputs as it returns them, with other values for some inputs."""

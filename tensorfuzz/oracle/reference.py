@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tensorfuzz.model.case import SECOND_ORDER, Derivative, Tensor
+from tensorfuzz.model.case import FORWARD, Derivative, Tensor
 from tensorfuzz.oracle import rules  # noqa: F401
 from tensorfuzz.oracle.expectation import Expectation
 from tensorfuzz.oracle.rounding import Arithmetic, Rounding
@@ -22,8 +22,8 @@ _INPUTS, _WEIGHTS = 1, 2
 class Reference(ABC):
     """The outputs of a case, or with a `derivative` that one's results, in the target's order."""
 
-    # Whether the result is one library function of its inputs, and whether its slope has ties.
-    single = ties = open_ties = False
+    # Whether the result is one library function of its inputs, and what its slope meets.
+    single = kinks = ties = open_ties = False
     # Whether a textbook formula can change the result.
     formulas = True
     # For each result, a group's number for each element, if only the groups' sums are known.
@@ -32,7 +32,7 @@ class Reference(ABC):
 
     def __init__(self, expectation: Expectation, derivative: Derivative | None) -> None:
         self.expectation, self.derivative = expectation, derivative
-        self.is_second_order = derivative is not None and derivative.kind in SECOND_ORDER
+        self.is_second_order = bool(derivative and derivative.kind not in ("reverse", "forward"))
         self._samples: dict[tuple[Arithmetic, int], Sequence[Array]] = {}
 
     def sample(self, arithmetic: Arithmetic, number: int) -> Sequence[Array]:
@@ -61,7 +61,7 @@ class TracedReference(Reference):
         self, expectation: Expectation, derivative: Derivative | None, returned: Sequence[Array]
     ) -> None:
         super().__init__(expectation, derivative)
-        self._returned, self._kinks = returned, False
+        self._returned, self.kinks = returned, False
         with Run().active() as run:
             outputs = self._outputs(expectation.point)
             if run.wrote and not all(map(_agree, plain(outputs), expectation.outputs)):
@@ -69,7 +69,7 @@ class TracedReference(Reference):
             depths = [x.node.depth for x in outputs if isinstance(x, Traced)]
             self.single = bool(depths) and max(depths) <= 1
             self.exact = self._results(outputs, expectation.point)
-        self._kinks, self.ties, self.open_ties = run.kinks, run.ties, run.open_ties
+        self.kinks, self.ties, self.open_ties = run.kinks, run.ties, run.open_ties
         self.formulas = run.formulas
 
     def _rounded(self, rounding: Rounding) -> Sequence[Array]:
@@ -84,7 +84,7 @@ class TracedReference(Reference):
         jitter = 0.0 if is_one_call else rounding.arithmetic.jitter
         for path, values in point.items():
             point[path] = rounding.relative(values, jitter) if jitter else values
-            if self.derivative and self._kinks and not limits and path in self.derivative.wrt:
+            if self.derivative and self.kinks and not limits and path in self.derivative.wrt:
                 # To either side of a kink, and by too little to matter anywhere else.
                 point[path] = rounding.absolute(point[path], 2.0**-50 * np.abs(values) + 1e-300)
         with Run(rounding, jitter, is_one_call, rounding.literal).active():
@@ -103,12 +103,14 @@ class TracedReference(Reference):
             return self.expectation.observe(tuple(map(np.asarray, plain(outputs))), point)
         variables = self._variables
         tangents = [_weights(derivative.tangents[p]) for p in derivative.wrt if derivative.tangents]
-        if derivative.kind == "forward":
-            # The gradient is linear in its weights, and its own gradient for them is the tangent.
-            live = zip(plain(outputs), self.expectation.dtypes)
-            weights = [traced(np.ones_like(x) * 1.0, _WEIGHTS) for x, _ in live]
-            seeds = [w if d in INEXACT else None for w, d in zip(weights, self.expectation.dtypes)]
-            results = pull_back(pull_back(outputs, seeds, variables), tangents, weights)
+        if derivative.kind in FORWARD:
+            results = outputs
+            for _ in range(1 + self.is_second_order):
+                # The gradient is linear in its weights, and its gradient for them is the tangent.
+                weights = [traced(np.ones_like(x) * 1.0, _WEIGHTS) for x in plain(results)]
+                live = zip(weights, self.expectation.dtypes)
+                seeds = [weight if dtype in INEXACT else None for weight, dtype in live]
+                results = pull_back(pull_back(results, seeds, variables), tangents, weights)
         else:
             upstream = [tensor and _weights(tensor, False) for tensor in derivative.upstream]
             results = pull_back(outputs, upstream, variables)

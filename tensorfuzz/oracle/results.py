@@ -13,7 +13,13 @@ from tensorfuzz.model.outcome import Returned
 from tensorfuzz.oracle.derivatives import judge_derivatives
 from tensorfuzz.oracle.edges import edge_inputs
 from tensorfuzz.oracle.expectation import Expectation
-from tensorfuzz.oracle.structure import comparable, misplaced_outputs, misshapen_outputs, mutations
+from tensorfuzz.oracle.structure import (
+    aliases,
+    comparable,
+    misplaced_outputs,
+    misshapen_outputs,
+    mutations,
+)
 from tensorfuzz.oracle.values import judge_values
 
 
@@ -37,12 +43,14 @@ def judge_results(expectation: Expectation, case: Case, outcome: Returned) -> Ve
     unjudged: set[str] = set()
     if verdicts:
         unjudged, outcome = comparable(expectation, outcome)
-    verdicts += mutations(case, outcome)
+    verdicts += [*mutations(case, outcome), *aliases(expectation, outcome)]
     with np.errstate(all="ignore"):
         if "value" not in unjudged:
             verdicts += _gathered(expectation, judge_values(expectation, outcome.outputs))
         if case.derivative is not None and "gradient" not in unjudged:
-            is_right = not any(isinstance(v, Mismatch) and v.kind != "mutation" for v in verdicts)
+            is_right = all(
+                v.kind in ("mutation", "alias") for v in verdicts if isinstance(v, Mismatch)
+            )
             for verdict in _gathered(
                 expectation, judge_derivatives(expectation, case.derivative, outcome)
             ):

@@ -1,4 +1,4 @@
-"""The checks that need no bound: devices, shapes, dtypes, and inputs that must stay unchanged."""
+"""The checks that need no bound: devices, shapes, dtypes, unchanged inputs and shared memory."""
 
 from __future__ import annotations
 
@@ -56,6 +56,31 @@ def mutations(case: Case, outcome: Returned) -> Iterator[Mismatch]:
         if position in outcome.strayed:
             summary = f"The call wrote to the storage of {names[position]}, outside that view."
             yield Mismatch("mutation", "wrong", summary, evidence, symptom=STRAY_WRITE)
+
+
+def aliases(expectation: Expectation, outcome: Returned) -> Iterator[Mismatch]:
+    """The first output that shares memory where it should not, or the other way round."""
+    got, inputs = outcome.storages, list(expectation.case.tensors)
+    if len(got) != len(wanted := expectation.storages() if got else []):
+        return
+    for later in range(len(inputs), len(got)):
+        for earlier in range(later):
+            if None in (got[later], got[earlier], wanted[later], wanted[earlier]):
+                continue
+            shares = got[later] == got[earlier]
+            if shares != (wanted[later] == wanted[earlier]):
+                names = [*inputs, *map(expectation.output_name, range(len(got) - len(inputs)))]
+                words = ("separate", "shared")
+                evidence = Evidence("alias", later, (earlier,), words[shares], words[not shares])
+                summary = (
+                    f"{names[later]} shares memory with {names[earlier]}, and should not."
+                    if shares
+                    else f"{names[later]} does not share memory with {names[earlier]}, and should."
+                )
+                other = "an input" if earlier < len(inputs) else "another output"
+                symptom = f"{'shared with' if shares else 'separate from'} {other}"
+                yield Mismatch("alias", "wrong", summary, evidence, symptom=symptom)
+                return
 
 
 def stand_in(expectation: Expectation, position: int) -> Result:

@@ -65,8 +65,8 @@ class _Output:
     ) -> None:
         self.expectation, self.spec, self.references = expectation, expectation.spec, references
         self.position, self.got, self.dtype = position, got, dtype
-        self.name = f"output{position}" if len(expectation.observed) > 1 else "output"
-        self.name = self.name if self.spec.observe is None else f"property{position}"
+        is_own = self.spec.observe is None
+        self.name = expectation.output_name(position) if is_own else f"property{position}"
         self.involved: Involved = self._only if self.spec.elementwise else None
 
     def _only(self, index: int) -> Array:
@@ -79,15 +79,14 @@ class _Output:
         for reading in expectation.readings if failed.any() else ():
             failed &= self._differences(reading)[2]
         doubts = 0
-        if failed.any() and not self.spec.exact and expectation.point:
+        if failed.any() and not self.spec.exact and expectation.deciding_dtype:
             # An index or a mask that was computed from floats may hinge on their rounding.
-            arithmetic = expectation.precision(expectation.case.dtype).arithmetic
+            arithmetic = expectation.precision(expectation.deciding_dtype).arithmetic
             doubts = int(np.count_nonzero(failed))
             for number in range(SAMPLES):
-                failed &= (
-                    self.references(expectation).sample(arithmetic, number)[self.position]
-                    != self.got
-                )
+                sample = self.references(expectation).sample(arithmetic, number)[self.position]
+                # A program may add up many such decisions, and no sample then gives the same sum.
+                failed &= sample == expected if expectation.case.is_program else sample != self.got
             doubts -= int(np.count_nonzero(failed))
         checked = Checked(size - doubts, doubts)
         if failed.any():

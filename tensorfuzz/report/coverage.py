@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from tensorfuzz.model.case import PROGRAM
 from tensorfuzz.model.run import Run
 
 
@@ -20,18 +21,22 @@ class Unchecked(NamedTuple):
     dtypes: list[str]
     # Saved entries that could fail the run, and that got no verdict.
     entries: int
+    # The targets that were to run programs, and judged none.
+    programs: list[str]
 
 
 def unchecked(run: Run) -> Unchecked:
     judged = [key for key in run.planned if run.tallies[key].cases]
+    ops = [key for key in run.planned if key[0] != PROGRAM]
     differentiable = [key for key in judged if run.planned[key]]
     targets = sorted({target for _, target in judged}) if run.dtypes else []
     by_dtype = {target: run.total(target).by_dtype for target in targets}
     return Unchecked(
-        ops=len(run.planned) - len(judged),
-        of_ops=len(run.planned),
+        ops=len(set(ops) - set(judged)),
+        of_ops=len(ops),
         derivatives=sum(not run.tallies[key].derivatives for key in differentiable),
         of_derivatives=len(differentiable),
         dtypes=[f"{d} on {t}" for t in targets for d in run.dtypes if not by_dtype[t][d]],
         entries=sum(skipped.could_fail for skipped in run.skipped),
+        programs=[str(t) for op, t in run.planned if op == PROGRAM and (op, t) not in judged],
     )

@@ -5,14 +5,19 @@ from __future__ import annotations
 import re
 import shlex
 import textwrap
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 
+from tensorfuzz.backends.program_source import program_source
+from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.corpus.provenance import vetted_command
 from tensorfuzz.corpus.store import DEFAULT_CORPUS
 from tensorfuzz.model.case import Case, Tensor
-from tensorfuzz.model.finding import Finding
+from tensorfuzz.model.errors import UsageError
+from tensorfuzz.model.finding import FLOW, Finding
+from tensorfuzz.model.target import Target
 from tensorfuzz_strategies.numerics import in_plain_numpy, widen
 
 # In place of a command, where none is known or can be trusted.
@@ -52,7 +57,7 @@ def printable(text: str) -> str:
 
 def describe_tensor(tensor: Tensor) -> str:
     head = f"{tensor.dtype}[{','.join(map(str, tensor.shape))}]"
-    if tensor.view is not None:
+    if tensor.view is not None and not tensor.given:
         head += f" {tensor.layout}"
     flat = in_plain_numpy(tensor.values.ravel())
     words = [str(value).removesuffix(".0") for value in flat[:4096]]
@@ -70,8 +75,35 @@ def describe_tensor(tensor: Tensor) -> str:
     return f"{head} = {', '.join(words[:4])}, ...{span}"
 
 
-def describe_call(case: Case) -> list[str]:
-    lines = [f"{path} {describe_tensor(tensor)}" for path, tensor in case.tensors.items()]
+def source_of(case: Case, target: Target) -> str:
+    """A program's function in its framework. An entry that fits none gets the names of its ops."""
+    try:
+        return program_source(case, get_backend(target.backend))
+    except (UsageError, LookupError, SyntaxError, TypeError, ValueError):
+        return f"a program of {', '.join(case.program.ops)}"
+
+
+def _describe_calling(case: Case) -> list[str]:
+    calling, sharing = case.program.calling, defaultdict(list)
+    for name, tensor in case.tensors.items():
+        if tensor.given:
+            spans = ", ".join(f"{start}:{stop}" for start, stop, _ in tensor.given.slices)
+            sharing[id(tensor.storage)].append(f"{name} at [{spans}]")
+    lines = [f"in one storage: {', '.join(parts)}" for parts in sharing.values()]
+    lines += [f"passed as a Python number: {', '.join(calling.scalars)}"] * bool(calling.scalars)
+    for inputs in calling.earlier:
+        texts = {name: describe_tensor(tensor) for name, tensor in inputs.items()}
+        heads = (
+            f"{n} {t if n in calling.scalars else t.partition(' = ')[0]}" for n, t in texts.items()
+        )
+        lines.append(f"called before with {', '.join(heads)}")
+    return lines + [f"inside {calling.autocast} autocast"] * bool(calling.autocast)
+
+
+def describe_call(case: Case, target: Target | None = None) -> list[str]:
+    lines = source_of(case, target).splitlines() if case.is_program and target else []
+    lines += [f"{path} {describe_tensor(tensor)}" for path, tensor in case.tensors.items()]
+    lines += _describe_calling(case)
     holders = {path.partition("[")[0] for path in case.tensors}
     if attributes := [f"{k}={v!r}" for k, v in case.args.items() if k not in holders]:
         lines.append("  ".join(attributes))
@@ -90,14 +122,18 @@ def needs(finding: Finding) -> str:
             longest = max((n for tensor in case.tensors.values() for n in tensor.shape), default=0)
             whole = longest == case.elements
             phrases.append(f"a length of {longest}" if whole else f"{case.elements} elements")
-        elif tag in ("half", "unsigned", "narrow integer"):
+        elif tag in ("half", "unsigned", "narrow integer") and not case.is_program:
             phrases.append(case.dtype)
-        elif not tag.startswith("symptom: ") and tag not in ("floating", "integer", "intermittent"):
+        elif not tag.startswith(("symptom: ", FLOW)) and tag not in (
+            "floating",
+            "integer",
+            "intermittent",
+        ):
             phrases.append(_NEEDS.get(tag, tag))
     if phrases:
         return f"Needs {', '.join(phrases[:-1])}{' and ' * (len(phrases) > 1)}{phrases[-1]}."
     plain = finding.severity != "imprecise" and not case.invalid and len(finding.calls) == 1
-    plain &= finding.mismatch.frequency is None
+    plain &= finding.mismatch.frequency is None and not case.is_program
     return "Needs no special value, size or layout." if plain else ""
 
 
@@ -119,9 +155,12 @@ def describe(finding: Finding, path: Path | None = None, command: str | None = N
     lines = []
     for number, case in enumerate(finding.calls, 1):
         if len(finding.calls) > 1:
-            lines += [f"call {number}:", *(f"  {line}" for line in describe_call(case))]
+            lines += [
+                f"call {number}:",
+                *(f"  {line}" for line in describe_call(case, finding.target)),
+            ]
         else:
-            lines += describe_call(case)
+            lines += describe_call(case, finding.target)
     if finding.case.wrt and finding.kind != "gradient":
         lines.append(f"{finding.case.derivative_kind} derivative for {', '.join(finding.case.wrt)}")
     remarks = [needs(finding), _how_often(finding), *finding.notes]

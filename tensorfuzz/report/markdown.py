@@ -33,16 +33,17 @@ def _section(title: str, items: Sequence[str]) -> list[str]:
 
 def _table(run: Run) -> str:
     rows = [
-        "| Target | Version | Ops | Judged | Inconclusive | Unsupported "
+        "| Target | Version | Ops | Programs | Judged | Inconclusive | Unsupported "
         "| Elements judged | Elements inconclusive | Findings |",
-        "| --- | --- | ---: | ---: | ---: | ---: | ---: | ---: | --- |",
+        "| --- | --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: | --- |",
     ]
     for target, tallies in run.by_target().items():
         counts = phrases.target_counts(tallies)
         cells = [
             _text(target),
             _text(run.versions.get(target, "?")),
-            *(f"{counts[name]:,}" for name in ("ops", "cases", "inconclusive", "unsupported")),
+            *(f"{counts[name]:,}" for name in ("ops", "programs", "cases")),
+            *(f"{counts[name]:,}" for name in ("inconclusive", "unsupported")),
             *(f"{counts[name]:,}" for name in ("judged_elements", "inconclusive_elements")),
             phrases.census(f.finding for f in run.failed.values() if f.finding.target == target),
         ]
@@ -76,6 +77,7 @@ def as_markdown(run: Run) -> str:
     parts += _section("Faults", run.faults)
     parts += _section("Changes", phrases.changes(run))
     parts += _section("Not checked", unchecked)
+    parts += _section("Rewrites that ran", phrases.rewrites(run))
     parts += _section("Notes", phrases.remarks(run))
     parts += _accuracy(run)
     return "\n\n".join(parts) + "\n"

@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from tensorfuzz.model.case import PROGRAM
 from tensorfuzz.model.finding import SEVERITIES, Finding
 from tensorfuzz.model.run import Run, Upgrade
 from tensorfuzz.model.tally import Tally
@@ -62,6 +63,7 @@ def verdict(run: Run) -> str:
         f"{left.ops:,} of {counted(left.of_ops, 'op')}": left.ops,
         f"the derivatives of {left.derivatives:,} of the {left.of_derivatives:,} judged "
         "that have them": left.derivatives,
+        f"programs on {some(left.programs)}": left.programs,
         some(left.dtypes): left.dtypes,
         f"{counted(left.entries, 'entry', 'entries')} that could fail it": left.entries,
     }
@@ -84,7 +86,8 @@ def target_counts(tallies: Mapping[str, Tally]) -> dict[str, int]:
     each = tallies.values()
     return {
         "cases": sum(tally.cases for tally in each),
-        "ops": sum(tally.cases > 0 for tally in each),
+        "ops": sum(tally.cases > 0 for op, tally in tallies.items() if op != PROGRAM),
+        "programs": sum(tally.programs for tally in each),
         "derivatives": sum(tally.derivatives for tally in each),
         "graphs": sum(tally.graphs for tally in each),
         "inconclusive": sum(tally.inconclusive.total() for tally in each),
@@ -118,9 +121,12 @@ def gaps(run: Run) -> list[str]:
         by_reason[skipped.reason].append(skipped.what)
     lines = [f"Skipped ({reason}): {some(sorted(ids))}" for reason, ids in by_reason.items()]
     for target, tallies in run.by_target().items():
+        if (PROGRAM, target) in run.waiting:
+            lines.append(f"No turn on {target} for programs.")
+            del tallies[PROGRAM]
         waiting = sorted(op for op in tallies if (op, target) in run.waiting)
         if waiting:
-            share = f"{len(waiting):,} of {counted(len(tallies), 'op')}"
+            share = f"{len(waiting):,} of {counted(len(tallies.keys() - {PROGRAM}), 'op')}"
             names = f": {some(waiting)}" if len(waiting) <= _NAMES_SHOWN else "; --json names them."
             lines.append(f"No turn on {target} for {share}{names}")
         if idle := sorted(op for op, t in tallies.items() if not t.cases and op not in waiting):
@@ -129,6 +135,16 @@ def gaps(run: Run) -> list[str]:
             )
             why = "".join(f" (mostly: {reason})" for reason, _ in reasons.most_common(1))
             lines.append(f"Nothing judged on {target} for: {some(idle)}{why}")
+    return lines
+
+
+def rewrites(run: Run) -> list[str]:
+    """For each target that tells, the compiler's rewrites that ran, and how often."""
+    lines = []
+    for target in run.by_target():
+        if ran := run.total(target).rewrites:
+            listed = ", ".join(f"{name} {count:,}" for name, count in ran.most_common())
+            lines.append(f"{counted(len(ran), 'rewrite')} ran on {target}: {listed}.")
     return lines
 
 

@@ -7,7 +7,7 @@ import inspect
 import itertools
 import textwrap
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,7 @@ _SHARED = (
     "tensorfuzz.backends.torch_like.runtime",
     "tensorfuzz.backends.staging",
     "tensorfuzz.backends.life_cycle",
+    "tensorfuzz.backends.control_flow",
     "tensorfuzz.backends.onnx_session",
     "tensorfuzz.model.user_code",
 )
@@ -69,13 +70,18 @@ def _array(values: Array) -> str:
     return f"np.array({literal(items)}, {dtype!r}){reshape}"
 
 
-def _tensor(tensor: Tensor | None, device: str, strided: bool, named: bool = False) -> str:
-    """With `named`, a view leaves its `storage`, `axes` and `index` behind under those names."""
+def _tensor(
+    tensor: Tensor | None, device: str, strided: bool, named: bool = False, shared: str = ""
+) -> str:
+    """With `named`, a view leaves its `storage`, `axes` and `index` behind under those names.
+
+    `shared` is the name of its storage, if that is there already.
+    """
     if tensor is None:
         return "None"
     view = tensor.view if strided else None
     values = _array(view.storage if view else tensor.values)
-    storage = f"to_tensor({values}, {tensor.dtype!r}, {device!r})"
+    storage = shared or f"to_tensor({values}, {tensor.dtype!r}, {device!r})"
     if view is None:
         return storage
     index = ", ".join(f"slice{span}" for span in view.slices)
@@ -94,26 +100,39 @@ def _call(case: Case, mode: Mode, strided: bool, mutation: Mismatch | None) -> l
     used = [name for name, tensors in groups.items() if tensors or name == "inputs"]
     stray = mutation.evidence if mutation and mutation.symptom == STRAY_WRITE else None
     named = (stray is not None and stray.position == p for p in itertools.count())
-    lines = [
-        "\n".join(
-            [
-                f"{name} = [",
-                *(f"    {_tensor(t, case.device, strided, next(named))}," for t in groups[name]),
-                "]",
-            ]
-        )
-        for name in used
-    ]
+    given = {id(t.storage): Tensor(t.storage) for t in case.tensors.values() if t.given}
+    shared = {key: f"memory{number}" for number, key in enumerate(given)}
+    lines = [f"{shared[key]} = {_tensor(one, case.device, False)}" for key, one in given.items()]
+    calling = case.program.calling
+    scalars = [tensors[n] for tensors in (case.tensors, *calling.earlier) for n in calling.scalars]
+
+    def listed(tensors: Iterable[Tensor | None], named: Iterator[bool]) -> str:
+        items = []
+        for tensor, is_named in zip(tensors, named):
+            if tensor is not None and tensor in scalars:
+                items.append(literal(tensor.values.item()))
+            else:
+                storage = shared[id(tensor.storage)] if tensor and tensor.given else ""
+                items.append(_tensor(tensor, case.device, strided, is_named, storage))
+        return "\n".join(["[", *(f"    {item}," for item in items), "]"])
+
+    lines += [f"{name} = {listed(groups[name], named)}" for name in used]
     if stray:
         lines.append("before = to_numpy(storage).copy()")
-    elif mutation:
+    elif mutation and mutation.evidence:
         lines.append(f"watched = {' + '.join(used)}")
-        lines.append("before = [None if t is None else to_numpy(t).tobytes() for t in watched]")
+        lines.append(f"before = to_numpy(watched[{mutation.evidence.position}]).tobytes()")
     op = "stage(op)" if mode.function else "op"
     if mode.function:
         paths = list(case.tensors)
         baked, free = ([paths.index(path) for path in some] for some in (case.constants, case.free))
         lines.insert(0, f"\n{stage_source(mode, baked, free, case.options)}\n")
+    if calling.autocast:
+        op = f"under_autocast({op}, {calling.autocast!r}, {case.device!r})"
+    if calling.earlier:
+        lines.append(f"function = {op}")
+        op, unnamed = "function", itertools.repeat(False)
+        lines += [f"function(*{listed(inputs.values(), unnamed)})" for inputs in calling.earlier]
     if case.derivative is None:
         return [*lines, f"outputs = {op}(*inputs)"]
     wrt = [list(case.tensors).index(path) for path in case.wrt]
@@ -167,6 +186,16 @@ def _comparison(finding: Finding, observe: Callable[..., Any] | None) -> list[st
     evidence = finding.mismatch.evidence
     if evidence is None:
         return []
+    if evidence.source == "alias":
+        first, second = (
+            f"storage_address(tensors[{p}])" for p in (*evidence.indices, evidence.position)
+        )
+        return [
+            "tensors = [*inputs, *outputs]",
+            f'got = "shared" if {first} == {second} else "separate"',
+            f"expected = {literal(evidence.expected)}",
+            "is_right = got == expected",
+        ]
     if evidence.indices:
         return _numbers(finding.case, evidence, observe)
     if finding.mismatch.symptom == STRAY_WRITE:
@@ -184,7 +213,7 @@ def _comparison(finding: Finding, observe: Callable[..., Any] | None) -> list[st
         "dtype": f"dtype_name({output})",
         "device": f"device_name({output}).removesuffix(':0')",
         "derivative": f"dtype_name({derivative}) + str(list(to_numpy({derivative}).shape))",
-        "input": f'"unchanged" if {watched} == before[{evidence.position}] else "changed"',
+        "input": f'"unchanged" if {watched} == before else "changed"',
     }[evidence.source]
     expected = "unchanged" if evidence.source == "input" else evidence.expected
     return [f"got, expected = {got}, {literal(expected)}", "is_right = got == expected"]
@@ -212,8 +241,9 @@ def repro_script(
     backend: Backend,
     sources: Sequence[str],
     observe: Callable[..., Any] | None = None,
+    finals: Sequence[str] = (),
 ) -> str:
-    """`sources` holds `def op` for each call."""
+    """`sources` holds `def op` for each call. `finals` are the inputs that a program writes."""
     quoter = Quoter(file for name in (*_SHARED, backend.runtime) for file in module_files(name))
     dies, mode = finding.kind in ("crash", "hang"), backend.modes[finding.target.mode]
     body = ["setup()"] * ("setup" in quoter) + ['print("ready", flush=True)'] * dies
@@ -235,6 +265,9 @@ def repro_script(
             refusal = 'except Exception as error:\n    print("Refused:", error)\n    sys.exit(0)'
             call = f"try:\n{textwrap.indent(call, '    ')}\n{refusal}"
         statements = [*placing, call]
+        if finals and finding.kind != "alias":
+            written = ", ".join(f"inputs[{list(case.tensors).index(name)}]" for name in finals)
+            statements.append(f"outputs = [*outputs, {written}]")
         if last:
             statements = _repeated(
                 statements + _comparison(finding, observe), finding.mismatch, mode

@@ -11,6 +11,7 @@ from tensorfuzz.model.run import Run
 from tensorfuzz.model.tally import Tally
 from tensorfuzz.report import accuracy
 from tensorfuzz.report.coverage import unchecked
+from tensorfuzz.report.failure import source_of
 from tensorfuzz.report.phrases import target_counts
 
 
@@ -40,7 +41,13 @@ def finding_json(finding: Finding, path: Path | None) -> dict[str, Any]:
         "path": path and str(path),
         "summary": finding.mismatch.summary,
         "trigger": list(finding.trigger),
-    }
+    } | _program_json(finding)
+
+
+def _program_json(finding: Finding) -> dict[str, Any]:
+    if not (case := finding.case).is_program:
+        return {}
+    return {"ops": case.program.ops, "source": source_of(case, finding.target)}
 
 
 def as_json(run: Run) -> dict[str, Any]:
@@ -48,12 +55,17 @@ def as_json(run: Run) -> dict[str, Any]:
         "seed": run.seed,
         "seconds": round(run.seconds, 2),
         **_counts(run.total()),
+        "programs": run.total().programs,
         "exit_status": run.exit_status,
         "interrupted": run.interrupted,
         "not_checked": unchecked(run)._asdict(),
         "skipped": [{"id": skipped.what, "reason": skipped.reason} for skipped in run.skipped],
         "targets": {
-            str(target): {"version": run.versions.get(target), **target_counts(tallies)}
+            str(target): {
+                "version": run.versions.get(target),
+                **target_counts(tallies),
+                "rewrites": dict(run.total(target).rewrites.most_common()),
+            }
             for target, tallies in run.by_target().items()
         },
         "findings": [

@@ -88,7 +88,8 @@ class TerminalReporter:
             self._list_quiet_findings(run)
         for line in phrases.gaps(run):
             self._say(one_line(line))  # Unwrapped, since it may hold a command to copy.
-        for paragraph in filter(None, (phrases.inconclusive_shares(run), accuracy.worst(run))):
+        paragraphs = (phrases.inconclusive_shares(run), accuracy.worst(run), *phrases.rewrites(run))
+        for paragraph in filter(None, paragraphs):
             self._paragraph(paragraph)
         counts = (*_targets(run), *_elements(run))
         for line in (*counts, *phrases.changes(run), *phrases.remarks(run), *run.faults):
@@ -128,9 +129,13 @@ def _targets(run: Run) -> list[str]:
     lines = []
     for target, tallies in run.by_target().items():
         counts = phrases.target_counts(tallies)
+        covered = [phrases.counted(counts["ops"], "op")] * bool(
+            counts["ops"] or not counts["programs"]
+        )
+        covered += [phrases.counted(counts["programs"], "program")] * bool(counts["programs"])
         line = (
             f"{target} {run.versions.get(target, '?')}: {counts['cases']:,} cases judged in "
-            f"{phrases.counted(counts['ops'], 'op')}, {counts['derivatives']:,} with derivatives; "
+            f"{' and '.join(covered)}, {counts['derivatives']:,} with derivatives; "
             f"{counts['inconclusive']:,} inconclusive, {counts['unsupported']:,} unsupported"
         )
         lines.append(one_line(line + f"; {counts['graphs']:,} graphs" * (counts["graphs"] > 0)))

@@ -12,12 +12,12 @@ import hypothesis
 import pytest
 
 from tensorfuzz.backends.registry import expand_target, get_backend, is_available, missing_message
+from tensorfuzz.campaign.batches import Batch
 from tensorfuzz.campaign.config import read_config, several
 from tensorfuzz.campaign.job import Job
 from tensorfuzz.campaign.ledger import Ledger
 from tensorfuzz.campaign.options import Options
 from tensorfuzz.campaign.replaying import replay_entry
-from tensorfuzz.campaign.tasks import Batch
 from tensorfuzz.corpus.store import Corpus, Entry, Unreadable
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.finding import SEVERITIES, id_stem

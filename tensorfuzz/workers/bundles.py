@@ -8,7 +8,7 @@ from tensorfuzz.model.outcome import Outcome, Returned
 from tensorfuzz.workers.execute import Message
 
 # The parts of a call that list positions among its inputs.
-_POSITIONS = ("wrt", "constants", "free")
+_POSITIONS = ("wrt", "constants", "free", "finals", "scalars")
 
 
 def merge(calls: Sequence[Message], counts: Sequence[int]) -> Message:
@@ -25,6 +25,8 @@ def merge(calls: Sequence[Message], counts: Sequence[int]) -> Message:
         definitions.append(call["source"].replace("def op(", f"def op_{number}(", 1))
         results.append(f"*op_{number}(*inputs[{start}:{len(merged['inputs'])}]),")
     definitions.append(f"def op(*inputs):\n    return ({' '.join(results)})\n")
+    each_earlier = zip(*(call["earlier"] for call in calls))
+    merged["earlier"] = [[operand for own in turn for operand in own] for turn in each_earlier]
     derivative = "reverse" if merged["wrt"] else None
     return calls[0] | merged | {"source": "\n".join(definitions), "derivative": derivative}
 
@@ -44,12 +46,15 @@ def split(outcome: Outcome, calls: Sequence[Message], counts: Sequence[int]) -> 
     for call, count in zip(calls, counts):
         own = [*range(inputs, inputs + len(call["inputs"]))]
         own += range(seeds + outputs, seeds + outputs + count)
+        finals = {p: outcome.finals[inputs + p] for p in call["finals"]}
         parts.append(
             Returned(
                 outcome.outputs[outputs : outputs + count],
                 outcome.derivatives[derivatives : derivatives + len(call["wrt"])],
                 tuple(own.index(position) for position in outcome.mutated if position in own),
                 strayed=tuple(own.index(p) for p in outcome.strayed if p in own),
+                storages=tuple(outcome.storages[p] for p in own) if outcome.storages else (),
+                finals=finals,
             )
         )
         inputs, outputs = inputs + len(call["inputs"]), outputs + count

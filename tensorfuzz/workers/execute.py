@@ -158,8 +158,10 @@ class Executor:
         except Exception as error:
             return _raised(error, "inputs", self._lacks_a_dtype(operands, call["device"]))
         try:
-            with self.runtime.get("device_scope", _anywhere)(call["device"], call["inputs"]):
+            on_device = self.runtime.get("device_scope", _anywhere)(call["device"], call["inputs"])
+            with on_device, self.runtime.get(call.get("scope", ""), contextlib.nullcontext)():
                 outputs, derivatives = self._call(call, tensors)
+            inputs, address = tensors[: len(call["inputs"])], self.runtime.get("storage_address")
             self._results = outputs
             # Reading results back is part of the call: some frameworks only fail then.
             return {
@@ -167,6 +169,9 @@ class Executor:
                 "derivatives": [None if d is None else self._pack(d) for d in derivatives],
                 "misplaced": self._misplaced(outputs, call),
                 **self._writes(operands, storages, call),
+                "storages": [*map(address, (*inputs, *outputs))] if address else [],
+                "finals": [(p, self._pack(inputs[p])) for p in call["finals"]],
+                "rewrites": list(staging.REWRITES),
             }
         except Exception as error:
             if (foreign := _foreign_output(self._results)) is not None:
@@ -174,22 +179,26 @@ class Executor:
             return _raised(error, "call")
         finally:
             self._results = ()
+            staging.REWRITES.clear()
 
     def _call(self, call: Message, tensors: list[Any]) -> tuple[Any, Any]:
         first, second = len(call["inputs"]), len(call["inputs"]) + len(call["upstream"])
         inputs, upstream, tangents = tensors[:first], tensors[first:second], tensors[second:]
         function = self._staged(call) if "graph" in call else self._eager(call)
+        for operands in call["earlier"]:
+            function(*_with_scalars(self._place(operands, call)[0], operands, call))
+        inputs = _with_scalars(inputs, call["inputs"], call)
         if call["derivative"] is None:
             return function(*inputs), ()
-        first_order = {"reverse": [upstream], "forward": [tangents]}
-        seeds = first_order.get(call["derivative"], [upstream, tangents])
-        return function(inputs, call["wrt"], *seeds)
+        return function(inputs, call["wrt"], *filter(None, (upstream, tangents)))
 
     def _eager(
         self, call: Message, stage: Callable[..., Any] = lambda op: op
     ) -> Callable[..., Any]:
         """The call's op, or if it asks for a derivative, the function that gives that."""
         op = stage(self._function(call["source"]))
+        if call["autocast"]:
+            op = self.runtime["under_autocast"](op, call["autocast"], call["device"])
         if call["derivative"] is None:
             return op
 
@@ -219,6 +228,14 @@ class Executor:
         if len(self._graphs) > _GRAPHS_KEPT:
             del self._graphs[next(iter(self._graphs))]
         return function
+
+
+def _with_scalars(tensors: list[Any], operands: list[Any], call: Message) -> list[Any]:
+    """The inputs, with a Python number in place of each 0-d tensor that stands for one."""
+    inputs = list(tensors)
+    for position in call["scalars"]:
+        inputs[position] = unpack(operands[position][0]).item()
+    return inputs
 
 
 def _part(storage: np.ndarray, view: Any) -> np.ndarray:

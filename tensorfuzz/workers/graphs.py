@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -22,6 +23,10 @@ from tensorfuzz.workers.execute import Message
 from tensorfuzz.workers.runner import Past, Runner, encode
 
 _NOT_RUN = Raised("NotImplementedError", "its graph failed on an earlier case", declined=True)
+_KEY_PARTS = (
+    *("source", "aliases", "derivative", "wrt", "constants", "free", "options", "device"),
+    *("earlier", "autocast"),
+)
 
 
 class _Structure(NamedTuple):
@@ -37,8 +42,7 @@ def _graph_key(call: Message) -> str:
     """Calls with one key differ only in the values that they feed to the graph."""
     operands = [*call["inputs"], *call["upstream"], *call["tangents"]]
     signature = [operand and (operand[0][0], operand[0][2], operand[1]) for operand in operands]
-    parts = ("source", "aliases", "derivative", "wrt", "constants", "free", "options", "device")
-    digest = hashlib.sha256(repr((signature, [call[part] for part in parts])).encode())
+    digest = hashlib.sha256(repr((signature, [call[part] for part in _KEY_PARTS])).encode())
     for position in call["constants"]:
         digest.update(call["inputs"][position][0][3])
     return digest.hexdigest()[:16]
@@ -81,6 +85,8 @@ class GraphRunner:
         # The keys of the graphs that this worker has built, and how many all workers have.
         self._built: set[str] = set()
         self.graphs = 0
+        # How often each of the compiler's rewrites has run.
+        self.rewrites: Counter[str] = Counter()
         self._checked = False
 
     @property
@@ -179,7 +185,12 @@ class GraphRunner:
         # Converters mostly fail by dtype, and halving a bundle finds neighbours sooner.
         for structure in sorted(structures, key=lambda s: [x[0][0] for x in s.calls[0]["inputs"]]):
             first = structure.calls[0]
-            kind = (first["device"], repr(first["options"]))
+            kind = (
+                first["device"],
+                repr(first["options"]),
+                first["autocast"],
+                len(first["earlier"]),
+            )
             # One that was not rehearsed has a graph of its own already.
             alike.setdefault(kind if structure.outputs else id(structure), []).append(structure)
         size = self._mode.bundle
@@ -190,7 +201,8 @@ class GraphRunner:
             return [self._run_graph(bundle[0].calls, patience)]
         counts, turns = [s.outputs for s in bundle], max(len(s.calls) for s in bundle)
         rounds = [[s.calls[turn % len(s.calls)] for s in bundle] for turn in range(turns)]
-        outcomes = self._run_graph([merge(members, counts) for members in rounds], patience)
+        merged = [merge(members, counts) | {"scope": self._mode.bundle_scope} for members in rounds]
+        outcomes = self._run_graph(merged, patience)
         parts = [split(outcome, members, counts) for outcome, members in zip(outcomes, rounds)]
         if all(parts):
             return [[part[k] for part in parts[: len(s.calls)]] for k, s in enumerate(bundle)]
@@ -215,6 +227,7 @@ class GraphRunner:
             # Most of a mode's patience is for building.
             rest = [call | {"graph": first["graph"]} for call in calls[1:]]
             outcomes += self.eager.run(rest, max(self._eager_mode.patience, patience / 10))
+        self.rewrites.update(name for one in outcomes for name in getattr(one, "rewrites", ()))
         failed = [outcome for outcome in outcomes if not isinstance(outcome, Returned)]
         # A mode that declines a call does so before it has touched the framework.
         harmful = any(

@@ -15,6 +15,14 @@ _PREFACE = re.compile("|".join(_PREFACES), re.DOTALL)
 _STACK = re.compile(r'\n\s*File "[^"]+\.(?:cpp|h)", line \d+.*', re.DOTALL)
 # Where a package is installed differs between machines, and a corpus is shared.
 _INSTALLATION = re.compile(r"/[^\s\"']*/(?:site|dist)-packages/")
+# torch.compile wraps the cause in words that are the same for every cause.
+_WRAPPED = re.compile(
+    r"\A(?:CppCompileError: .*?\berror: (?P<compiler>[^\n]*)"
+    r"|RuntimeError when making fake tensor call.*?\): got (?P<fake>[^\n]*)"
+    r"|backend='\w+' raised:\s*(?P<backend>.*?)(?:\n\n|\Z)"
+    r"|(?P<plain>.*?)\s*Set TORCHDYNAMO_VERBOSE)",
+    re.DOTALL,
+)
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 
 
@@ -22,4 +30,10 @@ def cause(message: str) -> str:
     plain = _INSTALLATION.sub("", _COLOURS.sub("", message))
     while preface := _PREFACE.match(plain):
         plain = plain[preface.end() :]
-    return _STACK.sub("", plain).strip() or message
+    return _STACK.sub("", plain).strip() or plain
+
+
+def innermost(message: str) -> str:
+    """For a program, whose exception alone tells its cause. An op's keeps its released wording."""
+    match = _WRAPPED.match(message)
+    return next(filter(None, match.groups()), "") if match else message

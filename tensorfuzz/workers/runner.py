@@ -73,10 +73,14 @@ def _aliases(inputs: Sequence[Tensor]) -> list[tuple[int, int]]:
     ]
 
 
-def encode(case: Case, source: str, strided: bool) -> Message:
-    """The message for one call. A backend that is not `strided` gets a copy of each view."""
+def encode(case: Case, source: str, strided: bool, finals: Sequence[str] = ()) -> Message:
+    """The message for one call. A backend that is not `strided` gets a copy of each view.
+
+    The reply holds the values that the inputs at the paths `finals` have after the call.
+    """
     paths = list(case.tensors)
     inputs = [*case.tensors.values(), *([case.out] if case.out else [])]
+    calling = case.program.calling
     return {
         "op": case.op,
         "source": source,
@@ -90,6 +94,10 @@ def encode(case: Case, source: str, strided: bool) -> Message:
         "free": [paths.index(path) for path in case.free],
         "options": case.options,
         "device": case.device,
+        "finals": [paths.index(path) for path in finals],
+        "scalars": [paths.index(path) for path in calling.scalars],
+        "earlier": [[_operand(call[p], strided) for p in paths] for call in calling.earlier],
+        "autocast": calling.autocast,
     }
 
 
@@ -102,6 +110,9 @@ def decode(reply: Message) -> Outcome:
         tuple(reply["mutated"]),
         tuple(map(tuple, reply["misplaced"])),
         tuple(reply["strayed"]),
+        tuple(reply["storages"]),
+        {position: Result(unpack(packed), packed[0]) for position, packed in reply["finals"]},
+        tuple(reply["rewrites"]),
     )
 
 

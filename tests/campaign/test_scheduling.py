@@ -8,11 +8,11 @@ import pytest
 
 from tensorfuzz.campaign import turn
 from tensorfuzz.campaign.agenda import Agenda, Pair
+from tensorfuzz.campaign.batches import BatchResult
 from tensorfuzz.campaign.behaviours import Behaviours, novelty
 from tensorfuzz.campaign.ledger import Ledger
 from tensorfuzz.campaign.options import Options
 from tensorfuzz.campaign.placement import Demand, Placement
-from tensorfuzz.campaign.tasks import BatchResult
 from tensorfuzz.engine.generator import Trial
 from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.finding import Passed, Unsupported

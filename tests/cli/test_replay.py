@@ -65,7 +65,7 @@ def test_entries_that_cannot_run_here_are_listed_as_skipped(tmp_path, corpus):
 def test_bad_entries_are_named_and_left_alone_and_the_rest_replay(tmp_path, corpus, args):
     text = corpus.save(finding(status="known")).read_text()
     corpus.path("short").write_text(text[:200])
-    corpus.path("newer").write_text(text.replace('"format": 1', '"format": 2'))
+    corpus.path("newer").write_text(text.replace('"format": 1', '"format": 3'))
     corpus.save(finding("sunset", saved_id="gone"))
     corpus.save(finding(calls=(finding().case.with_args({"z": 1}),), saved_id="unfit"))
     before = contents(corpus.folder)

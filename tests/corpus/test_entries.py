@@ -66,7 +66,7 @@ BAD = {
     "not valid JSON": "",
     "cut short": with_fields()[:-20],
     "no format number": "[1]",
-    "format 2": with_fields(format=2),
+    "format 3": with_fields(format=3),
     "$.severity": with_fields(severity="dire"),
     "$.id": with_fields(id="../outside"),
     "not a target": with_fields(target="a b"),

@@ -70,7 +70,7 @@ def test_an_ops_name_stays_text_in_every_report(hostile_run, capsys):
     rendered = MarkdownIt("commonmark").enable("table").render(markdown)
     assert not re.search("<(img|em|a|h1)\\b", rendered)
     assert rendered.count("<pre>") == 1
-    assert '<td style="text-align:right">1</td>' * 3 in rendered.replace("\n", "")
+    assert re.findall('<td style="text-align:right">(.*?)</td>', rendered)[:4] == list("1011")
     assert "<img" not in html
 
 

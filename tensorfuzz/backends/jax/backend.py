@@ -1,11 +1,24 @@
 from tensorfuzz.backends.backend import Backend, Mode, graph_mode
+from tensorfuzz.backends.program_traits import ProgramTraits, Stage
 from tensorfuzz.backends.promotion import DtypeRules
-from tensorfuzz.model.case import USUAL_DERIVATIVES
+from tensorfuzz.model.case import NESTED, USUAL_DERIVATIVES
 
 _UNTRACEABLE = r"^(ConcretizationType|Tracer\w+Conversion|NonConcreteBooleanIndex)Error:"
+_STAGES = (
+    Stage("XLA's algebraic simplifier", {"xla_disable_hlo_passes": "algsimp"}),
+    Stage("XLA's constant folding", {"xla_disable_hlo_passes": "constant_folding"}),
+    Stage("XLA's fusion", {"xla_disable_hlo_passes": "fusion"}),
+    Stage("LLVM's optimiser", {"xla_backend_optimization_level": 0}),
+)
 _MODES = {
     # Even eagerly, JAX compiles each primitive for each new shape.
-    "eager": Mode(USUAL_DERIVATIVES, patience=10.0, compiles=True, plain_patience=1.5),
+    "eager": Mode(
+        USUAL_DERIVATIVES,
+        patience=10.0,
+        compiles=True,
+        plain_patience=1.5,
+        programs=ProgramTraits(nested=NESTED),
+    ),
     "jit": graph_mode(
         "jit",
         *USUAL_DERIVATIVES,
@@ -14,6 +27,7 @@ _MODES = {
         lacks=f"{_UNTRACEABLE}|is not supported by dot_general on CPU",
         fills=64,
         rehearses=False,
+        programs=ProgramTraits(nested=NESTED, stages=_STAGES),
     ),
 }
 
@@ -29,6 +43,7 @@ BACKEND = Backend(
         to_total=lambda dtype: "uint64" if dtype.startswith("u") else "int64",
         default_float="float64",
     ),
+    vmap="jax.vmap({function})({arguments})",
     flushes_subnormals=True,
     forks=True,
     environment={

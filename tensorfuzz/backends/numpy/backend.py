@@ -1,6 +1,7 @@
 import numpy as np
 
 from tensorfuzz.backends.backend import Backend
+from tensorfuzz.backends.memory import Memory
 from tensorfuzz.backends.promotion import DtypeRules, numpy_promotion
 
 BACKEND = Backend(
@@ -16,6 +17,7 @@ BACKEND = Backend(
         default_float="float64",
     ),
     strided=True,
+    memory=Memory(writable=True),
     forks=True,
     # Before, values decided dtypes, every FFT was in float64, and floor gave no integers.
     oldest=(2, 1),

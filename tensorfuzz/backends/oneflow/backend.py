@@ -1,4 +1,5 @@
 from tensorfuzz.backends.backend import Backend, Mode, graph_mode
+from tensorfuzz.backends.memory import Memory
 from tensorfuzz.backends.promotion import DtypeRules, promotion_by_kind
 
 # OneFlow promotes to whichever dtype comes later here, even where that loses values.
@@ -42,6 +43,7 @@ BACKEND = Backend(
     },
     dtypes=DtypeRules(promote=_promote),
     strided=True,
+    memory=Memory(writable=True),
     # It cannot fork: once its library is loaded, a forked child gets garbage from nn.Graph.
     environment={"GLOG_minloglevel": "2"},
 )

@@ -1,6 +1,7 @@
 from functools import partial
 
 from tensorfuzz.backends.backend import Backend, Mode, graph_mode
+from tensorfuzz.backends.memory import Memory
 from tensorfuzz.backends.promotion import DtypeRules
 
 _LACKS = (
@@ -38,6 +39,7 @@ BACKEND = Backend(
     # paddle.sum documents that it widens only these two.
     dtypes=DtypeRules(to_total=lambda dtype: "int64" if dtype in ("bool", "int32") else dtype),
     strided=True,
+    memory=Memory(writable=True),
     forks=True,
     environment={"GLOG_minloglevel": "2"},
 )

@@ -2,8 +2,9 @@ from functools import partial
 
 from tensorfuzz.backends.backend import Backend, Mode, graph_mode
 from tensorfuzz.backends.onnx_session import ONNX_LACKS
+from tensorfuzz.backends.program_traits import ONNX_STAGES, ProgramTraits
 from tensorfuzz.backends.promotion import DtypeRules
-from tensorfuzz.model.case import USUAL_DERIVATIVES
+from tensorfuzz.model.case import NESTED, USUAL_DERIVATIVES
 
 _UNTRACEABLE = (
     # Code that needs the values of a tensor cannot be traced.
@@ -16,19 +17,30 @@ _NO_KERNEL = (
     r"Could not find device for node|not supported on CPU|Current CPU implementation"
     r"|gradient registry has no entry for|is not in the list of allowed values|' not in: "
 )
+_BEYOND_XLA = (
+    r"^UnimplementedError:|Detected unsupported operations"
+    # XLA's documentation, Known issues: no shape may depend on a value.
+    r"|must be a compile-time constant"
+)
 # A free dim is None while an op is traced.
-_FIXED_BATCH = r"\bNone(Type)?\b|partially known|unknown (Tensor)?[Ss]hape|fully defined"
+_FIXED_BATCH = (
+    r"\bNone(Type)?\b|partially known|unknown (Tensor)?[Ss]hape|fully defined|to be known"
+)
 _dynamic = partial(graph_mode, dynamic=True, fixed_batch=_FIXED_BATCH)
+_NESTING = ProgramTraits(nested=NESTED)
 _MODES = {
     # Forward mode traces a function for each op that it meets, which takes a while.
-    "eager": Mode(USUAL_DERIVATIVES, patience=5.0, plain_patience=1.5, lacks=_NO_KERNEL),
+    "eager": Mode(
+        USUAL_DERIVATIVES, patience=5.0, plain_patience=1.5, lacks=_NO_KERNEL, programs=_NESTING
+    ),
     "function": _dynamic("function_twice", *USUAL_DERIVATIVES, lacks=_UNTRACEABLE),
     "xla": _dynamic(
         "xla",
         *USUAL_DERIVATIVES,
         inside="within_graph",
-        lacks=f"{_UNTRACEABLE}|^UnimplementedError:|Detected unsupported operations",
+        lacks=f"{_UNTRACEABLE}|{_BEYOND_XLA}",
         fills=128,
+        programs=_NESTING,
     ),
     "session": _dynamic(
         "v1_session",
@@ -59,6 +71,7 @@ _MODES = {
         choices={"opset": (13, 17, 18), "fold_constants": (False,), "large_model": (True,)},
         lacks=f"{_UNTRACEABLE}|{ONNX_LACKS}",
         requires=("onnx", "onnxruntime", "tf2onnx"),
+        programs=ProgramTraits(stages=ONNX_STAGES),
     ),
 }
 
@@ -74,6 +87,7 @@ BACKEND = Backend(
         to_total=lambda dtype: dtype,
         default_int="int32",
     ),
+    vmap="tf.vectorized_map(lambda row: {function}(*row), ({arguments},))",
     flushes_subnormals=True,
     forks=True,
     environment={

@@ -1,11 +1,19 @@
 from tensorfuzz.backends.backend import Backend, Mode, graph_mode
+from tensorfuzz.backends.memory import Memory
 from tensorfuzz.backends.onnx_session import ONNX_LACKS
-from tensorfuzz.model.case import DERIVATIVES
+from tensorfuzz.backends.program_traits import ONNX_STAGES, ProgramTraits, Stage
+from tensorfuzz.model.case import DERIVATIVES, NESTED
 
 _UNTRACEABLE = (
     r"^(Unsupported|UserError|GuardOnDataDependentSymNode|DataDependentOutputException):"
     # An export's own way to say that it holds only for some batch sizes.
     r"|^AssertionError: Guard failed"
+    # cond and while_loop document that a body must keep its tensors' metadata.
+    r"|strides of the two branches' output doesn't match|carried_inputs to have same metadata"
+    # while_loop has no rule for vmap, in eager code either, where a Python loop stands in for it.
+    r"|call_function while_loop.*TransformType\.Vmap"
+    # Writes through unfold and as_strided, which functionalization refuses on purpose.
+    r"|this is banned as the behavior|this behavior is banned in compile"
     # Only eager code still takes the deprecated uint8 condition.
     r"|expected predicate to be bool"
     # The layer ops make a module and swap its parameters, which tracers do not offer to follow.
@@ -13,9 +21,38 @@ _UNTRACEABLE = (
 )
 # These dtypes are documented as having only limited support.
 _WIDE_UNSIGNED = r"Promotion for uint16, uint32, uint64 types is not supported"
+_INDUCTOR = ProgramTraits(
+    options=({"freezing": True}, {"dynamic": True}, {"dynamic": "auto"}),
+    freezing="freezing",
+    recompiles={"dynamic": "auto"},
+    stages=(
+        Stage("dynamo", {"up_to": "eager"}, is_enough=True),
+        Stage("AOTAutograd", {"up_to": "aot_eager"}, is_enough=True),
+        Stage("remove_noop_ops", {"without": "remove_noop_ops"}),
+        Stage("reinplace_inplaceable_ops", {"without": "reinplace_inplaceable_ops"}),
+        Stage("constant_fold_uniform_value", {"without": "constant_fold_uniform_value"}),
+        Stage("a pattern rewrite", {"pattern_matcher": False}),
+        Stage("vector code", {"cpp.simdlen": 1}),
+        Stage("inductor's lowering or scheduling"),
+    ),
+)
+_VIEWS = """getitem narrow permute_dims swapaxes moveaxis matrix_transpose expand_dims squeeze
+broadcast_to unflatten diagonal sliding_window_view split chunk array_split unstack as_strided
+view_dtype atleast_1d atleast_2d atleast_3d broadcast_arrays"""
+# Each may return its operand, or a view of it, where there is nothing to compute.
+_OPEN = """real imag conj einsum meshgrid diff dropout fftshift ifftshift
+life_cycle adagrad adam adamw rmsprop sgd batch_norm_layer"""
+_MEMORY = Memory(
+    writable=True,
+    source="PyTorch documentation, Tensor Views",
+    views=frozenset(_VIEWS.split()),
+    views_if_contiguous=frozenset({"reshape", "flatten"}),
+    views_if_same_dtype=frozenset({"astype", "positive"}),
+    open=frozenset(_OPEN.split()),
+)
 _MODES = {
     # Forward mode has formulas of its own, which backward need not be able to follow.
-    "eager": Mode(DERIVATIVES, lacks=_WIDE_UNSIGNED),
+    "eager": Mode(DERIVATIVES, lacks=_WIDE_UNSIGNED, programs=ProgramTraits(nested=NESTED)),
     "compile": graph_mode(
         "inductor",
         "reverse",
@@ -25,8 +62,10 @@ _MODES = {
         views=True,
         lacks=_UNTRACEABLE,
         bundle=32,
+        bundle_scope="shared_graph",
         fills=96,
         cost=30,
+        programs=_INDUCTOR,
     ),
     "export": graph_mode(
         "export_and_load", "reverse", exports=True, dynamic=True, lacks=_UNTRACEABLE
@@ -50,6 +89,7 @@ _MODES = {
         bundle=8,
         fills=96,
         cost=20,
+        programs=ProgramTraits(stages=ONNX_STAGES),
     ),
 }
 
@@ -61,6 +101,9 @@ BACKEND = Backend(
     bindings="tensorfuzz.backends.torch.bindings",
     modes=_MODES,
     strided=True,
+    memory=_MEMORY,
+    vmap="torch.vmap({function})({arguments})",
+    no_autocast="torch.autocast({device!r}, enabled=False)",
     sums_in_half=False,
     forks=True,
     # Not TMPDIR: inductor's precompiled headers lie there, are bounded, and are slow to make.

@@ -69,10 +69,12 @@ def reduction(
 
 
 def _total(name: str, reduce: Callable[..., Any], dtypes: tuple[str, ...], **traits: Any) -> None:
+    # Under dtype=bool a sum is "any", and a product is "all".
+    logical = ["bool"] * ("bool" in dtypes)
     reduction(
         name,
         lambda x, dtype, **rest: reduce(accumulated(x, dtype), **rest),
-        extras=lambda draw, dtype: {"dtype": draw_accumulator(draw, dtype)},
+        extras=lambda draw, dtype: {"dtype": draw_accumulator(draw, dtype, *logical)},
         dtypes=dtypes,
         returns="total",
         defined=accumulator_fits,

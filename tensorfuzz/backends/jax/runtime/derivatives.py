@@ -45,3 +45,26 @@ def forward(op: Callable, inputs: list, wrt: list[int], tangents: list) -> tuple
     leaves = [inputs[position] for position in wrt]
     outputs, pushed = jax.jvp(_over_leaves(op, inputs, wrt), leaves, list(tangents))
     return outputs, [None if tangent.dtype == jax.dtypes.float0 else tangent for tangent in pushed]
+
+
+def forward_over_reverse(
+    op: Callable, inputs: list, wrt: list[int], upstream: list, tangents: list
+) -> tuple:
+    def gradients(*arguments: Any) -> Any:
+        return _or_zeros(
+            reverse(op, list(arguments), wrt, upstream)[1], [arguments[i] for i in wrt]
+        )
+
+    return op(*inputs), forward(gradients, inputs, wrt, tangents)[1]
+
+
+def forward_over_forward(op: Callable, inputs: list, wrt: list[int], tangents: list) -> tuple:
+    def pushed(*arguments: Any) -> Any:
+        outputs, slopes = forward(op, list(arguments), wrt, tangents)
+        return _or_zeros(slopes, outputs)
+
+    return op(*inputs), forward(pushed, inputs, wrt, tangents)[1]
+
+
+def _or_zeros(slopes: Any, likes: Any) -> list:
+    return [jnp.zeros_like(like) if slope is None else slope for slope, like in zip(slopes, likes)]

@@ -37,3 +37,26 @@ def forward(op: Callable, inputs: list, wrt: list[int], tangents: list) -> tuple
     with tf.autodiff.ForwardAccumulator([inputs[i] for i in wrt], list(tangents)) as accumulator:
         outputs = op(*inputs)
     return outputs, [accumulator.jvp(output) for output in outputs]
+
+
+def forward_over_reverse(
+    op: Callable, inputs: list, wrt: list[int], upstream: list, tangents: list
+) -> tuple:
+    def gradients(*arguments: Any) -> Any:
+        return _or_zeros(
+            reverse(op, list(arguments), wrt, upstream)[1], [arguments[i] for i in wrt]
+        )
+
+    return op(*inputs), forward(gradients, inputs, wrt, tangents)[1]
+
+
+def forward_over_forward(op: Callable, inputs: list, wrt: list[int], tangents: list) -> tuple:
+    def pushed(*arguments: Any) -> Any:
+        outputs, slopes = forward(op, list(arguments), wrt, tangents)
+        return _or_zeros(slopes, outputs)
+
+    return op(*inputs), forward(pushed, inputs, wrt, tangents)[1]
+
+
+def _or_zeros(slopes: Any, likes: Any) -> list:
+    return [tf.zeros_like(like) if slope is None else slope for slope, like in zip(slopes, likes)]

@@ -106,6 +106,7 @@ def to_onnx(
     folder: Path,
     fold_constants: bool = True,
     large_model: bool = False,
+    optimization: str = "ENABLE_ALL",
     **options: Any,
 ) -> tuple:
     from unittest.mock import patch
@@ -132,7 +133,7 @@ def to_onnx(
     path.write_bytes(model.SerializeToString())
     for name, data in storage.name_to_tensor_data.items() if storage else ():
         (folder / name).write_bytes(data)
-    session = onnx_session(path, fold_constants)
+    session = onnx_session(path, fold_constants, optimization)
 
     def run(*inputs: Any) -> list:
         arrays = session({spec.name: np.asarray(x) for spec, x in zip(specs, inputs)})

@@ -56,3 +56,28 @@ def reverse_over_forward(
     with torch.enable_grad():
         outputs, pushed = forward(op, list(inputs), wrt, tangents)
     return outputs, _pull_back(pushed, [inputs[i] for i in wrt], upstream)
+
+
+def forward_over_reverse(
+    op: Callable, inputs: list, wrt: list[int], upstream: list, tangents: list
+) -> tuple:
+    def gradients(*leaves: Any) -> tuple:
+        live = [position for position, g in enumerate(upstream) if g is not None]
+        partial = _over_leaves(op, inputs, wrt)
+        pull_back = torch.func.vjp(lambda *xs: [partial(*xs)[p] for p in live], *leaves)[1]
+        return pull_back([upstream[position] for position in live])
+
+    leaves = tuple(inputs[position].contiguous() for position in wrt)
+    return op(*inputs), torch.func.jvp(gradients, leaves, tuple(tangents))[1]
+
+
+def forward_over_forward(op: Callable, inputs: list, wrt: list[int], tangents: list) -> tuple:
+    def pushed(*leaves: Any) -> tuple:
+        return torch.func.jvp(_over_leaves(op, inputs, wrt), leaves, tuple(tangents))[1]
+
+    leaves = tuple(inputs[position].contiguous() for position in wrt)
+    return op(*inputs), torch.func.jvp(pushed, leaves, tuple(tangents))[1]
+
+
+def _over_leaves(op: Callable, inputs: list, wrt: list[int]) -> Callable:
+    return lambda *leaves: op(*(dict(zip(wrt, leaves)).get(p, x) for p, x in enumerate(inputs)))

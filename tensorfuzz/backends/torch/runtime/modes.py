@@ -1,5 +1,6 @@
 """PyTorch's compiler, tracer and exporters. `staging` says what a mode is."""
 
+import contextlib
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -9,6 +10,7 @@ import torch
 
 from tensorfuzz.backends.onnx_session import onnx_session
 from tensorfuzz.backends.staging import fresh_copy
+from tensorfuzz.backends.torch.runtime.passes import leaving_out, watch_rewrites
 
 
 def as_constant(tensor: Any) -> Callable:
@@ -31,13 +33,36 @@ def _copy_of(tensor: Any) -> Any:
     return tensor.detach().clone().requires_grad_(tensor.requires_grad)
 
 
-def inductor(graph: Callable, examples: list, free: list[bool], **options: Any) -> Callable:
+def as_parameter(tensor: Any) -> Callable:
+    """A weight that inductor may fold into its graph, under the option `freezing`."""
+    parameter = torch.nn.Parameter(tensor.detach(), requires_grad=False)
+    return lambda: parameter
+
+
+def inductor(
+    graph: Callable,
+    examples: list,
+    free: list[bool],
+    dynamic: bool | str = False,
+    up_to: str | None = None,
+    without: str | None = None,
+    **options: Any,
+) -> Callable:
+    """`dynamic` is True for all dims, or "auto" for those that change between calls.
+
+    `up_to` names a backend of torch.compile that stops short of inductor, and `without` a graph
+    pass to leave out. Other options are keys of inductor's configuration.
+    """
     ran = []
+    watch_rewrites()
 
     def backend(module: Any, inputs: list) -> Callable:
         from torch._inductor.compile_fx import compile_fx
 
-        kernels = compile_fx(module, inputs, config_patches=options)
+        if up_to:
+            kernels = torch._dynamo.lookup_backend(up_to)(module, inputs)
+        else:
+            kernels = compile_fx(module, inputs, config_patches=options)
 
         def counted(*tensors: Any) -> Any:
             ran.append(kernels)
@@ -45,16 +70,27 @@ def inductor(graph: Callable, examples: list, free: list[bool], **options: Any) 
 
         return counted
 
-    compiled = torch.compile(fresh_copy(graph), backend=backend, fullgraph=True, dynamic=False)
+    dims = None if dynamic == "auto" else dynamic
+    compiled = torch.compile(fresh_copy(graph), backend=backend, fullgraph=True, dynamic=dims)
+
+    def call(*inputs: Any) -> Any:
+        with contextlib.ExitStack() as scope:
+            if options.get("freezing"):
+                # Dynamo must know of it too, and it only holds for inference.
+                scope.enter_context(torch._inductor.config.patch(freezing=True))
+                scope.enter_context(torch.no_grad())
+            if without:
+                scope.enter_context(leaving_out(without))
+            return compiled(*inputs)
 
     def run(*inputs: Any) -> Any:
         if any(free) and not ran:
             first = [x if is_free else _copy_of(x) for x, is_free in zip(examples, free)]
             for example in (x for x, is_free in zip(first, free) if is_free):
                 torch._dynamo.maybe_mark_dynamic(example, 0)
-            compiled(*first)
+            call(*first)
         before = len(ran)
-        outputs = compiled(*inputs)
+        outputs = call(*inputs)
         if len(ran) == before:
             raise NotImplementedError("torch.compile ran it eagerly")
         del ran[:-1]
@@ -123,7 +159,12 @@ def trace_and_load(graph: Callable, examples: list, free: list[bool], folder: Pa
 
 
 def to_onnx(
-    graph: Callable, examples: list, free: list[bool], folder: Path, **options: Any
+    graph: Callable,
+    examples: list,
+    free: list[bool],
+    folder: Path,
+    optimization: str = "ENABLE_ALL",
+    **options: Any,
 ) -> tuple:
     names = [f"input_{position}" for position in range(len(examples))]
     program = _export(graph, examples, free)
@@ -134,7 +175,7 @@ def to_onnx(
             raise NotImplementedError(f"onnxruntime has no NumPy form for {value.dtype}")
     converted = torch.onnx.export(program, input_names=names, verbose=False, **options)
     converted.save(folder / "model.onnx")
-    session = onnx_session(folder / "model.onnx")
+    session = onnx_session(folder / "model.onnx", level=optimization)
 
     def run(*inputs: Any) -> list:
         arrays = session({name: x.numpy(force=True) for name, x in zip(names, inputs)})

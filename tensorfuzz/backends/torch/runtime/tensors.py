@@ -1,5 +1,6 @@
 """Moving tensors between NumPy and PyTorch."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -38,3 +39,20 @@ def to_numpy(tensor: Any) -> np.ndarray:
 
 def dtype_name(tensor: Any) -> str:
     return str(tensor.dtype).removeprefix("torch.")
+
+
+def storage_address(tensor: Any) -> int | None:
+    """Equal for two tensors if they share a storage. An empty one has no address."""
+    is_dense = isinstance(tensor, torch.Tensor) and tensor.layout == torch.strided
+    return tensor.untyped_storage().data_ptr() if is_dense and tensor.numel() else None
+
+
+def under_autocast(op: Callable, dtype: str, device: str) -> Callable:
+    """`op` inside an autocast, with its outputs brought back to float32 outside."""
+
+    def run(*inputs: Any) -> list:
+        with torch.autocast(device.partition(":")[0], dtype_of(dtype)):
+            outputs = op(*inputs)
+        return [y.float() if y.dtype == dtype_of(dtype) else y for y in outputs]
+
+    return run

@@ -1,0 +1,3 @@
+from tensorfuzz.backends.binding import bind
+
+BINDINGS = {"copy": bind("x.clone()")}

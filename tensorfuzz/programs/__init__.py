@@ -1,0 +1,1 @@
+"""Programs of many ops: drawing them, what they should give, and shrinking their failures."""

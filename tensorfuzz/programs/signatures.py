@@ -1,0 +1,116 @@
+"""A program's signature: which kinds of statement feed which, and how it is called.
+
+The signature of a shrunk program is its finding's trigger. Any program that holds all of those
+tags is taken to hold that cause.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from tensorfuzz.engine.triggers import dtype_tags
+from tensorfuzz.model.case import Case
+from tensorfuzz.model.finding import FLOW
+from tensorfuzz.oracle.edges import edge_inputs
+from tensorfuzz.programs import kinds
+from tensorfuzz.programs.expectation import Course
+from tensorfuzz.programs.memory import Storage
+from tensorfuzz.programs.walk import Step
+
+_FAMILIES = {
+    "a slice": kinds.SLICES,
+    "a transpose": kinds.TRANSPOSES,
+    "a reshape": kinds.RESHAPES,
+    "a constant": kinds.CONSTANTS,
+    "a product": kinds.PRODUCTS,
+    "a join": kinds.JOINS,
+    "arithmetic": kinds.ARITHMETIC,
+}
+
+
+def is_copy(step: Step) -> bool:
+    """True if it gives an operand back unchanged in new memory, as `x * 1` does."""
+    op, expectation = step.statement.op, step.expectation
+    if op == "copy":
+        return True
+    if step.writes or op in kinds.VIEWS | kinds.CONSTANTS or len(step.results) > 1:
+        return False
+    return any(
+        tensor.dtype == expectation.dtypes[0]
+        and np.array_equal(tensor.values.astype(float), expectation.outputs[0])
+        for tensor in expectation.case.tensors.values()
+    )
+
+
+def _names(step: Step, essential: bool) -> list[str]:
+    """What a statement is called in tags. The first name is the one for a shrunk program.
+
+    The shrinker puts arithmetic or a copy in the place of any op that is not needed as such.
+    """
+    op = step.statement.op
+    if step.writes:
+        names = ["a write", f"{op} in place"]
+        names = names if op in kinds.ARITHMETIC else names[::-1]
+    else:
+        names = [family for family, ops in _FAMILIES.items() if op in ops] or [op]
+        if is_copy(step):
+            names.insert(0 if op in kinds.ARITHMETIC | {"copy", "divide"} else 1, "a copy")
+        names += ["arithmetic"] * step.expectation.spec.elementwise
+    return names[:1] if essential else names
+
+
+def _flow(course: Course, essential: bool) -> Iterator[str]:
+    makers: dict[str, list[str]] = {}
+    readers: dict[Storage, list[str]] = defaultdict(list)
+    written: set[Storage] = set()
+    for step in course.walk.steps:
+        names, operands = _names(step, essential), list(step.operands.values())
+        yield from names
+        if step.writes:
+            target = operands.pop(0)
+            made = makers.get(target.name, []) + ["an input"] * target.storage.is_input
+            yield from (f"{name} to {maker}" for name in names for maker in made)
+            yield from (f"a write after {reader}" for reader in readers[target.storage])
+            yield from ["a write after a write"] * (target.storage in written)
+        for operand in operands:
+            made = makers.get(operand.name, [])
+            yield from (f"{name} of {maker}" for name in names for maker in made)
+            if step.statement.op not in kinds.VIEWS:
+                yield from (f"{name} after a write" for name in names if operand.storage in written)
+                readers[operand.storage] += names
+        if step.writes:
+            written.add(step.results[0].storage)
+        else:
+            makers |= {result.name: names for result in step.results}
+
+
+def _calling(case: Case) -> set[str]:
+    calling, tensors = case.program.calling, case.tensors.values()
+    flags = {
+        "derivative": case.derivative,
+        "constant operand": case.constants,
+        "free batch dim": case.free,
+        "Python scalar": calling.scalars,
+        "earlier calls": calling.earlier,
+        "vmap": calling.mapped,
+        "autocast": calling.autocast,
+        "autocast turned off": calling.opts_out,
+        "strided": any(tensor.view is not None for tensor in tensors),
+        "inputs in one storage": any(tensor.given for tensor in tensors),
+    }
+    tags = {tag for tag, holds in flags.items() if holds}
+    tags |= {f"option {name}={value}" for name, value in case.options.items()}
+    return tags | {f"has {edge}" for edge in edge_inputs(case)}
+
+
+def signature(course: Course, essential: bool = False) -> set[str]:
+    """Every tag that holds for a program, or the `essential` ones of a shrunk program."""
+    tags = {FLOW + tag for tag in _flow(course, essential)} | _calling(course.case)
+    # Masks and indices come with their ops, and most failures shrink to float32.
+    data = {step.expectation.case.dtype for step in course.walk.steps}
+    for dtype in data - ({"float32", "bool", "int64"} if essential else set()):
+        tags |= dtype_tags(dtype, essential)
+    return tags
