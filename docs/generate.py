@@ -45,6 +45,11 @@ def _code(text, limit):
     return f"`{text[:limit]}{'...' * (len(text) > limit)}`"
 
 
+def _call(finding):
+    lines = describe_call(finding.case, finding.target)
+    return "; ".join(line.strip() for line in lines if not line.startswith("def op("))
+
+
 def _cause_row(findings):
     first = findings[0]
     links = [f"[{finding.op}](../corpus/{finding.id}.json)" for finding in findings]
@@ -53,7 +58,7 @@ def _cause_row(findings):
         f"{first.severity} {first.kind}",
         first.target.mode,
         first.reason + report,
-        _code("; ".join(describe_call(first.case)), 160),
+        _code(_call(first), 160 * (1 + first.case.is_program)),
         _code(first.mismatch.summary, 160),
         ", ".join(links),
     ]

@@ -28,6 +28,8 @@ class ProgramTraits:
     freezing: str | None = None
     # The options with which one function takes other shapes, strides and Python scalars.
     recompiles: Mapping[str, Any] | None = None
+    # A statement can write in place, if the framework's eager code can.
+    writes: bool = True
     # Kinds of derivative besides the mode's own.
     nested: tuple[str, ...] = ()
     # In the order in which they are tried.

@@ -17,6 +17,7 @@ from tensorfuzz.engine.graph_filling import GraphFiller
 from tensorfuzz.engine.plans import Choices, Plan, simplest_plan
 from tensorfuzz.model.case import DERIVATIVES, FUNCTION, Case
 from tensorfuzz.model.errors import OracleError, UsageError
+from tensorfuzz.model.finding import Mismatch
 from tensorfuzz.model.limit import Limit
 from tensorfuzz.model.target import ANY_DEVICE, Target
 from tensorfuzz.ops.spec import OpSpec, Slot
@@ -255,7 +256,7 @@ class CaseGenerator:
         """For a program: why it is none that could have been drawn. An op has `spec.stray`."""
         return None
 
-    def signature(self, case: Case, essential: bool) -> set[str] | None:
+    def signature(self, case: Case, mismatch: Mismatch, essential: bool) -> set[str] | None:
         """For a program: all its tags, or those of its trigger. An op's are in `triggers`."""
         return None
 

@@ -180,7 +180,7 @@ def contrasts(generator: CaseGenerator, case: Case) -> Iterator[tuple[str, Case]
 
 def features(generator: CaseGenerator, case: Case, mismatch: Mismatch) -> set[str]:
     """Every tag that holds for a failing case."""
-    if (signature := generator.signature(case, essential=False)) is not None:
+    if (signature := generator.signature(case, mismatch, essential=False)) is not None:
         return signature | _call(case, mismatch) | {ANY_OP}
     with np.errstate(all="ignore"):
         tags = _structure(generator, case) | _values(generator, case) | _edges(case)
@@ -205,7 +205,7 @@ def trigger_of(
     """
     dtype = _FILED_UNDER.get(case.dtype, case.dtype)
     tags = _call(case, mismatch)
-    if (signature := harness.generator.signature(case, essential=True)) is not None:
+    if (signature := harness.generator.signature(case, mismatch, essential=True)) is not None:
         # An exception with a message of its own says more about its cause than any program does.
         is_telling = mismatch.kind == "error" and len(mismatch.symptom.split()) >= _TELLING_WORDS
         return (symptom_tag(mismatch),) if is_telling else tuple(sorted(tags | signature))

@@ -77,9 +77,7 @@ def aliases(expectation: Expectation, outcome: Returned) -> Iterator[Mismatch]:
                     if shares
                     else f"{names[later]} does not share memory with {names[earlier]}, and should."
                 )
-                other = "an input" if earlier < len(inputs) else "another output"
-                symptom = f"{'shared with' if shares else 'separate from'} {other}"
-                yield Mismatch("alias", "wrong", summary, evidence, symptom=symptom)
+                yield Mismatch("alias", "wrong", summary, evidence, symptom=words[shares])
                 return
 
 

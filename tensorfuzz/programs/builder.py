@@ -47,7 +47,7 @@ class Builder:
         self.fragments: list[str] = []
         # These are set before the first statement.
         self.recipe, self.most_elements = Recipe(), _USUAL_ELEMENTS
-        self.writes = self.writes_inputs = self.dialect.backend.memory.writable
+        self.writes = self.writes_inputs = self.dialect.writes
         self.allows_empty = False
         self.dtypes = repertoire.dtypes
 

@@ -26,6 +26,7 @@ class Dialect:
         self.backend, self.target, self.mode = backend, target, backend.modes[target.mode]
         self._installation = installation
         self._generators: dict[str, CaseGenerator] = {}
+        self.writes = backend.memory.writable and self.mode.programs.writes
         # The caller's own tensors reach the function, so that strides, writes and sharing show.
         self.passes_memory = self.mode.function is None or self.mode.views
 

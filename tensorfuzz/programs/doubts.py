@@ -6,19 +6,23 @@ that comes near such a point is therefore inconclusive.
 
 from __future__ import annotations
 
-from collections.abc import Collection
+import contextlib
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
 from tensorfuzz.model.case import Derivative, Tensor
+from tensorfuzz.model.errors import OracleError
+from tensorfuzz.model.finding import NON_FINITE, Mismatch
 from tensorfuzz.oracle.derivatives import differentiable_outputs, has_derivative
 from tensorfuzz.oracle.precision import finite_size
 from tensorfuzz.oracle.reference import TracedReference
 from tensorfuzz.programs.expectation import ProgramExpectation
 from tensorfuzz.programs.kinds import SIGNED_ZERO
 from tensorfuzz.programs.walk import Step, Walk
-from tensorfuzz_strategies.numerics import FLOATING, HALF, Shape, cast, float_info
+from tensorfuzz_strategies.numerics import FLOATING, HALF, Array, Shape, cast, float_info
 
+Outputs = Sequence[Array]
 _WEIGHTS = (1, -0.5, 2, 0.75, -1.5, 1.25, -2)
 
 
@@ -27,13 +31,18 @@ def plain_upstream(shape: Shape, dtype: str) -> Tensor:
     return Tensor(cast(np.resize(_WEIGHTS, shape), dtype))
 
 
-def doubt(expectation: ProgramExpectation, kind: str) -> str | None:
+def doubt(expectation: ProgramExpectation, failure: Mismatch) -> str | None:
     """Why a wrong "value" or "gradient" of this program proves nothing, if there is a reason."""
-    narrowest = expectation.narrowest
+    narrowest, kind = expectation.narrowest, failure.kind
     for walk in expectation.course.walks if narrowest else ():
         with np.errstate(all="ignore"):
-            if any(_is_near_a_tie(step, str(narrowest), walk.is_autocast) for step in walk.steps):
+            nearby = [
+                (s, y) for s in walk.steps for y in _snapped(s, str(narrowest), walk, failure)
+            ]
+            if any(_changes_an_integer(step, outputs) for step, outputs in nearby):
                 return "rounding could change an integer result"
+            if failure.symptom == NON_FINITE and any(_meets_a_pole(*one) for one in nearby):
+                return "rounding could put an operand on a pole"
             if any(_meets_computed_zero(step) for step in walk.steps):
                 return "the sign of a computed zero decides a result"
             steps = differentiated(walk, expectation.case.wrt) if kind == "gradient" else []
@@ -55,13 +64,13 @@ def differentiated(walk: Walk, wrt: Collection[str]) -> list[tuple[Step, list[st
     return found
 
 
-def _is_near_a_tie(step: Step, narrowest: str, is_autocast: bool) -> bool:
-    """True if an integer result changes once operands that are nearly equal are made equal."""
+def _snapped(step: Step, narrowest: str, walk: Walk, failure: Mismatch) -> Iterator[Outputs]:
+    """A step's outputs once operands that are nearly equal, or nearly 0, are made just that."""
     expectation = step.expectation
-    positions = [p for p, dtype in enumerate(expectation.dtypes) if dtype not in FLOATING]
-    is_sure = step.has_exact_operands and not (expectation.has_rounded_scalar or is_autocast)
-    if not positions or not expectation.point or is_sure:
-        return False
+    is_sure = step.has_exact_operands and not (expectation.has_rounded_scalar or walk.is_autocast)
+    can_matter = failure.symptom == NON_FINITE or not set(expectation.dtypes) <= set(FLOATING)
+    if is_sure or not (can_matter and expectation.point):
+        return
     point = {k: x for k, x in expectation.args.items() if isinstance(x, float)} | expectation.point
     scale = max(1, *(finite_size(np.asarray(x)).max(initial=0) for x in expectation.point.values()))
     spacing = float_info(narrowest).eps * (4 if narrowest in HALF else 64)
@@ -69,10 +78,18 @@ def _is_near_a_tie(step: Step, narrowest: str, is_autocast: bool) -> bool:
     # Two numbers that are close can lie on either side of a line of only one of the grids.
     for shift in (0, 0.5):
         snapped = {p: (np.round(x / spacing + shift) - shift) * spacing for p, x in point.items()}
-        outputs = expectation.evaluate(snapped)
-        if any((outputs[p] != expectation.outputs[p]).any() for p in positions):
-            return True
-    return False
+        with contextlib.suppress(OracleError):
+            yield expectation.evaluate(snapped)
+
+
+def _changes_an_integer(step: Step, outputs: Outputs) -> bool:
+    each = zip(outputs, step.expectation.outputs, step.expectation.dtypes)
+    return any((new != old).any() for new, old, dtype in each if dtype not in FLOATING)
+
+
+def _meets_a_pole(step: Step, outputs: Outputs) -> bool:
+    pairs = zip(outputs, step.expectation.outputs)
+    return any((np.isfinite(old) & ~np.isfinite(new)).any() for new, old in pairs)
 
 
 def _meets_computed_zero(step: Step) -> bool:

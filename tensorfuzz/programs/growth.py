@@ -39,9 +39,15 @@ def first_shape(builder: Builder) -> Shape:
     return fit([builder.pick(*sides) for _ in range(rank)], 4096)
 
 
-def start(builder: Builder, dtype: str, may_share: bool) -> None:
+def _matrix(builder: Builder) -> Shape:
+    """Loops are unrolled, vectorised or tiled by their length, and each kind has its own order."""
+    rows = builder.pick(4, 64, 8, 3, 17, 32)
+    return (rows, builder.pick(rows, rows, 2, 16))[: builder.pick(2, 2, 2, 1)]
+
+
+def start(builder: Builder, dtype: str, theme: str, may_share: bool) -> None:
     """Adds a first input: plain, strided, or one of two that lie in one storage."""
-    slot = Slot(first_shape(builder), dtype)
+    slot = Slot(_matrix(builder) if theme == "hazards" else first_shape(builder), dtype)
     takes_views = builder.dialect.passes_memory and builder.dialect.backend.strided and slot.shape
     if takes_views and may_share and builder.one_in(10):
         length, axes = slot.shape[0], tuple(range(len(slot.shape)))
@@ -60,7 +66,12 @@ def start(builder: Builder, dtype: str, may_share: bool) -> None:
 def _any_op(builder: Builder, x: Variable) -> Any:
     ops = builder.repertoire.ops_for(x.dtype)
     demand(ops, "no op takes this dtype")
-    return apply(builder, builder.pick(*ops), x)
+    op = builder.pick(*ops)
+    result = apply(builder, op, x)
+    if not builder.walk.steps[-1].operands and isinstance(result, Variable):
+        # A constant by itself would be a single op.
+        return _joined(builder, result)
+    return result
 
 
 def _same_op(builder: Builder, x: Variable) -> Any:
@@ -106,6 +117,7 @@ def _fragment(builder: Builder, x: Variable) -> None:
 Move = Callable[[Builder, Variable], Any]
 # The moves of each theme, with their weights.
 THEMES: dict[str, dict[Move, int]] = {
+    "hazards": {writes.hazard: 8, writes.write: 2, views.identity: 2, views.view: 1},
     "memory": {writes.write: 7, views.view: 4, views.identity: 3, _any_op: 3, _joined: 2},
     "catalogue": {
         _any_op: 14,
@@ -122,8 +134,14 @@ THEMES: dict[str, dict[Move, int]] = {
 
 
 def _operand(builder: Builder, move: Move) -> Variable:
-    """Mostly the latest result. A write goes to any tensor as often, since it was read before."""
+    """Mostly the latest result. A write often goes to what was just read, which is a hazard."""
     steps, variables = builder.walk.steps, builder.variables
+    if move is writes.hazard and not builder.one_in(4):
+        return variables[0]
+    read = [x for step in steps[-2:] for x in list(step.operands.values())[step.writes :]]
+    if read and move is writes.write and builder.one_in(3):
+        operand = builder.pick(*reversed(read))
+        return builder.pick(operand.storage.variables[0], operand)
     if steps and not builder.one_in(2 if move is writes.write else 4):
         return builder.pick(*steps[-1].results)
     usable = [x for x in variables if builder.slots.get(x.name, Slot((), "")).values is None]

@@ -103,8 +103,8 @@ class ProgramGenerator(CaseGenerator):
             return str(error)
         return None
 
-    def signature(self, case: Case, essential: bool) -> set[str] | None:
-        return signature(Course(self.dialect, case), essential)
+    def signature(self, case: Case, mismatch: Mismatch, essential: bool) -> set[str] | None:
+        return signature(Course(self.dialect, case), essential, mismatch)
 
     def _check_calling(self, course: Course) -> None:
         case, backend, mode = course.case, self.backend, self.mode
@@ -195,5 +195,5 @@ def _weighed(expectation: ProgramExpectation, failure: Mismatch) -> Verdict:
     if failure.severity == "imprecise":
         return IMPRECISE
     is_numeric = failure.kind in ("value", "gradient") and failure.symptom != "shape or dtype"
-    reason = doubt(expectation, failure.kind) if is_numeric else None
+    reason = doubt(expectation, failure) if is_numeric else None
     return Inconclusive(reason) if reason else failure

@@ -13,7 +13,7 @@ import numpy as np
 
 from tensorfuzz.engine.triggers import dtype_tags
 from tensorfuzz.model.case import Case
-from tensorfuzz.model.finding import FLOW
+from tensorfuzz.model.finding import FLOW, Mismatch
 from tensorfuzz.oracle.edges import edge_inputs
 from tensorfuzz.programs import kinds
 from tensorfuzz.programs.expectation import Course
@@ -29,6 +29,10 @@ _FAMILIES = {
     "a join": kinds.JOINS,
     "arithmetic": kinds.ARITHMETIC,
 }
+
+
+def _family(op: str) -> str:
+    return next((family for family, ops in _FAMILIES.items() if op in ops), op)
 
 
 def is_copy(step: Step) -> bool:
@@ -55,7 +59,7 @@ def _names(step: Step, essential: bool) -> list[str]:
         names = ["a write", f"{op} in place"]
         names = names if op in kinds.ARITHMETIC else names[::-1]
     else:
-        names = [family for family, ops in _FAMILIES.items() if op in ops] or [op]
+        names = [_family(op)]
         if is_copy(step):
             names.insert(0 if op in kinds.ARITHMETIC | {"copy", "divide"} else 1, "a copy")
         names += ["arithmetic"] * step.expectation.spec.elementwise
@@ -106,9 +110,24 @@ def _calling(case: Case) -> set[str]:
     return tags | {f"has {edge}" for edge in edge_inputs(case)}
 
 
-def signature(course: Course, essential: bool = False) -> set[str]:
+def _wrongly_shared(course: Course, failure: Mismatch | None) -> set[str]:
+    """Names the statement that was to allocate and did not: the later of the two that share."""
+    if failure is None or (evidence := failure.evidence) is None or evidence.got != "shared":
+        return set()
+    walk, names = course.walk, [*course.case.tensors, *course.case.program.outputs]
+    places = (p for p in (evidence.position, *evidence.indices) if p < len(names))
+    owners = [x.storage.variables[0] for p in places if (x := walk.variables.get(names[p]))]
+    makers = [s for s in walk.steps if not s.writes and any(x in owners for x in s.results)]
+    return {f"{FLOW}{_family(step.statement.op)} gives shared memory" for step in makers[-1:]}
+
+
+def signature(course: Course, essential: bool = False, failure: Mismatch | None = None) -> set[str]:
     """Every tag that holds for a program, or the `essential` ones of a shrunk program."""
-    tags = {FLOW + tag for tag in _flow(course, essential)} | _calling(course.case)
+    tags = _wrongly_shared(course, failure)
+    if essential and tags:
+        # A copy that is dropped shows in a hundred ways, and all have one cause.
+        return tags
+    tags |= {FLOW + tag for tag in _flow(course, essential)} | _calling(course.case)
     # Masks and indices come with their ops, and most failures shrink to float32.
     data = {step.expectation.case.dtype for step in course.walk.steps}
     for dtype in data - ({"float32", "bool", "int64"} if essential else set()):

@@ -21,6 +21,8 @@ def singles(course: Course) -> Iterator[tuple[Step, Case]]:
         paths = dict(differentiated(walk, case.wrt))
         for step in walk.steps:
             single = _staged(case, step, bool(course.mapped))
+            if step.writes and not walk.dialect.passes_memory:
+                single = single.as_function()
             yield (
                 step,
                 _with_derivative(case, step, single, paths[step]) if step in paths else single,

@@ -57,6 +57,8 @@ def _build(builder: Builder, style: Style) -> None:
     theme, dtypes = builder.pick(*style.themes), builder.repertoire.weighted_dtypes
     if style.autocast:
         dtypes = builder.dtypes = ["float32"]
+    elif theme == "hazards":
+        dtypes = [dtype for dtype in dtypes if dtype in ("float32", "int64")] or dtypes
     elif style.derivative or theme == "model":
         dtypes = [dtype for dtype in dtypes if dtype in FLOATING] or dtypes
     dtype = builder.pick(*dtypes)
@@ -72,8 +74,9 @@ def _build(builder: Builder, style: Style) -> None:
             growth.grow(builder, theme, builder.pick(0, 0, 1, 2))
             return
     with builder.attempt():
-        growth.start(builder, dtype, may_share=not (style.is_pure or style.repeated))
-        growth.grow(builder, theme, builder.pick(2, 3, 3, 4, 4, 5, 6, 8))
+        growth.start(builder, dtype, theme, may_share=not (style.is_pure or style.repeated))
+        counts = (2, 3, 4) if theme == "hazards" else (2, 3, 3, 4, 4, 5, 6, 8)
+        growth.grow(builder, theme, builder.pick(*counts))
 
 
 def _finished(builder: Builder, generator: ProgramGenerator) -> Case | None:

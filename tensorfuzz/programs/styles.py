@@ -21,7 +21,7 @@ _LONG_BATCHES = (32769, 10000, 16385, 65537)
 
 @dataclass(frozen=True, kw_only=True)
 class Style:
-    themes: tuple[str, ...] = ("memory", "memory", "memory", "catalogue", "catalogue", "model")
+    themes: tuple[str, ...] = (*["memory", "hazards", "catalogue"] * 2, "hazards", "model")
     derivative: str | None = None
     options: dict[str, Any] = field(default_factory=dict)
     # The weights are constants of the graph.

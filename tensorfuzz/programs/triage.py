@@ -93,7 +93,7 @@ class ProgramTriage(Triage):
             self.tally.masked += 1
             return mismatch
         course = expected(shrinker.trial).course
-        harness.experience.causes.append(frozenset(signature(course, essential=True)))
+        harness.experience.causes.append(frozenset(signature(course, True, shrinker.mismatch)))
         suspects = (pair for pair in singles(course) if _is_suspect(pair[0], course, mismatch))
         if blamed := self._on_an_op(suspects, mismatch):
             return blamed

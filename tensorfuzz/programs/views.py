@@ -40,7 +40,9 @@ def window(builder: Builder, x: Variable) -> Key:
     demand(x.shape[axis], "it has no parts")
     half = x.shape[axis] // 2
     spans = [(1, None, None), (None, -1, None), (0, None, None), (None, None, 2), (1, None, 2)]
-    return along(axis, builder.pick(*spans, (None, half or 1, None), (half, None, None), 0, -1))
+    others = ((None, half or 1, None), (half, None, None), 0, -1)
+    # Compilers drop a slice that covers everything, and merge shifted ones.
+    return along(axis, builder.pick(*spans, *spans[:3], *others))
 
 
 def other_window(builder: Builder, x: Variable, shape: Shape) -> Key:

@@ -176,7 +176,7 @@ class Walk:
         demand(
             not statement.results and result == [(target.shape, target.dtype)], "it does not fit"
         )
-        demand(self.dialect.backend.memory.writable and not storage.is_frozen, "it is read-only")
+        demand(self.dialect.writes and not storage.is_frozen, "it is read-only")
         demand(not target.overlaps_itself, "two elements of its target are one")
         for source in (source for source in sources if source.storage is storage):
             is_same = expectation.spec.elementwise and np.array_equal(source.places, target.places)

@@ -100,3 +100,31 @@ def write(builder: Builder, x: Variable) -> Variable:
         x = views.view(builder, x)
     ways = (_combined, _assigned, _combined, _assigned, _assigned_by_indices, _by_any_op)
     return builder.pick(*ways)(builder, x)
+
+
+def _rearranged(builder: Builder, x: Variable) -> Variable:
+    """A tensor in new memory whose elements mostly come from other places of `x`."""
+    ways = [op for op in ("flip", "roll") if builder.repertoire.allows(op)]
+    if ways and not builder.one_in(3):
+        return builder.call(builder.pick(*ways), x, views.any_axis(builder, x))
+    return _derived(builder, x, is_needed=True)
+
+
+def hazard(builder: Builder, x: Variable) -> Variable:
+    """A write that is only right if the reads before it have ended, or have made their copy."""
+    axis = builder.pick(0, views.any_axis(builder, x))
+    kind = builder.pick("shift", "combine", "indices", "take over", "scale")
+    if kind == "shift":
+        step = builder.pick(1, 1, max(x.shape[axis] // 2, 1))
+        source, target = [(None, -step, None), (step, None, None)][:: builder.pick(1, 1, -1)]
+        part = builder.call("getitem", x, views.along(axis, source))
+        values = builder.call("copy", part) if builder.one_in(2) else _rearranged(builder, part)
+        return builder.write("setitem", x, views.along(axis, target), values)
+    if kind == "combine":
+        return builder.write(builder.pick("add", "subtract"), x, _rearranged(builder, x))
+    if kind == "indices":
+        return _assigned_by_indices(builder, x)
+    if kind == "scale":
+        return builder.write(builder.pick("multiply", "add"), x, builder.pick(2, 3))
+    key = views.along(axis, builder.pick((0, None, None), views.WHOLE, (1, None, None)))
+    return builder.write("setitem", builder.like(x), key, builder.call("getitem", x, key))

@@ -2,6 +2,7 @@ from functools import partial
 
 from tensorfuzz.backends.backend import Backend, Mode, graph_mode
 from tensorfuzz.backends.memory import Memory
+from tensorfuzz.backends.program_traits import ProgramTraits
 from tensorfuzz.backends.promotion import DtypeRules
 
 _LACKS = (
@@ -20,6 +21,8 @@ _FIXED_BATCH = (
 _static = partial(graph_mode, dynamic=True, lifetime=60, lacks=_LACKS, fixed_batch=_FIXED_BATCH)
 # The pass that picks kernels raises this on a program that Paddle itself has built.
 _static = partial(_static, breaks=r"Only support DenseTensorType")
+# Paddle warns that in a static graph `add_` is the same as `add`, and changes nothing in place.
+_static = partial(_static, programs=ProgramTraits(writes=False))
 _NO_KERNEL = r"kernel (with key .*|`\w+`) is not registered|doesn't have any grad op"
 _MODES = {
     "eager": Mode(("reverse", "second"), lacks=_NO_KERNEL),

@@ -9,6 +9,8 @@ from tensorfuzz.model.case import NESTED, USUAL_DERIVATIVES
 _UNTRACEABLE = (
     # Code that needs the values of a tensor cannot be traced.
     r"^OperatorNotAllowedInGraphError:|'SymbolicTensor' object has no attribute 'numpy'"
+    # Some ops say that they need a length which the tracer knows.
+    r"|Cannot infer argument `num`|dimensions of the input array need to be known"
     # A graph takes an op's dtype from its first operand, so a Python scalar there is 32 bits wide.
     r"|Input '\w' of '\w+' Op has type \w+ that does not match type (float|int)32 of argument"
     r"|Value passed to parameter '\w' has DataType int32 not in list"
@@ -18,14 +20,12 @@ _NO_KERNEL = (
     r"|gradient registry has no entry for|is not in the list of allowed values|' not in: "
 )
 _BEYOND_XLA = (
-    r"^UnimplementedError:|Detected unsupported operations"
+    r"^UnimplementedError:|Detected unsupported operations|No gradient defined for operation"
     # XLA's documentation, Known issues: no shape may depend on a value.
     r"|must be a compile-time constant"
 )
 # A free dim is None while an op is traced.
-_FIXED_BATCH = (
-    r"\bNone(Type)?\b|partially known|unknown (Tensor)?[Ss]hape|fully defined|to be known"
-)
+_FIXED_BATCH = r"\bNone(Type)?\b|partially known|unknown (Tensor)?[Ss]hape|fully defined"
 _dynamic = partial(graph_mode, dynamic=True, fixed_batch=_FIXED_BATCH)
 _NESTING = ProgramTraits(nested=NESTED)
 _MODES = {
