@@ -48,10 +48,10 @@ class Style:
 
 
 def styles(dialect: Dialect) -> list[Style]:
-    """The styles that a target offers, with repeats for the likelier ones."""
+    """The styles that a target offers besides the plain one, with repeats for the likelier ones."""
     backend, mode = dialect.backend, dialect.mode
     traits, mixed = mode.programs, ("catalogue", "catalogue", "model", "memory")
-    found = [Style()] * 7 + [Style(themes=("model",))] * 2
+    found = [Style(themes=("model",))] * 2 + [Style(themes=("catalogue", "memory"))] * 2
     for kind in dict.fromkeys((*mode.derivatives, *traits.nested)):
         found += [Style(themes=mixed, derivative=kind)] * (3 if kind == "reverse" else 1)
     if mode.function is not None:
@@ -71,13 +71,14 @@ def styles(dialect: Dialect) -> list[Style]:
 
 
 def in_turn(dialect: Dialect, seed: int) -> list[Style]:
-    """The plain style, then each of the others once, so that a short run has them, then repeats."""
+    """Each style comes once before any comes again, but every third is the plain one."""
     first: list[Style] = []
     repeats: list[Style] = []
-    plain, *others = styles(dialect)
+    others = styles(dialect)
     for style in random.Random(seed).sample(others, len(others)):
-        (repeats if style == plain or style in first else first).append(style)
-    return [plain, *first, *repeats]
+        (repeats if style in first else first).append(style)
+    others = first + repeats
+    return [one for k in range(0, len(others), 2) for one in (Style(), *others[k : k + 2])]
 
 
 def candidates(builder: Builder, case: Case, style: Style) -> Iterator[Case]:

@@ -97,7 +97,9 @@ class ProgramTriage(Triage):
         suspects = (pair for pair in singles(course) if _is_suspect(pair[0], course, mismatch))
         if blamed := self._on_an_op(suspects, mismatch):
             return blamed
-        if not (shrinker.confirm() or repeats(harness, shrinker.trial, mismatch)):
+        # Eager code is cheap to try in a fresh worker, where earlier programs have left nothing.
+        is_confirmed = shrinker.confirm() and harness.graphs is not None
+        if not (is_confirmed or repeats(harness, shrinker.trial, mismatch)):
             if not repeats(harness, first, mismatch):
                 return _IN_COMPANY if harness.mode.bundle > 1 else _ONCE
             shrinker.trial, shrinker.mismatch, notes = first, mismatch, (UNFINISHED,)

@@ -113,7 +113,7 @@ def _rearranged(builder: Builder, x: Variable) -> Variable:
 def hazard(builder: Builder, x: Variable) -> Variable:
     """A write that is only right if the reads before it have ended, or have made their copy."""
     axis = builder.pick(0, views.any_axis(builder, x))
-    kind = builder.pick("shift", "combine", "indices", "take over", "scale")
+    kind = builder.pick(*["shift", "combine", "indices"] * 2, "take over", "scale")
     if kind == "shift":
         step = builder.pick(1, 1, max(x.shape[axis] // 2, 1))
         source, target = [(None, -step, None), (step, None, None)][:: builder.pick(1, 1, -1)]
