@@ -25,7 +25,10 @@ CONSTANTS = _ops("zeros ones full zeros_like ones_like full_like arange eye asar
 # These may have operands of two float dtypes.
 PROMOTING = _ops("type_promotion result_type")
 # The shape of the result depends on values, which a graph cannot follow.
-VALUE_SIZED = _ops("nonzero argwhere masked_select compress unique_consecutive bincount")
+VALUE_SIZED = _ops(
+    "nonzero argwhere masked_select compress unique_consecutive bincount "
+    "segment_max segment_mean segment_min segment_sum"
+)
 # Each makes a module as it runs, which a tracer refuses, and with it the whole of a shared graph.
 LAYERS = _ops("linear_layer conv_layer layer_norm_layer embedding_layer rnn gru lstm")
 # On small integers these round nothing, in whichever order they are worked out.

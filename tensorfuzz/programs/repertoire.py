@@ -44,6 +44,11 @@ class Repertoire:
         is_wanted = self._only is None or op in self._only or (in_place and op in _WRITES)
         return is_wanted and self.dialect.offers(op)
 
+    def is_about(self, ops: Collection[str], least: int) -> bool:
+        """Whether a program has so many of the named ops, besides those that are always there."""
+        named = set(self.named) - _ALWAYS or set(self.named)
+        return len(named.intersection(ops)) >= min(least, len(named))
+
     def has_kernel(self, op: str, dtype: str) -> bool:
         """False where the framework is on record as refusing it, or has been seen to."""
         is_on_record = not self._supported or dtype in self._supported.get(op, "").split()

@@ -42,7 +42,8 @@ def programs(
     def program(draw: st.DrawFn) -> Drawn | None:
         builder = Builder(draw, repertoire, draw(_SEEDS) + salt)
         _build(builder, style)
-        if (case := _finished(builder, generator)) is None:
+        case = _finished(builder, generator)
+        if case is None or not repertoire.is_about(case.program.ops, builder.pick(2, 2, 2, 1)):
             return None
         trials = filter(None, map(generator.revise, candidates(builder, case, style)))
         for trial in trials:

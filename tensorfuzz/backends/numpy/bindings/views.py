@@ -1,3 +1,7 @@
-from tensorfuzz.backends.binding import bind
+from tensorfuzz.backends.binding import Lacks, bind
 
-BINDINGS = {"copy": bind("np.copy(x)"), "view_dtype": bind("x.view(dtype_of(dtype))")}
+_NO_BFLOAT16 = Lacks(
+    "a view as bfloat16", lambda a: a.dtype == "bfloat16", source="NumPy, Data types"
+)
+
+BINDINGS = {"copy": bind("np.copy(x)"), "view_dtype": bind("x.view(dtype_of(dtype))", _NO_BFLOAT16)}
