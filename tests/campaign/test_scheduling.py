@@ -46,6 +46,18 @@ def test_a_slow_target_does_not_starve_a_fast_one(tmp_path):
     assert 10 < len(turns[SLOW]) == len(set(turns[SLOW]))
 
 
+@pytest.mark.parametrize(("target", "share"), [(Target("jax", "jit"), 0.5), (SLOW, 0.05)])
+def test_programs_get_their_share_of_a_targets_time(tmp_path, target, share):
+    ops = ["program", *(f"op{number}" for number in range(30))]
+    history = simulate(tmp_path, ops, [target], lambda batch: 1.0, seconds=600)
+    assert sum(b.op == "program" for b, _ in history) == pytest.approx(600 * share, abs=2)
+
+
+def test_under_examples_programs_come_after_the_ops(tmp_path):
+    history = simulate(tmp_path, ["program", "a", "b"], [SLOW], lambda batch: 1.0, examples=50)
+    assert [batch.op == "program" for batch, _ in history] == [False] * 4 + [True] * 2
+
+
 def test_the_seed_and_the_target_shuffle_the_first_turns(tmp_path):
     def order(seed, target):
         ops = [f"op{number}" for number in range(50)]

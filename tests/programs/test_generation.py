@@ -99,6 +99,7 @@ def test_named_ops_come_with_views_copies_and_writes_alone():
     cases = drawn("torch", Style(), 5, ops=("tanh",), dtypes=("float32",))
     ops = {one.op for case in cases for one in case.program.statements if one.form != "inplace"}
     assert ops - kinds.VIEWS - kinds.UPDATES == {"tanh", "copy"}
+    assert all("tanh" in case.program.ops for case in cases)
 
 
 @pytest.mark.parametrize(

@@ -99,6 +99,25 @@ def test_cancellation_is_no_finding_and_hides_no_larger_error(job):
     assert verdict_on(harness_on(job, "torch", subtract="x - y + 0.05"), case).severity == "wrong"
 
 
+def test_autocast_may_round_the_operands_of_a_product(job):
+    case = program(RANDOM[:2].reshape(2, 8, 8), call("v0", "matmul", "x0", "x1"))
+    assert isinstance(
+        verdict_on(harness_on(job, "torch"), case.with_calling(autocast="float16")), Passed
+    )
+
+
+def test_a_difference_that_rounds_to_zero_is_no_finding_in_a_quotient(job):
+    case = program(
+        [[1.0], [1e-9]],
+        call("v0", "add", "x0", "x1"),
+        call("v1", "subtract", "v0", "x0"),
+        call("v2", "add", "v1", 1e-30),
+        call("v3", "divide", "v2", "v2"),
+    )
+    verdict = verdict_on(harness_on(job, "torch", add="x + y * (not isinstance(y, float))"), case)
+    assert not isinstance(verdict, Mismatch)
+
+
 @pytest.mark.parametrize("kind", ["reverse", "forward", "second", "forward_over_forward"])
 def test_derivatives_are_carried_through_the_statements(job, kind):
     case = program(RANDOM[:1], call("v0", "sin", "x0"), call("v1", "multiply", "v0", "x0"))
