@@ -10,7 +10,7 @@ from tensorfuzz.campaign.ledger import Ledger
 from tensorfuzz.campaign.tasks import Replayed
 from tensorfuzz.corpus.provenance import vetted_command
 from tensorfuzz.corpus.store import Entry, Unreadable
-from tensorfuzz.model.finding import Finding, Inconclusive, Passed, Unsupported
+from tensorfuzz.model.finding import Finding, Inconclusive, Mismatch, Passed, Unsupported
 from tensorfuzz.model.run import Skipped
 from tensorfuzz.model.tally import Tally
 from tensorfuzz.ops.catalogue import catalogue
@@ -61,6 +61,7 @@ def file_replay(entry: Entry, result: Replayed, ledger: Ledger) -> None:
         return
     tally = run.tallies.setdefault((finding.op, finding.target), Tally())
     tally.count(verdict, finding.case)
+    tally.programs += finding.case.is_program and isinstance(verdict, Passed | Mismatch)
     if (found := result.found) is not None:
         ledger.still_fails(entry, found.finding, found.features, found.detail)
     elif isinstance(verdict, Inconclusive | Unsupported):

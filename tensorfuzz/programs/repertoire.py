@@ -49,6 +49,11 @@ class Repertoire:
         named = set(self.named) - _ALWAYS or set(self.named)
         return len(named.intersection(ops)) >= min(least, len(named))
 
+    @cached_property
+    def suits_hazards(self) -> bool:
+        """False if an op is named that programs of racing writes have no place for."""
+        return set(self.named) <= _ALWAYS | _WRITES | kinds.CONSTANTS | {"flip", "roll"}
+
     def has_kernel(self, op: str, dtype: str) -> bool:
         """False where the framework is on record as refusing it, or has been seen to."""
         is_on_record = not self._supported or dtype in self._supported.get(op, "").split()

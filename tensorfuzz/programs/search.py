@@ -50,7 +50,8 @@ class ProgramSearch:
         self._chance = random.Random(stable_seed(seed, number))
         for turn in itertools.count():
             style = order[number % len(order)] if turn == 0 else self._chance.choice(order)
-            places = int(self._bundle * style.share_of_graph)
+            # Few ops make few programs, so the time is better spent on more styles.
+            places = int(self._bundle * style.share_of_graph / (2 if self.repertoire.named else 1))
             count = min(max(places, _EXAMPLES_PER_RUN - 1), draws - self.tally.draws)
             if count <= 0 or (turn and enough()):
                 break

@@ -56,6 +56,8 @@ def programs(
 
 def _build(builder: Builder, style: Style) -> None:
     theme, dtypes = builder.pick(*style.themes), builder.repertoire.weighted_dtypes
+    if theme == "hazards" and not builder.repertoire.suits_hazards:
+        theme = builder.pick("model", "catalogue")
     if style.autocast:
         dtypes = builder.dtypes = ["float32"]
     elif theme == "hazards":

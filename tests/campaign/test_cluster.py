@@ -122,3 +122,10 @@ def test_a_scheduler_without_tensorfuzz_is_named_as_the_cause(tmp_path, request,
     result = command("run", *PLANTED, "--scheduler", address, "--examples", 1, cwd=tmp_path)
     assert result.status == 2
     assert "tensorfuzz beside the scheduler" in " ".join((result.out + result.err).split())
+
+
+def test_programs_run_on_a_cluster(tmp_path, cluster):
+    flags = ("--programs", *ops("sin", "tanh"), "--scheduler", cluster[0], "--examples", 12)
+    result = Command("run", *PLANTED, *flags, "--json", "result.json", cwd=tmp_path).wait()
+    assert (result.status, result.json["faults"]) == (0, [])
+    assert result.json["programs"] > 0
