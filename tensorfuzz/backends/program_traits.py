@@ -32,6 +32,8 @@ class ProgramTraits:
     writes: bool = True
     # Kinds of derivative besides the mode's own.
     nested: tuple[str, ...] = ()
+    # Matches the exceptions with which the mode declines a program, besides its own `lacks`.
+    lacks: str | None = None
     # In the order in which they are tried.
     stages: tuple[Stage, ...] = ()
 

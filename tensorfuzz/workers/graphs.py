@@ -13,7 +13,7 @@ import numpy as np
 
 from tensorfuzz.backends.backend import Backend, Mode
 from tensorfuzz.backends.source import stage_source
-from tensorfuzz.model.case import Case, Tensor
+from tensorfuzz.model.case import PROGRAM, Case, Tensor
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.outcome import Died, Outcome, Raised, Returned
 from tensorfuzz.model.settings import ModeSettings
@@ -235,7 +235,10 @@ class GraphRunner:
         )
         if harmful and (self._mode.fragile or isinstance(failed[-1], Died)):
             self.restart()
-        outcomes = [_marked(outcome, self._mode) for outcome in outcomes]
+        mode = self._mode
+        if first["op"] == PROGRAM and mode.programs.lacks:
+            mode = replace(mode, lacks=f"{mode.lacks}|{mode.programs.lacks}")
+        outcomes = [_marked(outcome, mode) for outcome in outcomes]
         lacking = isinstance(outcomes[0], Raised) and outcomes[0].declined
         return outcomes + [outcomes[0] if lacking else _NOT_RUN] * (len(calls) - len(outcomes))
 

@@ -18,9 +18,9 @@ RACES = """
     linspace-f02436 logspace-afa7cb logspace-b7c981 ones-5ef779 ones-ffb728 zeros-439566
     zeros-61ed0d
 """
-# The processor picks the kernel, as MKL does for Intel and for AMD.
+# The processor picks the kernel, as MKL does for Intel and for AMD, or the width of a vector.
 PROCESSOR = """
     det-195f5c linear-bc2285 linear-bf5812 tensordot-f5c9d9 unique_counts-26ff77
-    unique_counts-395a3b
+    unique_counts-395a3b program-26e320 program-56ce04
 """
 UNSTEADY = frozenset(f"{FOREIGN_MEMORY} {RACES} {PROCESSOR}".split())

@@ -108,7 +108,7 @@ def test_catalogue_and_corpus_tests(pytester):
         my_ops=op,
         test_ops="""
         from tensorfuzz.testing import catalogue_tests
-        test_ops = catalogue_tests("numpy", ops=["*negative"], dtypes="float32")
+        test_ops = catalogue_tests("numpy", ops=["my_negative", "sign"], dtypes="float32")
         """,
         test_saved="""
         from tensorfuzz.testing import corpus_tests

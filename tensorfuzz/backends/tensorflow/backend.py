@@ -21,8 +21,6 @@ _NO_KERNEL = (
 )
 _BEYOND_XLA = (
     r"^UnimplementedError:|Detected unsupported operations|No gradient defined for operation"
-    # XLA's documentation, Known issues: no shape may depend on a value.
-    r"|must be a compile-time constant"
 )
 # A free dim is None while an op is traced.
 _FIXED_BATCH = r"\bNone(Type)?\b|partially known|unknown (Tensor)?[Ss]hape|fully defined"
@@ -40,7 +38,8 @@ _MODES = {
         inside="within_graph",
         lacks=f"{_UNTRACEABLE}|{_BEYOND_XLA}",
         fills=128,
-        programs=_NESTING,
+        # XLA's documentation, Known issues: no shape may depend on a value.
+        programs=ProgramTraits(nested=NESTED, lacks="must be a compile-time constant"),
     ),
     "session": _dynamic(
         "v1_session",
