@@ -1,4 +1,4 @@
-"""Score `check` and two baselines on the labelled kernels: python -m benchmarks.score"""
+"""Score `check`, `compare` and two baselines on the labelled kernels: python -m benchmarks.score"""
 
 import argparse
 import fnmatch
@@ -11,7 +11,8 @@ import torch
 import benchmarks.more_kernels  # noqa: F401
 import tensorfuzz
 from benchmarks import baselines
-from benchmarks.kernels import KERNELS, reset_state
+from benchmarks.fused_kernels import FUSED
+from benchmarks.kernels import KERNELS, OPS, reset_state
 
 
 def with_check(kernel, seed):
@@ -28,8 +29,20 @@ def with_check(kernel, seed):
     )
 
 
+def with_compare(kernel, seed):
+    if hasattr(kernel, "build"):
+        torch.manual_seed(0)
+        return tensorfuzz.compare(*kernel.build(), **kernel.options, seed=seed, corpus=False)
+    op = OPS[kernel.op]
+    shapes = op.shapes((2, 3), dict(zip(op.core_dims, (16, 24, 32, 40))))[:-1]
+    example = tuple(torch.randn(s, generator=torch.Generator().manual_seed(0)) for s in shapes)
+    options = {"dtypes": kernel.dtypes, "max_abs": 1e4, "seed": seed, "corpus": False}
+    tensorfuzz.compare(kernel.fn, op.native, example, **options)
+
+
 METHODS = {
     "check": with_check,
+    "compare": with_compare,
     "randn": baselines.fixed_shapes,
     "hypothesis": baselines.hand_written,
 }
@@ -52,12 +65,14 @@ def main():
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--kernels", default="*", help="a glob, or 'buggy' or 'correct'")
     parser.add_argument("--methods", nargs="+", default=list(METHODS), choices=METHODS)
+    parser.add_argument("--fused", action="store_true", help="those of fused_kernels.py instead")
     args = parser.parse_args()
+    args.methods = ["compare"] if args.fused else args.methods
     torch.set_num_threads(1)
     seeds = range(args.first_seed, args.first_seed + args.seeds)
     chosen = [
         kernel
-        for kernel in KERNELS
+        for kernel in (FUSED if args.fused else KERNELS)
         if fnmatch.fnmatch(kernel.name, args.kernels)
         or args.kernels == ("buggy" if kernel.buggy else "correct")
     ]
@@ -71,7 +86,7 @@ def main():
                     passing[method, kernel].append(used)
                     continue
                 flagged[method, kernel].add(seed)
-                if method == "check" and not kernel.buggy:
+                if method in ("check", "compare") and not kernel.buggy:
                     print(f"False alarm on {kernel.name}: {failure}")
         cells = (
             f"{method} {len(flagged[method, kernel]):2}/{len(seeds)} "

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from tensorfuzz import strategies
     from tensorfuzz.model.errors import UsageError
     from tensorfuzz.testing.checking import check
+    from tensorfuzz.testing.comparing import compare
     from tensorfuzz.testing.decorator import op
     from tensorfuzz.testing.errors import BadReference, Failure, NotChecked
     from tensorfuzz.testing.inputs import Input
@@ -21,6 +22,7 @@ __all__ = [
     "NotChecked",
     "UsageError",
     "check",
+    "compare",
     "op",
     "strategies",
 ]
@@ -33,6 +35,7 @@ _HOMES = {
     "NotChecked": "testing.errors",
     "UsageError": "model.errors",
     "check": "testing.checking",
+    "compare": "testing.comparing",
     "op": "testing.decorator",
 }
 

@@ -9,7 +9,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 from hypothesis.errors import InvalidArgument
 
-from .numerics import INEXACT, Array, as_real, cast, edge_masks, float_info, integer_range, widen
+from .numerics import (
+    FLOAT8,
+    ROUNDED,
+    Array,
+    as_real,
+    cast,
+    edge_masks,
+    float_info,
+    integer_range,
+    widen,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +80,9 @@ def _inward(end: float, is_open: bool, towards: float, dtype: str, edges: bool) 
     info = float_info(dtype)
     largest = info.max if edges else min(info.max, info.ordinary)
     if abs(end) > largest:
-        return end if edges and math.isinf(end) else math.copysign(largest, end)
+        # One float8 has no infinities, and in the other a kernel may saturate or overflow.
+        reaches = edges and math.isinf(end) and dtype not in FLOAT8
+        return end if reaches else math.copysign(largest, end)
     least = info.smallest if edges else max(info.tiny, 1 / info.ordinary)
     if abs(end) < least:
         return towards * least if is_open or end * towards > 0 else 0.0
@@ -91,11 +103,11 @@ def contains(domain: Domain, values: Array, dtype: str) -> bool:
     """Whether a shrinker may use these values. A transform must leave them as they are."""
     wide = widen(values)
     parts = as_real(wide)
-    low, high = (float_limits if dtype in INEXACT else integer_limits)(domain, dtype)
+    low, high = (float_limits if dtype in ROUNDED else integer_limits)(domain, dtype)
     with np.errstate(all="ignore"):
         if (parts < low).any() or (parts > high).any() or (domain.nonzero and (wide == 0).any()):
             return False
-        edges = edge_masks(parts, dtype).values() if dtype in INEXACT and not domain.edges else ()
+        edges = edge_masks(parts, dtype).values() if dtype in ROUNDED and not domain.edges else ()
         if any(mask.any() for mask in edges):
             return False
         if domain.transform is None:

@@ -20,6 +20,7 @@ _GROUPS = {
     "half": numerics.HALF,
     "floating": numerics.FLOATING,
     "complex": numerics.COMPLEX,
+    "float8": numerics.FLOAT8,
 }
 _PREFIXES = {"f": "float", "fp": "float", "bf": "bfloat", "i": "int", "u": "uint", "c": "complex"}
 _TORCH_NAMES = {"float": "float32", "int": "int32"}
@@ -32,6 +33,8 @@ _OTHER_NAMES = {
     "csingle": "complex64",
     "cdouble": "complex128",
     "bool_": "bool",
+    "e4m3": "float8_e4m3fn",
+    "e5m2": "float8_e5m2",
 }
 
 
@@ -54,15 +57,15 @@ def _spelled_out(kind: Any) -> str:
 
 def dtype_names(kinds: Iterable[Any]) -> tuple[str, ...]:
     """Expand dtypes, their short names and names of groups into names, without repeats."""
-    names = check_names("dtype", map(_spelled_out, kinds), [*numerics.ALL, *_GROUPS])
+    names = check_names("dtype", map(_spelled_out, kinds), [*numerics.DTYPES, *_GROUPS])
     return tuple(dict.fromkeys(one for name in names for one in _GROUPS.get(name, [name])))
 
 
 def dtypes(*kinds: Any) -> st.SearchStrategy[np.dtype[Any]]:
-    """NumPy dtypes, bfloat16 among them; all of them if none is named.
+    """NumPy dtypes, bfloat16 among them; all but float8 if none is named.
 
-    Name single dtypes, or the groups "signed", "unsigned", "integer", "half", "floating" and
-    "complex".
+    Name single dtypes, or the groups "signed", "unsigned", "integer", "half", "floating",
+    "complex" and "float8".
     """
     names = dtype_names(kinds or numerics.ALL)
     return st.sampled_from([numerics.numpy_dtype(name) for name in names])

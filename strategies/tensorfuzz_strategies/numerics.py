@@ -15,7 +15,7 @@ class DType(NamedTuple):
     """One dtype. The groups below and the functions of this module are derived from these."""
 
     name: str
-    # "floating", "signed", "unsigned", "complex" or "bool".
+    # "floating", "float8", "signed", "unsigned", "complex" or "bool".
     kind: str
     # Of a number, or of each part of a complex one.
     bits: int
@@ -35,6 +35,8 @@ DTYPES = {
         DType("float64", "floating", 64, share=3),
         DType("float16", "floating", 16, share=3),
         DType("bfloat16", "floating", 16, share=2, carrier="float32"),
+        DType("float8_e4m3fn", "float8", 8, carrier="float32"),
+        DType("float8_e5m2", "float8", 8, carrier="float32"),
         DType("int32", "signed", 32, share=2),
         DType("int64", "signed", 64, share=2),
         DType("int16", "signed", 16),
@@ -64,8 +66,12 @@ INTEGER = SIGNED + UNSIGNED
 INEXACT = FLOATING + COMPLEX
 REAL = FLOATING + INTEGER
 NUMERIC = REAL + COMPLEX
+# What the catalogue's ops, and strategies that are given no dtype, choose from.
 ALL = NUMERIC + BOOL
-KINDS = (FLOATING, INTEGER, COMPLEX, BOOL)
+# These only store numbers. Nothing is computed in them, and they have no derivatives.
+FLOAT8 = _of_kind("float8")
+ROUNDED = INEXACT + FLOAT8
+KINDS = (FLOATING, INTEGER, COMPLEX, BOOL, FLOAT8)
 _CARRIERS = {name: dtype.carrier for name, dtype in DTYPES.items() if dtype.carrier}
 _PARTS = {name: dtype.part for name, dtype in DTYPES.items() if dtype.part}
 

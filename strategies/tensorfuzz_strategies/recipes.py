@@ -15,8 +15,7 @@ from .distributions import DISTRIBUTIONS, Request
 from .domains import ANY, Domain, float_limits, integer_limits, is_bounded
 from .numerics import (
     COMPLEX,
-    FLOATING,
-    INEXACT,
+    ROUNDED,
     Array,
     Shape,
     cast,
@@ -70,7 +69,7 @@ def cook(
         values.real = _floats(recipe, rng, shape, part, domain)
         values.imag = _floats(recipe, rng, shape, part, domain)
     else:
-        values = (_floats if dtype in FLOATING else _integers)(recipe, rng, shape, dtype, domain)
+        values = (_floats if dtype in ROUNDED else _integers)(recipe, rng, shape, dtype, domain)
     if domain.transform is not None:
         values = cast(domain.transform(widen(values)), dtype)
     return values
@@ -186,7 +185,7 @@ def random_recipe(chooser: random.Random, dtype: str) -> Recipe:
 @cache
 def _reaches(dtype: str) -> tuple[int, ...]:
     """How far from 1 the scale may stray, in powers of two."""
-    whole = math.frexp(float_info(dtype if dtype in INEXACT else "float32").max)[1]
+    whole = math.frexp(float_info(dtype if dtype in ROUNDED else "float32").max)[1]
     return (0, 0, 0, 3, 7, 7, 14, 14, 24, whole)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from hypothesis.errors import InvalidArgument
 
 from .numerics import Shape
 from .shapes import MAX_ELEMENTS, fit, sides
+from .terms import is_term, names_in, size_of, solve
 from .validation import check_names
 
 BATCH = "..."
@@ -68,7 +69,7 @@ def _sizes(rule: DimRule) -> st.SearchStrategy[int]:
     return st.just(rule) if isinstance(rule, int) else st.sampled_from(sorted(rule))
 
 
-def _halved(rule: DimRule, size: int) -> int:
+def halved(rule: DimRule, size: int) -> int:
     if isinstance(rule, Dim):
         return min(size, rule.nearest(size // 2))
     smaller = [] if isinstance(rule, int) else [other for other in rule if other < size]
@@ -88,13 +89,24 @@ class Signature:
         # A space between two dims stands for a comma, as in einops.
         commas = re.sub(r"(?<=[\w.)])\s+(?=[\w.(])", ",", text)
         halves = re.sub(r"\s", "", commas).split("->")
-        if len(halves) != 2 or not all(map(_GROUPS.fullmatch, halves)):
+        # A function that works in place may have no outputs.
+        if (
+            len(halves) != 2
+            or not halves[0]
+            or not all(map(_GROUPS.fullmatch, filter(None, halves)))
+        ):
             raise InvalidArgument(f"{text!r} is not a signature like '(...,d),(d)->(...,d)'")
         self.text = text
         self.inputs, self.outputs = (
             tuple(self._dims(group) for group in re.findall(_GROUP, half)) for half in halves
         )
-        names = dict.fromkeys(dim for group in self.inputs for dim in group if dim.isidentifier())
+        terms = [dim for group in self.inputs for dim in group if dim != BATCH]
+        if negative := [term for term in terms if "-" in term]:
+            raise InvalidArgument(
+                f"In {text!r}, {negative[0]!r} may be negative. Give an input's smaller dim the "
+                "name, and add to it for the larger, as in '(n),(n+1)'"
+            )
+        names = dict.fromkeys(name for term in terms for name in names_in(term))
         if dims:
             check_names("dim", dims, names)
         self.rules: dict[str, DimRule] = {name: (dims or {}).get(name, Dim()) for name in names}
@@ -108,8 +120,11 @@ class Signature:
     def _dims(self, group: str) -> Dims:
         dims = tuple(group.removesuffix(",").split(",")) if group else ()
         for dim in dims:
-            if not (dim == BATCH or dim.isidentifier() or dim.isdecimal()):
-                raise InvalidArgument(f"In {self.text!r}, {dim!r} is not a name, a size or '...'")
+            if not (dim == BATCH or is_term(dim)):
+                raise InvalidArgument(
+                    f"In {self.text!r}, {dim!r} is not a name, a size or '...', nor a sum or "
+                    "product like 'n+1' or '2*d'"
+                )
         if dims.count(BATCH) > 1:
             raise InvalidArgument(f"In {self.text!r}, ({group}) has '...' twice")
         return dims
@@ -119,8 +134,14 @@ class Signature:
         """The shape for `dims`; a name with no size counts as 1."""
         shape: list[int] = []
         for dim in dims:
-            shape += batch if dim == BATCH else [int(dim) if dim.isdecimal() else sizes.get(dim, 1)]
+            shape += batch if dim == BATCH else [size_of(dim, sizes)]
         return tuple(shape)
+
+    def elements(self, batch: Shape, sizes: Mapping[str, int]) -> int:
+        """Of the largest tensor whose shape can vary. An empty dim counts as 1."""
+        varying = (dims for dims in self.inputs + self.outputs if not "".join(dims).isdecimal())
+        shapes = (self.shape(dims, batch, sizes) for dims in varying)
+        return max((math.prod(side or 1 for side in shape) for shape in shapes), default=1)
 
     def match(
         self, inputs: Sequence[Shape], outputs: Sequence[Shape] | None = None
@@ -130,33 +151,30 @@ class Signature:
         given = [*inputs, *(outputs or ())]
         if len(given) != len(groups):
             return None
-        found: dict[str, Shape | int] = {}
-        for dims, shape in zip(groups, given):
-            own = self.read(dims, shape)
-            if own is None or any(found.setdefault(dim, size) != size for dim, size in own.items()):
-                return None
-        named = ((self.rules.get(dim), size) for dim, size in found.items())
-        fits = all(
-            _allows(rule, size)
-            for rule, size in named
-            if rule is not None and isinstance(size, int)
-        )
-        return found if fits else None
+        return self._solved(zip(groups, given), self.rules)
+
+    @classmethod
+    def read(cls, dims: Dims, shape: Shape) -> dict[str, Shape | int] | None:
+        """The sizes that one shape gives its dims, or None if it cannot have them."""
+        return cls._solved([(dims, shape)], {})
 
     @staticmethod
-    def read(dims: Dims, shape: Shape) -> dict[str, Shape | int] | None:
-        """The sizes that one shape gives its dims, or None if it cannot have them."""
-        parts: list[Shape | int] = list(shape)
-        if BATCH in dims and len(shape) >= len(dims) - 1:
-            start = dims.index(BATCH)
-            stop = start + len(shape) - len(dims) + 1
-            parts[start:stop] = [tuple(shape[start:stop])]
-        found: dict[str, Shape | int] = {}
-        fits = len(parts) == len(dims) and all(
-            part == (int(dim) if dim.isdecimal() else found.setdefault(dim, part))
-            for dim, part in zip(dims, parts)
-        )
-        return found if fits else None
+    def _solved(
+        tensors: Iterable[tuple[Dims, Shape]], rules: Mapping[str, DimRule]
+    ) -> dict[str, Shape | int] | None:
+        batches: set[Shape] = set()
+        equations: list[tuple[str, int]] = []
+        for dims, shape in tensors:
+            if BATCH in dims and len(shape) >= len(dims) - 1:
+                start = dims.index(BATCH)
+                stop = start + len(shape) - len(dims) + 1
+                batches.add(tuple(shape[start:stop]))
+                dims, shape = dims[:start] + dims[start + 1 :], (*shape[:start], *shape[stop:])
+            if len(shape) != len(dims) or len(batches) > 1:
+                return None
+            equations += zip(dims, shape)
+        sizes = solve(equations, lambda name, size: name not in rules or _allows(rules[name], size))
+        return None if sizes is None else {**dict(zip([BATCH], batches)), **sizes}
 
     @property
     def smallest(self) -> dict[str, int]:
@@ -207,17 +225,17 @@ class Signature:
 
     def _fit(self, batch: list[int], sizes: dict[str, int], max_elements: int, usual: int) -> None:
         """Halve dims, the longest one last, until tensors and the work on them are affordable."""
+        # Where the least call is large, as with a fixed width, it still gets a few rows.
+        usual = max(usual, 4 * self.elements((), self.smallest))
         while True:
             lengths = [side or 1 for side in (*batch, *sizes.values())]
             budget = min(max_elements, max(usual, 3 * max(lengths, default=0)))
-            tensors = (self.shape(dims, tuple(batch), sizes) for dims in self.inputs + self.outputs)
-            largest = max(math.prod(side or 1 for side in shape) for shape in tensors)
-            if largest <= budget and math.prod(lengths) <= 64 * budget:
+            if self.elements(tuple(batch), sizes) <= budget and math.prod(lengths) <= 64 * budget:
                 return
             cuts: list[tuple[int, int, str | int]] = [
                 (side, side // 2, axis) for axis, side in enumerate(batch) if side > 1
             ]
-            cuts += [(size, _halved(self.rules[dim], size), dim) for dim, size in sizes.items()]
+            cuts += [(size, halved(self.rules[dim], size), dim) for dim, size in sizes.items()]
             cuts = sorted((cut for cut in cuts if 0 < cut[1] < cut[0]), key=lambda cut: -cut[0])
             if not cuts:
                 return
@@ -235,5 +253,6 @@ def signature_shapes(
 
     "..." stands for batch dims, shared by the inputs that have it, and may be absent or empty.
     A named dim is at least 1 unless `dims` gives it a `Dim`, one size or a list of sizes.
+    A dim may also be a sum or a product, such as `n+1`, `2*d` or `h*g`.
     """
     return Signature(signature, dims).shapes(max_elements)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from .domains import ANY, Domain, integer_limits, limited
 from .dtypes import dtype_names, dtypes
 from .layouts import layouts, repeat_along_an_axis, with_layout
-from .numerics import INEXACT, Array, Shape, dtype_name, integer_range, real_dtype, widen
+from .numerics import ROUNDED, Array, Shape, dtype_name, integer_range, real_dtype, widen
 from .recipes import Recipe, recipes
 from .shapes import shapes
 
@@ -74,7 +74,7 @@ def _scalars(dtype: str, domain: Domain, out_of_range: bool) -> st.SearchStrateg
     real = real_dtype(dtype)
     if dtype == "bool":
         return st.sampled_from([True, False])
-    if dtype in INEXACT:
+    if dtype in ROUNDED:
         common = st.sampled_from(_COMMON).map(lambda x: value(Recipe(elements=(x,)), real))
         whole = common.map(lambda x: int(x) if x.is_integer() else x)
         options = [common, whole, recipes(real).map(lambda recipe: value(recipe, real))]

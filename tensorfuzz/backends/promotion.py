@@ -8,7 +8,15 @@ from functools import reduce
 
 import numpy as np
 
-from tensorfuzz_strategies.numerics import ALL, COMPLEX, HALF, INEXACT, real_dtype
+from tensorfuzz_strategies.numerics import (
+    COMPLEX,
+    DTYPES,
+    FLOAT8,
+    HALF,
+    INEXACT,
+    ROUNDED,
+    real_dtype,
+)
 
 
 def numpy_promotion(a: str, b: str) -> str:
@@ -51,12 +59,14 @@ class DtypeRules:
 
     def result(self, rule: str, dtypes: Sequence[str]) -> str:
         """Apply one of the rules that a spec's `returns` names to the dtypes of its operands."""
-        if rule in ALL:
+        if rule in DTYPES:
             return rule
         if rule in ("index", "default_float", "default_int"):
             return str(getattr(self, rule))
+        # Float8 only stores numbers, so a result takes the dtype of the other operands.
+        dtypes = [dtype for dtype in dtypes if dtype not in FLOAT8] or dtypes[:1]
         common = reduce(self.promote, dtypes)
-        if rule == "float" and common not in INEXACT:
+        if rule == "float" and common not in ROUNDED:
             return self.to_float(common)
         if rule == "total" and common not in INEXACT:
             return self.to_total(common)

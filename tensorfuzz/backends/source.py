@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -87,9 +88,17 @@ def stage_source(
     return f"def stage({parameters}, **more):\n    return staged({', '.join(arguments)}, **more)\n"
 
 
-def user_binding(tensors: Sequence[str], attributes: Sequence[str], location: str = "") -> Binding:
-    """For a user's function: the one at "file:name", or else one that the runner was given."""
+def user_binding(
+    tensors: Sequence[str], attributes: Sequence[str], location: str = "", wrapping: str = ""
+) -> Binding:
+    """For a user's function: the one at "file:name", or else one that the runner was given.
+
+    `wrapping` is a literal with the arguments of `wrapped`, for the one that is loaded.
+    """
     arguments = ", ".join([*tensors, *(f"{name}={name}" for name in attributes)])
     file, _, name = location.rpartition(":")
-    prelude = f"{USER_FUNCTION} = load_function({file!r}, {name!r})\n\n\n" if location else ""
+    function = f"load_function({file!r}, {name!r})"
+    if wrapping:
+        function = f"wrapped({function}, **{literal(ast.literal_eval(wrapping))})"
+    prelude = f"{USER_FUNCTION} = {function}\n\n\n" if location else ""
     return Binding({"function": f"as_outputs({USER_FUNCTION}({arguments}))"}, prelude=prelude)

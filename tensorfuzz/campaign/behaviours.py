@@ -7,9 +7,11 @@ import math
 from tensorfuzz.engine.generator import Trial
 from tensorfuzz.model.finding import Mismatch, Passed, Verdict
 from tensorfuzz_strategies.layouts import LAYOUTS
-from tensorfuzz_strategies.numerics import ALL
+from tensorfuzz_strategies.numerics import ALL, FLOAT8
 
 _DTYPES = {dtype: index for index, dtype in enumerate(ALL)}
+# Float8 has no bits of its own, and counts as the first dtype.
+_DTYPES |= dict.fromkeys(FLOAT8, 0)
 _LAYOUTS = {layout: index for index, layout in enumerate(LAYOUTS)}
 # Empty, 1 to 3 elements, and so on by factors of 4.
 _SIZES = 8

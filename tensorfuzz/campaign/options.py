@@ -21,7 +21,7 @@ from tensorfuzz.model.target import Target
 from tensorfuzz.ops.catalogue import catalogue
 from tensorfuzz.ops.spec import OpSpec
 from tensorfuzz_strategies.dtypes import dtype_names
-from tensorfuzz_strategies.numerics import ALL
+from tensorfuzz_strategies.numerics import ALL, FLOAT8
 from tensorfuzz_strategies.spelling import unknown_name
 
 
@@ -96,7 +96,7 @@ class Options:
         return [spec for name, spec in specs.items() if self.selects_op(name)]
 
     def chosen_dtypes(self) -> tuple[str, ...]:
-        return named_dtypes(self.dtypes) or ALL
+        return named_dtypes(self.dtypes) or ALL + FLOAT8
 
 
 def is_selected(op: str, patterns: Sequence[str]) -> bool:

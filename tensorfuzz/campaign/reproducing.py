@@ -31,9 +31,9 @@ if {USER_FUNCTION} is None:
 """
 
 
-def _call_of_check(case: Case, function: str) -> str:
+def _call_of_check(case: Case, function: str, wrapping: str) -> str:
     attributes = [name for name in case.args if name not in case.tensors]
-    binding = user_binding(list(case.tensors), attributes, function)
+    binding = user_binding(list(case.tensors), attributes, function, wrapping)
     return op_source(case, replace(binding, prelude=binding.prelude or _NO_FUNCTION), True)
 
 
@@ -42,7 +42,11 @@ def _script_of_check(finding: Finding, backend: Backend, corpus: Path | None) ->
         if cause := admission.stray_parts(case) or admission.stray_user_call(case):
             raise admission.Unfit(cause)
     function = vetted_function(finding, corpus)
-    return repro_script(finding, backend, [_call_of_check(c, function) for c in finding.calls])
+    try:
+        sources = [_call_of_check(case, function, finding.wrapping) for case in finding.calls]
+    except (ValueError, SyntaxError, TypeError, RecursionError):
+        raise admission.Unfit("its wrapping is not plain data") from None
+    return repro_script(finding, backend, sources)
 
 
 def _script_of_program(finding: Finding, backend: Backend) -> str:

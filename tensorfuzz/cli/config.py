@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 import re
 import secrets
@@ -14,12 +13,11 @@ from typing import Any
 from tensorfuzz.campaign.config import given_flags, merged_values, several
 from tensorfuzz.campaign.options import Options
 from tensorfuzz.cli.modes import mode_settings
+from tensorfuzz.model.durations import parse_duration
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.finding import SEVERITIES
 from tensorfuzz_strategies.spelling import unknown_name
 
-_UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
-_PART = r"(\d*\.\d+|\d+)\s*(d(?:ays?)?|h(?:(?:ou)?rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?|$)\s*"
 # The flags that tell one run from another, and their names in Options.
 _IDENTIFYING = {
     "target": "targets",
@@ -29,24 +27,6 @@ _IDENTIFYING = {
     "seed": "seed",
     "programs": "programs",
 }
-
-
-def parse_duration(text: str) -> float:
-    """The seconds in "90", "2min", "8H", "1d 2h", "1h30" or "1:30:00"."""
-    words, seconds = text.strip().lower(), 0.0
-    if re.fullmatch(r"\d+:\d\d", words):
-        raise UsageError(f"{text!r} may be hours or minutes. Write it like 1h30m or 1m30s.")
-    words = re.sub(r"^(\d+):([0-5]\d):([0-5]\d)$", r"\1h\2m\3s", words)
-    if re.fullmatch(f"(?:{_PART})+", words):
-        # A last number without a unit takes the next smaller one.
-        implied = "s"
-        for count, name in re.findall(_PART, words):
-            unit = name[:1] or implied
-            seconds += float(count) * _UNITS[unit]
-            implied = {"d": "h", "h": "m"}.get(unit, "s")
-    if not 0 < seconds < math.inf:
-        raise UsageError(f"{text!r} is not a length of time. Write it like 90s, 5m or 1h30m.")
-    return seconds
 
 
 def _parse_shard(text: str) -> tuple[int, int]:

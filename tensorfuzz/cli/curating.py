@@ -26,10 +26,10 @@ from tensorfuzz.report.failure import describe
 from tensorfuzz.report.phrases import counted, one_line, plain
 from tensorfuzz.report.summary import finding_json
 from tensorfuzz.report.terminal import finding_line
-from tensorfuzz_strategies.numerics import ALL
+from tensorfuzz_strategies.numerics import DTYPES
 from tensorfuzz_strategies.spelling import unknown_name
 
-_CHOICES = {"dtype": ALL, "kind": KINDS, "severity": SEVERITIES, "status": STATUSES}
+_CHOICES = {"dtype": tuple(DTYPES), "kind": KINDS, "severity": SEVERITIES, "status": STATUSES}
 
 
 def _corpus(folder: Path | None) -> Corpus:

@@ -26,6 +26,7 @@ from tensorfuzz.model.case import (
 )
 from tensorfuzz.model.finding import Evidence, Finding, Frequency, Mismatch
 from tensorfuzz.model.target import Target
+from tensorfuzz_strategies.numerics import FLOAT8
 
 FORMAT = 2
 MAX_CALLS = 1024
@@ -82,6 +83,7 @@ class _Entry(msgspec.Struct, omit_defaults=True, kw_only=True):
     notes: tuple[str, ...] = ()
     command: str = ""
     function: str = ""
+    wrapping: str = ""
     versions: dict[str, str]
     evidence: _Evidence | None = None
     calls: Annotated[list[_Call], msgspec.Meta(min_length=1, max_length=MAX_CALLS)]
@@ -114,7 +116,7 @@ def dump_entry(finding: Finding) -> tuple[bytes, dict[str, bytes]]:
         evidence = _Evidence(seen.source, seen.position, seen.indices, *numbers)  # type: ignore[arg-type]
     entry = {
         # The oldest format that can hold it, so that a team can mix releases.
-        "format": 2 if finding.case.is_program or finding.kind == "alias" else 1,
+        "format": 2 if _is_beyond_format_1(finding) else 1,
         "id": finding.id,
         "op": finding.op,
         "target": str(finding.target),
@@ -130,11 +132,19 @@ def dump_entry(finding: Finding) -> tuple[bytes, dict[str, bytes]]:
         "notes": finding.notes,
         "command": finding.command,
         "function": finding.function,
+        **({"wrapping": finding.wrapping} if finding.wrapping else {}),
         "versions": finding.versions,
         "evidence": evidence,
         "calls": calls,
     }
     return (_pretty(msgspec.to_builtins(entry)) + "\n").encode(), files
+
+
+def _is_beyond_format_1(finding: Finding) -> bool:
+    has_float8 = any(t.dtype in FLOAT8 for case in finding.calls for t in case.tensors.values())
+    return (
+        finding.case.is_program or finding.kind == "alias" or bool(finding.wrapping) or has_float8
+    )
 
 
 def _pretty(data: Any, indent: str = "") -> str:
@@ -222,6 +232,7 @@ def load_entry(text: bytes, read: Callable[[str, int], bytes]) -> Finding:
         notes=entry.notes,
         command=entry.command,
         function=entry.function,
+        wrapping=entry.wrapping,
         saved_id=entry.id,
     )
 

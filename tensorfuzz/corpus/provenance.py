@@ -49,7 +49,9 @@ def _name(node: ast.AST) -> str | None:
 
 
 def _calls_check(tree: ast.Module) -> bool:
-    return any(isinstance(n, ast.Call) and _name(n.func) == "check" for n in ast.walk(tree))
+    return any(
+        isinstance(n, ast.Call) and _name(n.func) in ("check", "compare") for n in ast.walk(tree)
+    )
 
 
 def _parsed(command: str) -> tuple[list[str], Path] | None:

@@ -13,8 +13,8 @@ import numpy as np
 from tensorfuzz.model.case import Ref, Tensor
 from tensorfuzz_strategies.layouts import CONTIGUOUS, LAYOUTS
 from tensorfuzz_strategies.numerics import (
-    ALL,
-    INEXACT,
+    DTYPES,
+    ROUNDED,
     Array,
     cast,
     in_plain_numpy,
@@ -36,7 +36,7 @@ def _bits(values: Array) -> Array:
 
 def _words(tensor: Tensor) -> str:
     """Each element in its shortest exact form; complex ones as two numbers."""
-    if tensor.dtype not in INEXACT:
+    if tensor.dtype not in ROUNDED:
         return " ".join(str(int(value)) for value in tensor.values.ravel().tolist())
     dtype = real_dtype(tensor.dtype)
     parts = np.ascontiguousarray(tensor.values).ravel().view(numpy_dtype(dtype))
@@ -49,7 +49,7 @@ def _words(tensor: Tensor) -> str:
 
 def _from_words(text: str, dtype: str) -> Array:
     words = text.split()
-    if dtype not in INEXACT:
+    if dtype not in ROUNDED:
         numbers, (low, high) = [int(word) for word in words], integer_range(dtype)
         # Before version 2, NumPy would wrap it.
         if not all(low <= number <= high for number in numbers):
@@ -115,7 +115,7 @@ def _tensor(
     data: dict[str, Any], dtype: str, shape: list[Any], read: Callable[[str, int], bytes]
 ) -> Tensor:
     layout = data.get("layout", CONTIGUOUS)
-    for what, name, known in (("dtype", dtype, ALL), ("layout", layout, LAYOUTS)):
+    for what, name, known in (("dtype", dtype, DTYPES), ("layout", layout, LAYOUTS)):
         if name not in known:
             raise ValueError(f"unknown {what} {str(name)[:80]!r}")
     if len(shape) > 16 or not all(type(side) is int and side >= 0 for side in shape):

@@ -11,7 +11,7 @@ from tensorfuzz.engine.harness import Harness
 from tensorfuzz.engine.triggers import symptom_tag
 from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.finding import Finding, Mismatch, failure_like
-from tensorfuzz_strategies.numerics import INEXACT, cast, widen
+from tensorfuzz_strategies.numerics import ROUNDED, cast, widen
 
 _NEEDS_STATE = "The last call passes when it is made first, so results depend on earlier calls."
 _NOT_ALONE = "It did not fail in a fresh process: it is random, or needs state from elsewhere."
@@ -30,7 +30,7 @@ def _sibling(case: Case) -> Case:
     """The same structure with other values, which is what a cache keyed by shape confuses."""
     halved = {
         path: Tensor(cast(widen(tensor.values) / 2 + (tensor.values == 0), tensor.dtype))
-        if tensor.dtype in INEXACT
+        if tensor.dtype in ROUNDED
         else Tensor(np.array(np.flip(tensor.values)))
         for path, tensor in case.tensors.items()
     }

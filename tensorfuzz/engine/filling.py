@@ -80,8 +80,8 @@ class Filler:
     @property
     def count(self) -> int:
         """How many fills the structure is worth."""
-        if self.plan.invalid or not self._slots:
-            return 1
+        if self.plan.invalid or self.plan.fills or not self._slots:
+            return self.plan.fills or 1
         sizes = [math.prod(slot.shape) for slot in self._slots.values() if slot.values is None]
         if not any(sizes):
             return 1
@@ -171,8 +171,12 @@ class Filler:
         layout = next(self._layouts)
         if recipe is _FROM_SUM and self._strided and not self._compiles:
             layout = "expanded"
+        if layout == "expanded" and (slot.is_written or slot.make):
+            layout = CONTIGUOUS
         if slot.values is not None:
             return Tensor(slot.values, layout)
+        if slot.make is not None:
+            return Tensor(slot.make(self._rng), layout)
         domain = slot.domain
         if slot.prefer is not None and (self._chooser.random() < 0.8 or recipe in _TAME):
             domain = slot.prefer
@@ -191,6 +195,10 @@ class Filler:
         wrt = expectation.spec.differentiable_inputs(case) if case.derivative else []
         if len(wrt) > 1 and self._structure.random() < 0.2:
             wrt = [self._structure.choice(wrt)]
+        elif len(wrt) > 2 and expectation.spec.policy.separates_results:
+            # A backward pass may skip the work for a frozen input, and skip too much.
+            frozen = self._structure.choice(wrt) if self._structure.random() < 0.15 else None
+            wrt = [path for path in wrt if path != frozen]
         upstream: list[Tensor | None] = []
         if wrt and case.derivative_kind != "forward":
             live = differentiable_outputs(expectation)

@@ -31,6 +31,8 @@ _WEIGHTS: dict[str | None, int] = {None: 4, "reverse": 4}
 # Slow code gets few draws, so nearly all ask for a derivative, and each gets few fills.
 _SLOW_WEIGHTS: dict[str | None, int] = {kind: 7 if kind == "reverse" else 3 for kind in DERIVATIVES}
 _SLOW_FILLS = 5
+# A reference in a framework costs more to run than one in NumPy.
+_FRAMEWORK_FILLS = 4
 # What a reference or a predicate may raise on arguments that do not go together.
 MISFITS = (OracleError, ValueError, IndexError, TypeError, AttributeError)
 
@@ -153,7 +155,8 @@ class CaseGenerator:
             filler = GraphFiller(plan, salt, strided, self.mode, self.options, self._count_outputs)
         filler.elementwise = self.spec.elementwise
         if self.spec.policy.may_be_slow:
-            filler.limit = _SLOW_FILLS * (2 if self.mode.compiles else 1)
+            fills = _FRAMEWORK_FILLS if self.spec.expect else _SLOW_FILLS
+            filler.limit = fills * (2 if self.mode.compiles else 1)
         return filler
 
     def _count_outputs(self, case: Case) -> int | None:
@@ -220,7 +223,9 @@ class CaseGenerator:
         """
         if case.invalid is not None:
             return Trial(case, None)
-        return Trial(case, Expectation(self.contract, case)) if self._is_defined(case) else None
+        expect = self.spec.expect or Expectation
+        expectation = expect(self.contract, case) if self._is_defined(case) else None
+        return None if expectation is None else Trial(case, expectation)
 
     def _is_defined(self, case: Case) -> bool:
         with np.errstate(all="ignore"):
@@ -248,8 +253,10 @@ class CaseGenerator:
         if trial.expectation is not None:
             return op_source(case, self.binding, trial.expectation.several)
         if case.dtype not in self._gives_several:
-            plainest = Expectation(self.contract, self.plainest(case.dtype))
-            self._gives_several[case.dtype] = plainest.several
+            self._gives_several[case.dtype] = (
+                bool(self.spec.expect)
+                or Expectation(self.contract, self.plainest(case.dtype)).several
+            )
         return op_source(case, self.binding, self._gives_several[case.dtype])
 
     def stray(self, case: Case) -> str | None:

@@ -14,9 +14,11 @@ from tensorfuzz.model.finding import Mismatch
 from tensorfuzz_strategies.layouts import CONTIGUOUS
 from tensorfuzz_strategies.numerics import (
     COMPLEX,
+    FLOAT8,
     FLOATING,
     INEXACT,
     INTEGER,
+    ROUNDED,
     Array,
     Shape,
     cast,
@@ -102,7 +104,7 @@ def all_ones(case: Case) -> Cases:
     """Every float a 1, and every layout contiguous."""
 
     def plain(tensor: Tensor) -> Tensor:
-        return Tensor(np.ones_like(tensor.values) if tensor.dtype in INEXACT else tensor.values)
+        return Tensor(np.ones_like(tensor.values) if tensor.dtype in ROUNDED else tensor.values)
 
     upstream = tuple(tensor and plain(tensor) for tensor in case.upstream)
     tensors = {path: plain(tensor) for path, tensor in case.tensors.items()}
@@ -264,7 +266,7 @@ def without_empty_dims(case: Case) -> Cases:
 def without_edges(case: Case) -> Cases:
     """The case with one kind of edge value replaced in one tensor."""
     for path, tensor in case.tensors.items():
-        if tensor.dtype in FLOATING:
+        if tensor.dtype in FLOATING + FLOAT8:
             values = widen(tensor.values)
             for name, mask in edge_masks(values, tensor.dtype).items():
                 for stand_in in (0.0, 1.0) if name == "negative zero" else (1.0,):
@@ -278,7 +280,7 @@ def with_ordinary_values(case: Case) -> Cases:
     for stand_in in (1.0, 0.5):
         plain = {}
         for path, tensor in case.tensors.items():
-            if tensor.dtype in FLOATING:
+            if tensor.dtype in FLOATING + FLOAT8:
                 values = widen(tensor.values)
                 edges = np.any(list(edge_masks(values, tensor.dtype).values()), axis=0)
                 if edges.any():

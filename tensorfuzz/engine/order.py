@@ -14,7 +14,15 @@ import numpy as np
 from tensorfuzz.engine.generator import CaseGenerator
 from tensorfuzz.model.case import DERIVATIVES, FUNCTION, Case, Tensor
 from tensorfuzz_strategies.layouts import CONTIGUOUS
-from tensorfuzz_strategies.numerics import INEXACT, Array, as_real, cast, edge_masks, kind_of, widen
+from tensorfuzz_strategies.numerics import (
+    ROUNDED,
+    Array,
+    as_real,
+    cast,
+    edge_masks,
+    kind_of,
+    widen,
+)
 
 # A number or a tuple of numbers, of which less is simpler.
 Measure = Callable[[CaseGenerator, Case], Any]
@@ -120,7 +128,7 @@ def _roughness(tensor: Tensor) -> tuple[float, ...]:
     if tensor.dtype == "bool" or not others:
         return 0, 0, 0, 0, others
     parts = as_real(values)
-    edges = edge_masks(parts, tensor.dtype).values() if tensor.dtype in INEXACT else ()
+    edges = edge_masks(parts, tensor.dtype).values() if tensor.dtype in ROUNDED else ()
     # From the first digit alone, so that rounding a value up does not count against it.
     sizes = np.abs(rounded(values[far_from_one(values)], 1))
     distance = float(np.abs(np.log2(sizes)).sum())

@@ -47,6 +47,8 @@ class Plan:
     # For the first fill: its hostile values, and layouts that its tensors take in turn.
     recipe: Recipe | None = None
     layouts: tuple[str, ...] | None = None
+    # How many fills it gets, where that is not left to its cost.
+    fills: int | None = None
 
     @property
     def slots(self) -> dict[str, Slot]:

@@ -43,6 +43,8 @@ class Search:
         self.harness, self.choices, self.watch = harness, choices, watch
         self.triage = triage or Triage(harness, choices.dtypes)
         self.tally, self.findings = self.triage.tally, self.triage.findings
+        # May put another plan in the place of one that was drawn.
+        self.adapt: Callable[[Plan], Plan] = lambda plan: plan
 
     def run(
         self,
@@ -82,7 +84,7 @@ class Search:
 
     def _run_plans(self, bundle: list[tuple[Plan, Origin]]) -> None:
         """Runs the fills of several plans together, so that they can share a compiled graph."""
-        fills = [fill for plan, origin in bundle for fill in self.fills(plan, origin)]
+        fills = [fill for plan, origin in bundle for fill in self.fills(self.adapt(plan), origin)]
         self.tally.draws += len(bundle)
         self.triage.before_running()
         self.settle(fills, self.harness.run([fill.trial for fill in fills]))

@@ -9,8 +9,7 @@ from tensorfuzz.engine.harness import Harness
 from tensorfuzz.engine.plans import Choices, draw_plans, plans
 from tensorfuzz.model.errors import OracleError
 from tensorfuzz.oracle.expectation import Expectation
-from tensorfuzz.oracle.opaque import reference_for
-from tensorfuzz.oracle.reference import TracedReference
+from tensorfuzz.oracle.opaque import OpaqueReference, reference_for
 from tensorfuzz_strategies.numerics import INEXACT, Array
 
 _PLANS, _MOST_ELEMENTS = 8, 2000
@@ -24,7 +23,12 @@ def refuse_rounding_reference(harness: Harness) -> None:
     """Raises OracleError if derivatives will be checked, and the reference rounds to float32."""
     spec = harness.spec
     dtypes = [dtype for dtype in spec.dtypes if dtype in INEXACT]
-    if not (dtypes and spec.differentiable and {*spec.derivatives} & {*harness.mode.derivatives}):
+    if not (
+        dtypes
+        and spec.may_be_opaque
+        and spec.differentiable
+        and {*spec.derivatives} & {*harness.mode.derivatives}
+    ):
         return
     for plan in draw_plans(plans(spec, Choices(dtypes)), 0, _PLANS):
         if sum(np.prod(slot.shape) for slot in plan.slots.values()) > _MOST_ELEMENTS:
@@ -33,7 +37,7 @@ def refuse_rounding_reference(harness: Harness) -> None:
         if trial is None or trial.expectation is None:
             continue
         with np.errstate(all="ignore"):
-            if isinstance(reference_for(trial.expectation, None), TracedReference):
+            if not isinstance(reference_for(trial.expectation, None), OpaqueReference):
                 continue
         for path in spec.differentiable_inputs(trial.case):
             if _is_staircase(trial.expectation, path):

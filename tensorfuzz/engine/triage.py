@@ -53,8 +53,8 @@ class Triage:
     haste: float = math.inf
     # For a user's op that runs in this process: the same op in a worker that can start afresh.
     pristine: Callable[[], Harness | None] | None = None
-    # True once no further failure is worth shrinking.
-    decided: Callable[[], bool] = lambda: False
+    # True for a failure that is no longer worth shrinking.
+    decided: Callable[[Mismatch], bool] = lambda mismatch: False
     tally: Tally = field(default_factory=Tally)
     findings: list[Finding] = field(default_factory=list)
     # The time that has gone into failures.
@@ -92,7 +92,7 @@ class Triage:
     def _settle_first(
         self, plan: Plan, trial: Trial, failed: Mismatch, origin: Origin | None
     ) -> Verdict:
-        if self.decided() or self._is_masked(trial.case, failed):
+        if self.decided(failed) or self._is_masked(trial.case, failed):
             self.tally.masked += 1
             return failed.failures[0]
         began = time.monotonic()

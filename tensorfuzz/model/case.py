@@ -23,6 +23,8 @@ DERIVATIVES = (*USUAL_DERIVATIVES, "reverse_over_forward")
 NESTED = ("forward_over_reverse", "forward_over_forward")
 # These give one result for each output, and take no upstream gradient.
 FORWARD = ("forward", "forward_over_forward")
+# Stands for the upstream gradients among the inputs that a call may change.
+UPSTREAM = "upstream"
 # In place of an op's name, for a case of several statements.
 PROGRAM = "program"
 # Inputs with these names steer an op. They have no say in its dtype, and no derivative.

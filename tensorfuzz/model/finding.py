@@ -176,6 +176,8 @@ class Finding:
     command: str = ""
     # For a user's function: "file:name". A repro script imports it; nothing else does.
     function: str = ""
+    # How that function is called, if not with the tensors alone: the arguments of `wrapped`.
+    wrapping: str = ""
     # Once saved, an entry keeps its id, whatever a replay finds.
     saved_id: str = ""
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+import numpy as np
 from hypothesis import strategies as st
 
 from tensorfuzz.model.case import AUXILIARY, DERIVATIVES, Case
@@ -27,6 +28,10 @@ class Slot:
     prefer: Domain | None = None
     # Exact values, which are then neither filled nor simplified.
     values: Array | None = None
+    # Makes values that have a structure, which the spec's `defined` must then vouch for.
+    make: Callable[[np.random.Generator], Array] | None = None
+    # The call writes to it, so no two of its elements may share memory.
+    is_written: bool = False
 
 
 Args: TypeAlias = dict[str, Any]
@@ -101,6 +106,14 @@ class OpSpec:
     # The kinds of derivative to ask for, and whether inputs may be strided views.
     derivatives: tuple[str, ...] = DERIVATIVES
     strided: bool = True
+    # Inputs that the call may change, and UPSTREAM if its backward pass may change that. The
+    # final values of `finals` are its last outputs.
+    mutates: tuple[str, ...] = ()
+    finals: tuple[str, ...] = ()
+    # For a reference that is no NumPy function: from a contract and a case to its expectation,
+    # or to None if the reference refuses the case.
+    expect: Callable[[Any, Case], Any] | None = None
+    may_be_opaque: bool = True
 
     def operands(self, case: Case) -> list[str]:
         """The paths of the tensors that hold data."""

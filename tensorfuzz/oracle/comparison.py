@@ -56,7 +56,7 @@ class Comparison:
         self.error = distance(claim.got, claim.expected, precision.largest)
         # The largest share of the first bound that an error takes.
         self.used = float(np.maximum.reduce(self.error / self.tight, None, initial=0))
-        is_loose = precision.rounding + precision.floor >= MEANINGFUL
+        is_loose = precision.floor >= MEANINGFUL
         # True for nearly every claim, which then costs no more than this.
         self.is_clear = self.used <= 1 and not is_loose and not np.count_nonzero(claim.unknown)
         self.failed = self.vague = self.error > self.tight

@@ -31,7 +31,9 @@ from tensorfuzz_strategies.numerics import COMPLEX, INEXACT, Array, as_real, flo
 
 
 def differentiable_outputs(expectation: Expectation) -> list[int]:
-    return [position for position, dtype in enumerate(expectation.dtypes) if dtype in INEXACT]
+    """The final values of inputs are not differentiated."""
+    returned = expectation.dtypes[: len(expectation.dtypes) - len(expectation.spec.finals)]
+    return [position for position, dtype in enumerate(returned) if dtype in INEXACT]
 
 
 def has_derivative(expectation: Expectation) -> bool:

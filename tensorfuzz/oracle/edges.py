@@ -5,7 +5,15 @@ from __future__ import annotations
 import numpy as np
 
 from tensorfuzz.model.case import Case
-from tensorfuzz_strategies.numerics import INEXACT, Array, as_real, edge_masks, float_info, widen
+from tensorfuzz_strategies.numerics import (
+    INEXACT,
+    ROUNDED,
+    Array,
+    as_real,
+    edge_masks,
+    float_info,
+    widen,
+)
 
 
 def edge_inputs(case: Case, arrays: dict[str, Array] | None = None) -> set[str]:
@@ -13,7 +21,7 @@ def edge_inputs(case: Case, arrays: dict[str, Array] | None = None) -> set[str]:
     found = [
         (as_real(widen(tensor.values if arrays is None else arrays[path])), tensor.dtype)
         for path, tensor in case.tensors.items()
-        if tensor.dtype in INEXACT
+        if tensor.dtype in ROUNDED
     ]
     dtype = case.dtype if case.dtype in INEXACT else "float32"
     # The order of a norm may be infinite, and is no input.

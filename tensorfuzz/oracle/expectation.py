@@ -11,14 +11,15 @@ from typing import Any
 import numpy as np
 
 from tensorfuzz.backends.promotion import DtypeRules
-from tensorfuzz.model.case import Case, leaves, substitute
+from tensorfuzz.model.case import Case, Derivative, leaves, substitute
 from tensorfuzz.model.errors import OracleError
 from tensorfuzz.model.finding import Mismatch
 from tensorfuzz.ops.spec import OpSpec
 from tensorfuzz.oracle.precision import Precision, precision_of
 from tensorfuzz_strategies.numerics import (
+    FLOAT8,
     FLOATING,
-    INEXACT,
+    ROUNDED,
     Array,
     cast,
     float_info,
@@ -42,6 +43,9 @@ class Contract:
 
 
 class Expectation:
+    # An integer result may be the sum of many decisions, each of which hinges on a rounding.
+    adds_up_decisions = False
+
     def __init__(self, contract: Contract, case: Case, args: dict[str, Any] | None = None) -> None:
         """`args` stands in for the case's own, where a target may read them differently."""
         self.contract, self.spec, self.case = contract, contract.spec, case
@@ -50,7 +54,7 @@ class Expectation:
         self.point: dict[str, Array] = {p: a for p, a in arrays.items() if a.dtype.kind in "fc"}
         try:
             with np.errstate(all="ignore"):
-                result = self.spec.reference(**self.args)
+                result = self._result()
             self.several = isinstance(result, tuple | list)
             self.outputs = _arrays(result)
         except Exception as error:
@@ -58,8 +62,18 @@ class Expectation:
         if self.spec.verify is not None:
             self.spec.verify(case, self.outputs)
 
+    def _result(self) -> Any:
+        return self.spec.reference(**self.args)
+
+    def own_reference(self, derivative: Derivative | None) -> Any:
+        """The `Reference` for this case, if it is neither NumPy's trace nor an opaque one."""
+        return None
+
     def output_name(self, position: int) -> str:
-        return f"output{position}" if len(self.outputs) > 1 else "output"
+        finals = self.spec.finals
+        if (place := position - (returned := len(self.outputs) - len(finals))) >= 0:
+            return f"final {finals[place]}"
+        return f"output{position}" if returned > 1 else "output"
 
     @property
     def deciding_dtype(self) -> str | None:
@@ -90,8 +104,9 @@ class Expectation:
             and self.args.get("dtype")
         ):
             rules = self.args["dtype"]
-        if isinstance(rules, str):
-            rules = [rules] * len(self.outputs)
+        finals = [self.case.tensors[path].dtype for path in self.spec.finals]
+        rules = [rules] * (len(self.outputs) - len(finals)) if isinstance(rules, str) else rules
+        rules = [*rules, *finals]
         operands = [self.case.tensors[path].dtype for path in self.spec.operands(self.case)]
         operands = operands or [self.case.dtype]
         return tuple(
@@ -136,9 +151,10 @@ class Expectation:
 
     @cached_property
     def narrowest(self) -> str | None:
-        """The least precise float dtype among the operands and the results."""
+        """The least precise float dtype among the operands and results that is computed in."""
         operands = [self.case.tensors[path].dtype for path in self.spec.operands(self.case)]
-        floats = [dtype for dtype in (*operands, *self.dtypes) if dtype in INEXACT]
+        dtypes = (*operands, *self.dtypes)
+        floats = ["float32" if dtype in FLOAT8 else dtype for dtype in dtypes if dtype in ROUNDED]
         return max(floats, key=lambda dtype: float_info(dtype).eps, default=None)
 
     def precision(self, dtype: str) -> Precision:

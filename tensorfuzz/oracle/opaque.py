@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tensorfuzz.model.case import Derivative
+from tensorfuzz.model.errors import OracleError
 from tensorfuzz.oracle.expectation import Expectation, Point
 from tensorfuzz.oracle.precision import finite_size
 from tensorfuzz.oracle.reference import Reference, TracedReference
@@ -24,7 +25,13 @@ _SECOND_STEPS = (2.0**-13, 2.0**-14, 2.0**-16, 2.0**-15)
 def reference_for(
     expectation: Expectation, derivative: Derivative | None, returned: Sequence[Array] = ()
 ) -> Reference:
-    """The traced reference, or else the opaque one."""
+    """The expectation's own reference, or the traced one, or else the opaque one."""
+    try:
+        if (own := expectation.own_reference(derivative)) is not None:
+            return own
+    except Exception as error:
+        problem = f"raised {type(error).__name__} in its derivative: {error}"
+        raise OracleError(problem, expectation.case) from error
     try:
         return TracedReference(expectation, derivative, returned)
     except Exception:  # Library code refuses a traced array with any exception that it likes.

@@ -43,7 +43,7 @@ def judge_results(expectation: Expectation, case: Case, outcome: Returned) -> Ve
     unjudged: set[str] = set()
     if verdicts:
         unjudged, outcome = comparable(expectation, outcome)
-    verdicts += [*mutations(case, outcome), *aliases(expectation, outcome)]
+    verdicts += [*mutations(expectation.spec, case, outcome), *aliases(expectation, outcome)]
     with np.errstate(all="ignore"):
         if "value" not in unjudged:
             verdicts += _gathered(expectation, judge_values(expectation, outcome.outputs))

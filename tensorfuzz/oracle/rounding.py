@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from tensorfuzz_strategies.numerics import Array, Shape
+from tensorfuzz_strategies.numerics import HALF, Array, Shape, float_info
 
 # Between half and all of the amplitude, so that few samples are needed to come near the worst.
 _rng, _BITS = np.random.default_rng(0), 14
@@ -37,6 +38,8 @@ class Arithmetic:
     jitter: float
     # The absolute error of a result among the subnormals.
     underflow: float
+    # In every other sample a result beyond this is infinite.
+    largest: float = math.inf
     # The most terms that are added one after another.
     chain: float = math.inf
     # Whether the textbook formulas that a reference lists take its place.
@@ -47,6 +50,21 @@ class Arithmetic:
     literal: bool = False
     # Upstream gradients and tangents are ones, which shows the slopes by themselves.
     bare_slopes: bool = False
+
+
+@lru_cache(maxsize=256)
+def _in_dtype(arithmetic: Arithmetic, dtype: str, stores: bool) -> Arithmetic:
+    inner = "float32" if float_info(dtype).eps > float_info("float32").eps else dtype
+    info, unit = float_info(dtype if stores else inner), float_info(inner).eps
+    is_half = stores and dtype in HALF
+    return replace(
+        arithmetic,
+        step=max(arithmetic.step, info.eps / 2 if is_half else unit),
+        addition=max(arithmetic.addition, unit),
+        jitter=max(arithmetic.jitter, unit),
+        underflow=max(arithmetic.underflow, info.smallest / 2 if is_half else info.tiny),
+        largest=info.max,
+    )
 
 
 class Rounding:
@@ -63,6 +81,19 @@ class Rounding:
         self._limits = limits[sample % len(limits)] if limits else None
         # Every other round through the limits, an overflow times 0 is NaN.
         self.literal = arithmetic.literal and sample // len(limits) % 2 == 1
+        self._in_dtypes: dict[tuple[str, bool], Rounding] = {}
+
+    def in_dtype(self, dtype: str, stores: bool = True) -> Rounding:
+        """The same run at a step that a reference takes in `dtype`, if that is less precise.
+
+        Half precision computes in float32, and only rounds what it `stores`.
+        """
+        if self._limits is not None:
+            return self
+        if (dtype, stores) not in self._in_dtypes:
+            other = self._in_dtypes[dtype, stores] = copy.copy(self)
+            other.arithmetic = _in_dtype(self.arithmetic, dtype, stores)
+        return self._in_dtypes[dtype, stores]
 
     def uses(self, formula: str) -> bool:
         """The first four samples use every textbook formula, and the others a random half."""
@@ -102,6 +133,8 @@ class Rounding:
         if self._limits is not None:
             least, most = self._limits
             return np.where(size < least, 0, np.where(size > most, values * np.inf, values))
+        if self.sample % 2 and (largest := self.arithmetic.largest) < math.inf:
+            values = np.where(size > largest, values * np.inf, values)
         if np.count_nonzero(small := size < underflow / self.arithmetic.step):
             return self.absolute(values, np.minimum(size, underflow) * small)
         return values

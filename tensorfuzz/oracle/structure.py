@@ -2,14 +2,24 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tensorfuzz.model.case import Case
+from tensorfuzz.model.case import UPSTREAM, Case
 from tensorfuzz.model.finding import STRAY_WRITE, Evidence, Mismatch
 from tensorfuzz.model.outcome import Result, Returned
+from tensorfuzz.ops.spec import OpSpec
 from tensorfuzz.oracle.expectation import Expectation
-from tensorfuzz_strategies.numerics import ALL, INEXACT, INTEGER, cast, float_info, kind_of, widen
+from tensorfuzz_strategies.numerics import (
+    DTYPES,
+    INTEGER,
+    ROUNDED,
+    cast,
+    float_info,
+    kind_of,
+    widen,
+)
 
 
 def misplaced_outputs(case: Case, outcome: Returned) -> Iterator[Mismatch]:
@@ -44,15 +54,20 @@ def _has_dtype(result: Result, dtype: str) -> bool:
     return result.dtype == dtype or (dtype == "integer" and result.dtype in INTEGER)
 
 
-def mutations(case: Case, outcome: Returned) -> Iterator[Mismatch]:
+def mutations(spec: OpSpec, case: Case, outcome: Returned) -> Iterator[Mismatch]:
     """Each operand that changed and may not, and each write between the elements of a view."""
     names = [f"its input {path}" for path in case.tensors] + ["its out buffer"] * bool(case.out)
     written = {"inplace": 0, "out": len(case.tensors)}.get(case.form)
     names += ["the upstream gradient"] * len(case.upstream) + ["a tangent"] * len(case.tangents)
+    keys = [*case.tensors, *[UPSTREAM] * (len(names) - len(case.tensors))]
     for position in outcome.mutated:
         evidence = Evidence("input", position)
-        if position != written:
-            yield Mismatch("mutation", "wrong", f"The call changed {names[position]}.", evidence)
+        if position != written and keys[position] not in spec.mutates:
+            summary = f"The call changed {names[position]}."
+            if not spec.policy.part_of_framework:
+                declared = json.dumps([*spec.mutates, keys[position]])
+                summary += f" If it is meant to, pass mutates={declared}."
+            yield Mismatch("mutation", "wrong", summary, evidence)
         if position in outcome.strayed:
             summary = f"The call wrote to the storage of {names[position]}, outside that view."
             yield Mismatch("mutation", "wrong", summary, evidence, symptom=STRAY_WRITE)
@@ -109,7 +124,7 @@ def comparable(expectation: Expectation, outcome: Returned) -> tuple[set[str], R
 def _conformed(expectation: Expectation, position: int, result: Result) -> Result | None:
     """Without stray dims of size 1, and in the narrower of its own and the expected dtype."""
     right = stand_in(expectation, position)
-    if result.dtype not in ALL or result.values.squeeze().shape != right.values.squeeze().shape:
+    if result.dtype not in DTYPES or result.values.squeeze().shape != right.values.squeeze().shape:
         return None
     dtype = right.dtype
     if result.dtype in kind_of(dtype):
@@ -118,4 +133,4 @@ def _conformed(expectation: Expectation, position: int, result: Result) -> Resul
 
 
 def _digits(dtype: str) -> float:
-    return 1 / float_info(dtype).eps if dtype in INEXACT else cast(0, dtype).itemsize
+    return 1 / float_info(dtype).eps if dtype in ROUNDED else cast(0, dtype).itemsize

@@ -26,7 +26,16 @@ from tensorfuzz.oracle.opaque import References
 from tensorfuzz.oracle.precision import distance, finite_size
 from tensorfuzz.oracle.reference import Reference
 from tensorfuzz.oracle.wording import element_name, versus
-from tensorfuzz_strategies.numerics import COMPLEX, INEXACT, Array, as_real, cast, float_info, widen
+from tensorfuzz_strategies.numerics import (
+    COMPLEX,
+    FLOAT8,
+    ROUNDED,
+    Array,
+    as_real,
+    cast,
+    float_info,
+    widen,
+)
 
 
 def judge_values(expectation: Expectation, results: tuple[Result, ...]) -> Iterator[Verdict]:
@@ -49,7 +58,7 @@ def judge_values(expectation: Expectation, results: tuple[Result, ...]) -> Itera
         else:
             yield (
                 output.exactly()
-                if dtype not in INEXACT or expectation.spec.exact
+                if dtype not in ROUNDED or expectation.spec.exact
                 else output.roughly()
             )
 
@@ -85,8 +94,9 @@ class _Output:
             doubts = int(np.count_nonzero(failed))
             for number in range(SAMPLES):
                 sample = self.references(expectation).sample(arithmetic, number)[self.position]
-                # A program may add up many such decisions, and no sample then gives the same sum.
-                failed &= sample == expected if expectation.case.is_program else sample != self.got
+                # No sample need give the same sum of many such decisions.
+                is_sum = expectation.adds_up_decisions
+                failed &= sample == expected if is_sum else sample != self.got
             doubts -= int(np.count_nonzero(failed))
         checked = Checked(size - doubts, doubts)
         if failed.any():
@@ -103,7 +113,7 @@ class _Output:
         """The expected values in the output's dtype, their bound, and where it is exceeded."""
         expected = widen(cast(reading.observed[self.position], self.dtype))
         failed, bound = np.asarray(self.got != expected), np.zeros(())
-        if self.dtype not in INEXACT or not failed.any():
+        if self.dtype not in ROUNDED or not failed.any():
             return expected, bound, failed
         info = float_info(self.dtype)
         bound = finite_size(expected) * info.eps * (self.spec.ulps or 0)
@@ -141,6 +151,9 @@ class _Output:
         ):
             # A user's reference may overflow or leave its domain; that proves nothing either way.
             unknown = ~np.isfinite(expected)
+        if self.dtype in FLOAT8:
+            # A cast from beyond its range may saturate, or give NaN or infinity.
+            unknown = unknown | (np.abs(expected) > float_info(self.dtype).max)
         return Claim(
             got=self.got,
             expected=expected,

@@ -79,6 +79,8 @@ class Course:
 class ProgramExpectation(Expectation):
     """The inputs that the program writes count as further outputs, after its own."""
 
+    adds_up_decisions = True
+
     def __init__(self, contract: Contract, course: Course, rounds: bool = False) -> None:
         """Raises OracleError where the exact run leaves the domain that the walk stayed in."""
         self.course, self._general = course, contract

@@ -35,6 +35,7 @@ _SHARED = (
     "tensorfuzz.backends.control_flow",
     "tensorfuzz.backends.onnx_session",
     "tensorfuzz.model.user_code",
+    "tensorfuzz.model.wrapping",
 )
 _STANDARD_IMPORTS = {"np": "import numpy as np"} | {
     name: f"import {name}" for name in ("base64", "os", "signal", "subprocess", "sys", "zlib")

@@ -8,13 +8,14 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from hypothesis.errors import InvalidArgument
 
 from tensorfuzz.backends import staging
 from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.target import EAGER
 from tensorfuzz.model.user_code import as_outputs
+from tensorfuzz.testing.call_forms import positional_names
+from tensorfuzz.testing.description import parsed_signature
 from tensorfuzz.testing.errors import BadReference, Failure
 from tensorfuzz.testing.identity import choose_targets
 from tensorfuzz.testing.inputs import Input
@@ -23,7 +24,6 @@ from tensorfuzz.testing.parameters import Parameter, parameters_of
 from tensorfuzz.workers.execute import load_runtime
 from tensorfuzz_strategies.dtypes import dtype_names
 from tensorfuzz_strategies.numerics import HALF, cast, in_plain_numpy, widen
-from tensorfuzz_strategies.signatures import Signature
 
 WEAKER = (
     "With no reference, outputs were only compared with eager ones. This is the weaker check: "
@@ -76,12 +76,8 @@ def _with_strings(fn: Callable[..., Any], words: Mapping[int, Sequence[str]]) ->
 def _parameters(
     fn: Callable[..., Any], signature: str, options: Mapping[str, Any]
 ) -> list[Parameter]:
-    try:
-        return parameters_of(
-            [fn], Signature(signature, options["dims"] or {}), options["inputs"] or {}, None
-        )
-    except InvalidArgument as error:
-        raise UsageError(str(error)) from None
+    parsed = parsed_signature(signature, options["dims"] or {})
+    return parameters_of([positional_names(fn)], parsed, options["inputs"] or {}, None)
 
 
 def _as_indices(given: Any) -> Any:

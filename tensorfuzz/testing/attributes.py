@@ -19,6 +19,15 @@ _SAMPLES = 100
 _MOST_CHOICES = 20
 
 
+def is_plain(value: Any) -> bool:
+    """Whether a corpus can hold it as an attribute."""
+    try:
+        literal(value)
+    except TypeError:
+        return False
+    return not isinstance(value, dict)
+
+
 class Attribute:
     def __init__(self, name: str, given: Any) -> None:
         self.name = name
@@ -32,14 +41,14 @@ class Attribute:
     def draw(self, draw: st.DrawFn) -> Any:
         return self.plain(draw(self._strategy))
 
+    @property
+    def first(self) -> Any:
+        return self.plain(self.listed[0]) if self.listed else self._samples[0]
+
     def plain(self, value: Any) -> Any:
         value = value.item() if isinstance(value, np.generic) else value
-        try:
-            if not isinstance(value, dict):
-                literal(value)
-                return value
-        except TypeError:
-            pass
+        if is_plain(value):
+            return value
         raise UsageError(
             f"The attribute {self.name} is {value!r}. Only None, numbers, strings and tuples of "
             "them can be saved; bind anything else with functools.partial."

@@ -2,45 +2,22 @@
 
 from __future__ import annotations
 
+import dataclasses
 import os
-import secrets
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import hypothesis
 
-from tensorfuzz.campaign.config import read_config
-from tensorfuzz.corpus.store import DEFAULT_CORPUS, Corpus
-from tensorfuzz.engine.plans import stable_seed
 from tensorfuzz.model.errors import OracleError, UsageError
-from tensorfuzz.model.finding import SEVERITIES
-from tensorfuzz.model.settings import ModeSettings
-from tensorfuzz.report.failure import describe_call
 from tensorfuzz.testing.against_eager import check_against_eager
-from tensorfuzz.testing.coverage import Coverage
-from tensorfuzz.testing.description import Description, UserOp
-from tensorfuzz.testing.errors import BadReference
-from tensorfuzz.testing.function_host import VALIDATOR, FunctionHost
-from tensorfuzz.testing.identity import choose_targets, identify, locate
-from tensorfuzz.testing.journal import JOURNAL
-from tensorfuzz.testing.models import as_function, has_trainable_weights
-from tensorfuzz.testing.session import Session
-from tensorfuzz_strategies.spelling import unknown_name
-
-_WEIGHTS = "Gradients were checked for the inputs alone, and not for the model's parameters."
-_PROCESS_SEED = secrets.randbits(64)
-
-
-def resolve_seed(seed: int | None, settings: hypothesis.settings, name: str) -> int:
-    if seed is not None:
-        return seed
-    if JOURNAL.seed is not None or settings.derandomize:
-        return stable_seed(JOURNAL.seed, name) % 10**9
-    if hypothesis.currently_in_test_context():
-        # Hypothesis runs a failing example again, and must see it fail again.
-        return stable_seed(_PROCESS_SEED, name) % 10**9
-    return secrets.randbelow(10**9)
+from tensorfuzz.testing.description import Description
+from tensorfuzz.testing.identity import choose_targets
+from tensorfuzz.testing.models import as_function
+from tensorfuzz.testing.preparing import prepare_arrays
+from tensorfuzz.testing.references import may_want_tensors
+from tensorfuzz.testing.running import RunOptions, blaming_the_reference, run_checks
 
 
 def check(
@@ -60,6 +37,8 @@ def check(
     gradients: bool | Sequence[str] = True,
     layouts: bool = True,
     ulps: float | None = None,
+    mutates: Sequence[str | int] = (),
+    time: str | float | None = None,
     isolate: bool = False,
     mode_options: Mapping[str, Any] | None = None,
     keep: str | Path | None = None,
@@ -93,6 +72,9 @@ def check(
             "reverse_over_forward".
         layouts: False for a function that only takes contiguous tensors.
         ulps: the accuracy to demand in place of the derived one; 0 for exact results.
+        mutates: the inputs that the call may change, by name or position, and "upstream" if its
+            backward pass may change that. Those that the reference changes are checked afterwards.
+        time: how long to search, as in "30s", in place of a number of draws.
         isolate: run `fn` in a worker process, where a crash or a hang is only a finding.
         mode_options, keep, validator: for a compiled or exported target, keyword arguments for
             its converter, a folder to keep exported graphs in, and a function to inspect them.
@@ -108,71 +90,29 @@ def check(
     if "TENSORFUZZ_WORKER" in os.environ:
         # A worker is importing the module that holds this check, to get at the function.
         return None
-    has_weights, fn = has_trainable_weights(fn), as_function(fn, layers)
+    model, fn = fn, as_function(fn, layers)
     if reference is None:
         return check_against_eager(check, fn, signature, given)
-    description = Description(
-        dtypes=dtypes,
-        accumulate=accumulate,
-        max_abs=max_abs,
-        inputs=inputs or {},
-        dims=dims or {},
-        attributes=attributes or {},
-        returns=returns,
-        gradients=gradients,
-        layouts=layouts,
-        ulps=ulps,
-    )
-    user_op, identity = UserOp(fn, reference, signature, description), identify(name)
-    if any(parameter.strings for parameter in user_op.parameters):
-        raise UsageError("String inputs have no NumPy reference: pass None in its place.")
-    _check_policy(fail_on, waive or {})
-    settings = hypothesis.settings() if settings is None else settings
-    seed = resolve_seed(seed, settings, identity.name)
-    if corpus is None or corpus is True:
-        corpus = read_config().get("corpus", DEFAULT_CORPUS)
-    store, spec = Corpus(corpus) if corpus else None, user_op.spec(identity.name)
-    for where in choose_targets(target):
-        options = {where.mode: mode_options} if mode_options else {}
-        modes = ModeSettings(options, Path(keep) if keep else None, validator and VALIDATOR)
-        with FunctionHost(fn, spec, user_op.argument_names, where, modes, validator) as host:
-            harness = host.open(isolate, user_op.is_wide)
-            session = Session(
-                harness,
-                identity,
-                locate(fn),
-                store,
-                fail_on,
-                waive or {},
-                user_op.covers,
-                Coverage(user_op, harness, every_mode="*" in (target or "")),
-                host.pristine,
-                host.notes,
-            )
-            try:
-                failure = session.run(seed, settings.max_examples)
-            except OracleError as error:
-                raise BadReference(_blame(error)) from error.__cause__
-            finally:
-                if has_weights and session.search.tally.derivatives:
-                    session.notes.append(_WEIGHTS)
-                JOURNAL.record(session.search.tally, session.notes)
-        if failure is not None:
-            raised = failure.finding is not None and failure.finding.kind == "error"
-            raise failure from host.error if raised else None
+    if not isinstance(signature, str):
+        raise UsageError(
+            f"The signature must be text like '(n)->(n)', not {signature!r}. "
+            "For example arguments, use tensorfuzz.compare."
+        )
+    running = RunOptions(**{name: given.pop(name) for name in _RUNNING})
+    description = Description(**{name: value for name, value in given.items() if value is not None})
+    with blaming_the_reference(_hint):
+        prepared = prepare_arrays(fn, reference, signature, description)
+        prepared.model = model
+        if any(parameter.strings for parameter in prepared.user_op.parameters):
+            raise UsageError("String inputs have no NumPy reference: pass None in its place.")
+        run_checks([(prepared, choose_targets(target))], running)
 
 
 _OPTIONS = set(check.__kwdefaults__ or ()) - {"layers"}
+_RUNNING = [field.name for field in dataclasses.fields(RunOptions)]
 
 
-def _check_policy(fail_on: str, waive: Mapping[str, str]) -> None:
-    if fail_on not in SEVERITIES:
-        raise UsageError(unknown_name("severity", str(fail_on), SEVERITIES))
-    if not isinstance(waive, Mapping) or not all(str(why or "").strip() for why in waive.values()):
-        raise UsageError('A waiver needs a reason: waive={"<the finding\'s id>": "<why>"}.')
-
-
-def _blame(error: OracleError) -> str:
-    lines = describe_call(error.case) if error.case is not None else []
-    headline = f"The reference is at fault, not the function under test: it {error}."
-    return "\n  ".join([headline, *lines])
+def _hint(error: OracleError) -> str:
+    if not may_want_tensors(error):
+        return ""
+    return "It is given NumPy arrays. If it is written for tensors, use tensorfuzz.compare."

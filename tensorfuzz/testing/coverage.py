@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from tensorfuzz.backends.source import literal
@@ -16,7 +17,7 @@ from tensorfuzz.model.tally import has_judged_derivative
 from tensorfuzz.oracle.derivatives import differentiable_outputs
 from tensorfuzz.testing.description import UserOp
 from tensorfuzz.testing.errors import NotChecked
-from tensorfuzz.testing.sizes import listed_sizes
+from tensorfuzz.testing.sizes import Extent, listed_sizes
 from tensorfuzz_strategies.numerics import INEXACT
 
 # A check in which less than this share of the cases could be judged has not passed.
@@ -27,7 +28,7 @@ _EXCUSED = "it fails before it can be compared, in a way that does not fail the 
 
 
 class Ask(NamedTuple):
-    # "dtype", "derivative", "gradients in", "dim", "long" or "attribute".
+    # "dtype", "derivative", "gradients in", "dim", "long", "attribute" or "large".
     kind: str
     name: str
     value: Any = None
@@ -35,7 +36,7 @@ class Ask(NamedTuple):
     def __str__(self) -> str:
         if self.kind in ("dim", "attribute"):
             return f"{self.name}={self.value}"
-        phrases = {"derivative": f"{self.name} derivatives", "dtype": self.name}
+        phrases = {"derivative": f"{self.name} derivatives", "dtype": self.name, "large": self.name}
         phrases["long"] = f"a long {self.name}"
         return phrases.get(self.kind, f"gradients in {self.name}")
 
@@ -50,6 +51,15 @@ class Coverage:
         self._taken: set[Ask] = set()
         self._compared = self._differentiable = self._dtypes_apply = False
 
+    @cached_property
+    def large(self) -> dict[str, list[Extent]]:
+        """Where each size costs a graph, only the examples."""
+        found = self._op.sizes.large(self._op.examples)
+        return {n: e for n, e in found.items() if not self._harness.graphs or "example" in n}
+
+    def excuse(self, ask: Ask, reason: str) -> None:
+        self._reasons[ask][reason] += 1
+
     def watch(self, trial: Trial, verdict: Verdict) -> None:
         case, spec, dims = trial.case, self._harness.spec, self._op.dims_of(trial.case)
         varying = {case.tensors[p.name].dtype for p in self._op.parameters if p.dtype is None}
@@ -62,6 +72,8 @@ class Coverage:
         if all(tensor.values.size for tensor in case.tensors.values()):
             long = self._op.sizes.long.items()
             asks += [Ask("long", dim) for dim, size in long if dims.get(dim, 0) >= size]
+        extent = self._op.extent_of(case)
+        asks += [Ask("large", name) for name, extents in self.large.items() if extent in extents]
         asks += [Ask("attribute", name, literal(case.args[name])) for name in self._op.attributes]
         ran = isinstance(verdict, Passed | Mismatch)
         compared = ran and "value" not in getattr(verdict, "unjudged", ())
@@ -111,6 +123,11 @@ class Coverage:
         for name, attribute in self._op.attributes.items():
             for value in map(attribute.plain, attribute.listed):
                 yield Ask("attribute", name, literal(value)), {"pinned": ({}, {name: value})}
+        for name, extents in self.large.items():
+            yield (
+                Ask("large", name),
+                {"arguments": self._op.at(extents), "derivatives": kinds[:1] or [None]},
+            )
 
     def missing(self, choices: Choices) -> Iterator[tuple[Ask, Choices]]:
         """What has nothing judged, each with narrowed choices to search for it."""
@@ -120,7 +137,7 @@ class Coverage:
                 continue
             if "pinned" in narrowing:
                 if (pinned := pinned + 1) > _MOST_PINNED:
-                    return
+                    continue
                 narrowing = {"arguments": self._op.pinned(*narrowing["pinned"])}
             yield ask, replace(choices, **narrowing)
 
@@ -139,7 +156,7 @@ class Coverage:
             (gaps if essential else notes).append(f"Nothing was judged for {named}: {cause}.")
         if lack := self._lack_of_derivatives(choices):
             (gaps if self._op.names_derivatives and not self._every_mode else notes).append(lack)
-        notes += self._op.sizes.caveats()
+        notes += self._op.caveats()
         if not self._compared:
             gaps.append("No output was compared with the reference's.")
         name = self._harness.spec.name

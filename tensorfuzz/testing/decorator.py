@@ -11,7 +11,7 @@ _F = TypeVar("_F", bound=Callable[..., Any])
 
 def op(
     reference: Callable[..., Any],
-    signature: str,
+    signature: Any,
     *,
     name: str | None = None,
     target: str | None = None,
@@ -19,8 +19,9 @@ def op(
 ) -> Callable[[_F], _F]:
     """Register a top-level function as an op for `tensorfuzz run --load`, and return it unchanged.
 
-    `target` names its backend. The other keywords are those of `check` that describe the function:
-    dtypes, accumulate, max_abs, inputs, dims, attributes, returns, gradients, layouts and ulps.
+    `reference` and `signature` are as for `check`, or as `reference` and `like` are for `compare`.
+    `target` names its backend. The other keywords are those that describe the function: dtypes,
+    accumulate, max_abs, inputs, dims, attributes, returns, gradients, layouts, ulps and mutates.
     """
 
     def register(fn: _F) -> _F:

@@ -2,31 +2,33 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
-import inspect
 import time
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
 from hypothesis.errors import InvalidArgument
 
-from tensorfuzz.engine.plans import simplest_plan
+from tensorfuzz.backends.promotion import DtypeRules
+from tensorfuzz.engine.plans import Plan, draw_plans, simplest_plan
 from tensorfuzz.model.case import DERIVATIVES, Case, Tensor
 from tensorfuzz.model.errors import OracleError, UsageError
 from tensorfuzz.model.policy import USER
-from tensorfuzz.model.user_code import as_outputs
 from tensorfuzz.ops.spec import Args, Arguments, OpSpec, Slot
+from tensorfuzz.oracle.expectation import Contract, Expectation
 from tensorfuzz.testing.attributes import Attribute
-from tensorfuzz.testing.parameters import check_attribute_name, parameters_of
-from tensorfuzz.testing.sizes import Sizes
+from tensorfuzz.testing.parameters import Parameter, check_attribute_name
+from tensorfuzz.testing.references import ArrayReference, TensorReference
+from tensorfuzz.testing.sizes import Extent, Sizes
 from tensorfuzz_strategies.dtypes import dtype_names
 from tensorfuzz_strategies.layouts import CONTIGUOUS
-from tensorfuzz_strategies.numerics import DTYPES, FLOATING, Array, dtype_name, widen
+from tensorfuzz_strategies.numerics import DTYPES, FLOATING, Array, Shape, dtype_name
 from tensorfuzz_strategies.recipes import Recipe
-from tensorfuzz_strategies.signatures import BATCH, Signature
+from tensorfuzz_strategies.signatures import BATCH, Dim, Signature
 from tensorfuzz_strategies.validation import check_names
 
 # A vectorised reference takes a tenth of this time, and a loop or a square several times it.
@@ -35,7 +37,7 @@ _SLOW_SECONDS = 1e-3
 
 @dataclass(frozen=True, kw_only=True)
 class Description:
-    """The options that `check` and `op` share. docs/check.md explains them."""
+    """The options that `check`, `compare` and `op` share. docs/check.md explains them."""
 
     dtypes: Any = ("float32",)
     accumulate: Any = "float32"
@@ -47,42 +49,79 @@ class Description:
     gradients: bool | Sequence[str] = True
     layouts: bool = True
     ulps: float | None = None
+    mutates: Sequence[str | int] = ()
+    # For examples: a signature in place of the inferred one, attributes that are no plain data,
+    # and whether `max_abs` is to be inferred.
+    signature: str = field(default="", repr=False)
+    keywords: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    keeps_ordinary: bool = field(default=False, repr=False)
+
+    @property
+    def dtype_names(self) -> tuple[str, ...]:
+        with _as_usage_errors():
+            return dtype_names(_listed(self.dtypes))
+
+
+DESCRIBING = [option.name for option in fields(Description) if option.repr]
 
 
 def _listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple | set | frozenset) else [value]
 
 
+@contextlib.contextmanager
+def _as_usage_errors() -> Iterator[None]:
+    try:
+        yield
+    except InvalidArgument as error:
+        raise UsageError(str(error)) from None
+
+
+def parsed_signature(text: str, dims: Mapping[str, Any]) -> Signature:
+    if not isinstance(text, str):
+        raise UsageError(f"The signature must be text like '(n)->(n)', not {text!r}.")
+    with _as_usage_errors():
+        return Signature(text, dims)
+
+
 class UserOp:
+    """`mutates` are the names of the parameters that the call may change."""
+
     def __init__(
         self,
-        fn: Callable[..., Any],
-        reference: Callable[..., Any],
-        signature: str,
+        signature: Signature,
+        parameters: Sequence[Parameter],
         description: Description,
+        reference: ArrayReference | TensorReference,
+        mutates: Sequence[str] = (),
     ) -> None:
-        for role, function in (("function under test", fn), ("reference", reference)):
-            if not callable(function):
-                raise UsageError(f"The {role} must be callable, not {function!r}.")
-        if not isinstance(signature, str):
-            raise UsageError(f"The signature must be text like '(n)->(n)', not {signature!r}.")
+        self.signature, self.parameters, self._mutates = signature, parameters, tuple(mutates)
         self._reference, self._description = reference, description
-        try:
-            self.signature = Signature(signature, description.dims)
-            self.parameters = parameters_of(
-                [reference, fn], self.signature, description.inputs, description.max_abs
-            )
+        with _as_usage_errors():
             self._traits = self._read_traits()
-        except InvalidArgument as error:
-            raise UsageError(str(error)) from None
         # The fills of a plan, and the shrinker's candidates, ask about the same shapes again.
         self._match = functools.lru_cache(maxsize=64)(self.signature.match)
         self.attributes: dict[str, Attribute] = {}
         for name, value in description.attributes.items():
             check_attribute_name(name, self.parameters)
             self.attributes[name] = Attribute(name, value)
-        self._check_arity(fn)
+        self.examples: list[Extent] = []
         self._sizes: Sizes | None = None
+
+    def add_example(self, shapes: Sequence[Shape]) -> bool:
+        """Has these shapes tried too. False if they do not fit."""
+        if (extent := self._extent(shapes)) is not None:
+            self.examples.append(extent)
+        return extent is not None
+
+    def _extent(self, shapes: Sequence[Shape]) -> Extent | None:
+        found: Any = self._match(tuple(shapes))
+        if found is None:
+            return None
+        return Extent(found.get(BATCH, ()), {dim: found[dim] for dim in self.signature.rules})
+
+    def extent_of(self, call: Plan | Case) -> Extent | None:
+        return self._extent([call.args[parameter.name].shape for parameter in self.parameters])
 
     def _read_traits(self) -> dict[str, Any]:
         description, returns = self._description, self._description.returns
@@ -94,12 +133,14 @@ class UserOp:
             "like_reference" if dtype is None else dtype_names([dtype])[0]
             for dtype in _listed(returns)
         ]
-        if len(rules) not in (1, len(self.signature.outputs)):
+        if self.signature.outputs and len(rules) not in (1, len(self.signature.outputs)):
             raise UsageError(f"returns={returns!r} does not match the outputs of the signature.")
         (accumulate,) = check_names("float dtype", [dtype_name(description.accumulate)], FLOATING)
         return {
-            "dtypes": dtype_names(_listed(description.dtypes)),
-            "policy": replace(USER, accumulate=accumulate),
+            "dtypes": description.dtype_names,
+            "policy": replace(
+                USER, accumulate=accumulate, rounds_steps=self._reference.rounds_steps
+            ),
             "returns": rules[0] if len(rules) == 1 else tuple(rules),
             "exact": description.ulps == 0,
             "ulps": description.ulps,
@@ -108,35 +149,25 @@ class UserOp:
             "derivatives": check_names("derivative", kinds, DERIVATIVES) if kinds else (),
         }
 
-    def _check_arity(self, fn: Callable[..., Any]) -> None:
-        tensors, attributes = [None] * len(self.parameters), dict.fromkeys(self.attributes)
-        for role, function in (("reference", self._reference), ("function under test", fn)):
-            try:
-                accepted = inspect.signature(function)
-            except (TypeError, ValueError):
-                continue
-            try:
-                accepted.bind(*tensors, **attributes)
-            except TypeError as error:
-                raise UsageError(
-                    f"The {role} does not take the {len(tensors)} inputs of the signature "
-                    f"{self.signature.text!r}{' and the attributes' * bool(attributes)}: {error}."
-                ) from None
-
     def spec(self, name: str) -> OpSpec:
         fixed = [p.name for p in self.parameters if p.dtype is not None]
         return OpSpec(
             name=name,
-            reference=self._evaluate,
             arguments=self._arguments,
             defined=self.allows,
             verify=self._verify,
             auxiliary=tuple(fixed if len(fixed) < len(self.parameters) else ()),
             no_gradient=tuple(p.name for p in self.parameters if not p.gradient),
             stray=self._stray,
-            caveats=lambda: self.sizes.caveats(),
+            caveats=self.caveats,
+            mutates=self._mutates,
+            finals=self._reference.finals,
+            **self._reference.spec_fields(),
             **self._traits,
         )
+
+    def caveats(self) -> list[str]:
+        return [*self.sizes.caveats(), *self._reference.caveats()]
 
     @property
     def argument_names(self) -> tuple[list[str], list[str]]:
@@ -195,11 +226,6 @@ class UserOp:
             for p in self.parameters
         )
 
-    def _evaluate(self, /, **args: Any) -> tuple[Any, ...]:
-        # Copies, since a reference is free to work in place.
-        tensors = [args.pop(parameter.name).copy() for parameter in self.parameters]
-        return as_outputs(self._reference(*tensors, **args))
-
     def _draw_attributes(self, draw: st.DrawFn) -> Args:
         return {name: attribute.draw(draw) for name, attribute in self.attributes.items()}
 
@@ -208,13 +234,35 @@ class UserOp:
         shapes = self.sizes.with_rules(dims)
         return lambda draw, dtype: self._arguments(draw, dtype, shapes) | attributes
 
+    def at(self, extents: Sequence[Extent], attributes: Args | None = None) -> Arguments:
+        """Draws arguments that have one of these extents."""
+        shapes = st.sampled_from([((), *extent) for extent in extents])
+        return lambda draw, dtype: self._arguments(draw, dtype, shapes) | (attributes or {})
+
+    def plan_at(self, extent: Extent, dtype: str, attributes: Args | None = None) -> Plan:
+        arguments = self.at([extent], attributes)
+        return draw_plans(st.composite(lambda draw: Plan(dtype, arguments(draw, dtype)))(), 0, 1)[0]
+
+    def plain_case(self) -> Case:
+        """A small call with ordinary values, whose dims differ where they may."""
+        rules = self.signature.rules.items()
+        sizes = {d: r.nearest(4 + 2 * i) for i, (d, r) in enumerate(rules) if isinstance(r, Dim)}
+        extent = Extent((3,) * self.signature.batched, self.signature.smallest | sizes)
+        plan = self.plan_at(extent, self._traits["dtypes"][0])
+        tensors = {p: Tensor(_plain_values(s, i)) for i, (p, s) in enumerate(plan.slots.items())}
+        return Case.of("", plan.args | tensors)
+
+    def try_reference(self) -> None:
+        """Raises OracleError if it fails on a plain call."""
+        Expectation(Contract(self.spec(""), DtypeRules()), self.plain_case())
+
     def _arguments(
         self, draw: st.DrawFn, dtype: str, shapes: st.SearchStrategy[Any] | None = None
     ) -> Args:
         attributes = self._draw_attributes(draw)
-        if self._sizes is None:
+        if self._sizes is None and shapes is None:
             self._sizes = Sizes(self.signature, functools.partial(self._is_slow, attributes))
-        _, batch, sizes = draw(self._sizes.shapes if shapes is None else shapes)
+        _, batch, sizes = draw(self.sizes.shapes if shapes is None else shapes)
         slots: dict[str, Slot] = {}
         for parameter, dims in zip(self.parameters, self.signature.inputs):
             if isinstance(parameter.strategy, st.SearchStrategy):
@@ -226,6 +274,7 @@ class UserOp:
             if parameter.name not in slots:
                 shape = self.signature.shape(dims, batch, sizes)
                 slots[parameter.name] = parameter.slot(draw, shape, dtype, sizes)
+        slots |= {n: replace(slots[n], is_written=True) for n in self._mutates if n in slots}
         ordered = {parameter.name: slots[parameter.name] for parameter in self.parameters}
         own = any(slot.values is not None for slot in slots.values())
         if own and self.signature.match([slot.shape for slot in ordered.values()]) is None:
@@ -235,16 +284,16 @@ class UserOp:
 
     def _is_slow(self, attributes: Args, batch: tuple[int, ...], sizes: dict[str, int]) -> bool:
         sizes = self.signature.smallest | sizes
-        args = dict(attributes)
+        tensors = {}
         for parameter, dims in zip(self.parameters, self.signature.inputs):
-            shape, dtype = self.signature.shape(dims, batch, sizes), parameter.dtype or "float64"
-            values = Recipe().fill(shape, dtype, parameter.domain)
-            args[parameter.name] = widen(values * 0 if parameter.below else values)
+            shape, dtype = self.signature.shape(dims, batch, sizes), self._traits["dtypes"][0]
+            plain = replace(parameter, given=replace(parameter.given, strategy=None))
+            tensors[parameter.name] = Tensor(_plain_values(plain.slot(None, shape, dtype, sizes)))
+        case = Case.of("", tensors | attributes)
         for _ in range(4):
             started = time.thread_time()
             try:
-                with np.errstate(all="ignore"):
-                    self._evaluate(**args)
+                self._reference.run(case)
             except Exception:
                 return True  # A drawn case will show the error, with its inputs.
             if time.thread_time() - started < _SLOW_SECONDS:
@@ -258,18 +307,24 @@ class UserOp:
             return False
         sizes = self._match(tuple(np.shape(array) for array in arrays))
         return sizes is not None and all(
-            parameter.dtype in (None, dtype_name(np.asarray(array).dtype))
-            and (parameter.below is None or bool(np.all(array < parameter.limit(sizes))))
-            for parameter, array in zip(self.parameters, arrays)
+            parameter.allows(array, sizes) for parameter, array in zip(self.parameters, arrays)
         )
 
     def _verify(self, case: Case, outputs: tuple[Array, ...]) -> None:
         inputs = tuple(case.tensors[parameter.name].shape for parameter in self.parameters)
-        shapes = tuple(output.shape for output in outputs)
-        if self._match(inputs, shapes) is None:
+        reference, declared = self._reference, self.signature.outputs
+        # A function that returns nothing may declare the inputs that it writes as its outputs.
+        returned = outputs[: len(outputs) - len(reference.finals)] or (outputs if declared else ())
+        shapes = tuple(output.shape for output in returned)
+        if (declared or reference.is_declared) and self._match(inputs, shapes) is None:
             given = ", ".join(str(list(shape)) for shape in shapes)
             raise OracleError(f"returned {given}, which does not fit {self.signature.text!r}", case)
-        for output in outputs:
-            if output.dtype.kind not in "biu" and output.dtype not in (np.float64, np.complex128):
-                problem = f"returned {output.dtype}; it is given float64 and must keep to that"
-                raise OracleError(problem, case)
+        reference.check_dtypes(case, outputs)
+
+
+def _plain_values(slot: Slot, seed: int = 0) -> Array:
+    if slot.make is not None:
+        return slot.make(np.random.default_rng(seed))
+    if slot.values is not None:
+        return slot.values
+    return Recipe(seed=seed).fill(slot.shape, slot.dtype, slot.domain)

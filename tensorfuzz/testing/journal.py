@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TextIO
 
 _COUNTS = ("cases", "derivatives", "judged_elements", "inconclusive_elements")
 _TABLES = ("by_dtype", "inconclusive", "unsupported", "ulps")
@@ -21,6 +21,8 @@ class Journal:
     checks: dict[object, int] = field(default_factory=dict)
     # From --hypothesis-seed.
     seed: str | None = None
+    # Where progress goes while pytest captures the output.
+    terminal: TextIO | None = None
     records: list[dict[str, Any]] = field(default_factory=list)
 
     def record(self, tally: Any, notes: list[str]) -> None:

@@ -2,24 +2,36 @@
 
 from __future__ import annotations
 
-import inspect
 import keyword
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
+from hypothesis.errors import InvalidArgument
 
 from tensorfuzz.model.case import Tensor
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.ops.spec import Slot
+from tensorfuzz.testing import structured
+from tensorfuzz.testing.call_forms import default_names
 from tensorfuzz.testing.inputs import Input
 from tensorfuzz_strategies.domains import ANY, Domain, contains, limited
 from tensorfuzz_strategies.dtypes import dtype_names
-from tensorfuzz_strategies.numerics import ALL, INEXACT, Array, Shape, cast, dtype_name, numpy_dtype
+from tensorfuzz_strategies.numerics import (
+    DTYPES,
+    ROUNDED,
+    Array,
+    Shape,
+    cast,
+    dtype_name,
+    numpy_dtype,
+)
 from tensorfuzz_strategies.signatures import Signature
 from tensorfuzz_strategies.spelling import unknown_name
+from tensorfuzz_strategies.terms import names_in
 
 
 def _normalised(values: Array) -> Array:
@@ -42,26 +54,41 @@ class Parameter:
     name: str
     dtype: str | None  # None for the dtype that is being checked
     domain: Domain
-    below: str | int | None
-    strategy: Any
-    gradient: bool
+    given: Input
     strings: tuple[str, ...] = ()
 
-    def limit(self, sizes: Mapping[str, Any]) -> Any:
-        return sizes[self.below] if isinstance(self.below, str) else self.below
+    @property
+    def strategy(self) -> Any:
+        return self.given.strategy
 
-    def slot(self, draw: st.DrawFn, shape: Shape, dtype: str, sizes: Mapping[str, int]) -> Slot:
-        dtype = self.dtype or dtype
+    @property
+    def gradient(self) -> bool:
+        return self.given.gradient and not (self.given.mask or self.strings)
+
+    def slot(self, draw: Any, shape: Shape, dtype: str, sizes: Mapping[str, int]) -> Slot:
+        dtype, given = self.dtype or dtype, self.given
         if self.strategy is not None:
             return self.own_slot(draw(self.strategy(shape, numpy_dtype(dtype))), dtype)
-        if (limit := self.limit(sizes)) is not None:
-            return Slot(shape, dtype, replace(self.domain, min=0, max=max(limit - 1, 0)))
+        if structured.is_structured(given):
+            return Slot(shape, dtype, make=partial(structured.make, given, shape, dtype, sizes))
+        if given.below is not None:
+            highest = max(structured.limit_of(given, sizes) - 1, 0)
+            return Slot(shape, dtype, replace(self.domain, min=0, max=highest))
         return Slot(shape, dtype, self.domain)
+
+    def allows(self, values: Array, sizes: Mapping[str, Any]) -> bool:
+        dtype, given = dtype_name(values.dtype), self.given
+        if self.dtype not in (None, dtype):
+            return False
+        if structured.is_structured(given):
+            return structured.holds(given, values, dtype, sizes)
+        return given.below is None or bool(np.all(values < structured.limit_of(given, sizes)))
 
     def covers(self, tensor: Tensor, dtypes: Sequence[str], differentiated: bool) -> bool:
         if differentiated and not self.gradient:
             return False
-        if self.strategy is not None or self.below is not None or self.domain.transform:
+        has_structure = self.given.below is not None or structured.is_structured(self.given)
+        if self.strategy is not None or has_structure or self.domain.transform:
             return True
         in_dtypes = self.dtype is not None or tensor.dtype in dtypes
         return in_dtypes and contains(self.domain, tensor.values, tensor.dtype)
@@ -70,33 +97,27 @@ class Parameter:
         """For values from the user's strategy. Floats take the dtype that is being checked."""
         values = np.array(drawn, order="C")
         given = dtype_name(values.dtype)
-        if given not in ALL:
+        if given not in DTYPES:
             raise UsageError(f"The strategy for {self.name} gave {drawn!r}, not an array.")
-        dtype = self.dtype or (dtype if given in INEXACT else given)
+        dtype = self.dtype or (dtype if given in ROUNDED else given)
         return Slot(values.shape, dtype, values=cast(values, dtype))
 
 
-def _names(functions: Sequence[Callable[..., Any]], count: int) -> list[str]:
-    for function in functions:
-        try:
-            found = inspect.signature(function).parameters.values()
-        except (TypeError, ValueError):
-            continue
-        names = [p.name for p in found if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
-        if len(names) >= count and not isinstance(function, np.ufunc):
-            return names[:count]
-    return list("xyz"[:count]) if count <= 3 else [f"x{index}" for index in range(count)]
+def as_input(given: Any) -> Input:
+    """For an `Input`, a domain or a strategy."""
+    if isinstance(given, Input):
+        return given
+    is_strategy = isinstance(given, st.SearchStrategy) or callable(given)
+    return Input(strategy=given) if is_strategy else Input(domain=given)
 
 
-def _parameter(name: str, given: Any, signature: Signature, max_abs: float | None) -> Parameter:
-    if not isinstance(given, Input):
-        is_strategy = isinstance(given, st.SearchStrategy) or callable(given)
-        given = Input(strategy=given) if is_strategy else Input(domain=given)
+def parameter_for(name: str, given: Any, signature: Signature, max_abs: float | None) -> Parameter:
+    given = as_input(given)
     if given.strings is not None:
         words = tuple(given.strings) if isinstance(given.strings, list | tuple) else ()
         if not words or not all(isinstance(word, str) for word in words):
             raise UsageError(f"The input {name} needs a list of strings, not {given.strings!r}.")
-        return Parameter(name, "int64", ANY, len(words), None, False, words)
+        return Parameter(name, "int64", ANY, Input(below=len(words)), words)
     domain = ANY if given.domain is None else given.domain
     if isinstance(domain, str) and domain not in _DOMAINS:
         raise UsageError(f"For the input {name}: {unknown_name('domain', domain, _DOMAINS)}")
@@ -105,37 +126,49 @@ def _parameter(name: str, given: Any, signature: Signature, max_abs: float | Non
         raise UsageError(
             f"The input {name} needs an Input, a domain or a strategy, not {domain!r}."
         )
-    if isinstance(given.below, str) and given.below not in signature.rules:
-        raise UsageError(
-            f"For the input {name}: {unknown_name('dim', given.below, signature.rules)}"
-        )
-    if isinstance(given.below, int) and given.below < 1:
-        raise UsageError(f"No index of the input {name} is below {given.below}.")
-    dtype = given.dtype if given.dtype is not None or given.below is None else "int64"
-    dtype = None if dtype is None else dtype_names([dtype])[0]
-    return Parameter(
-        name, dtype, limited(domain, max_abs), given.below, given.strategy, given.gradient
-    )
+    _check_structure(name, given, signature)
+    usual = "int64" if structured.bounds_of(given) else "bool" if given.mask else None
+    try:
+        dtype = usual if given.dtype is None else dtype_names([given.dtype])[0]
+        return Parameter(name, dtype, limited(domain, max_abs), given)
+    except InvalidArgument as error:
+        raise UsageError(str(error)) from None
+
+
+def _check_structure(name: str, given: Input, signature: Signature) -> None:
+    for bound in structured.bounds_of(given):
+        if isinstance(bound, int) and bound < 1:
+            raise UsageError(f"No index of the input {name} is below {bound}.")
+        for dim in set(names_in(str(bound).replace(" ", ""))) - signature.rules.keys():
+            raise UsageError(f"For the input {name}: {unknown_name('dim', dim, signature.rules)}")
+    if given.mask not in (None, *structured.MASKS):
+        cause = unknown_name("mask", str(given.mask), structured.MASKS)
+        raise UsageError(f"For the input {name}: {cause}")
+    if sum(getattr(given, option) is not None for option in (*structured.BOUNDS, "mask")) > 1:
+        raise UsageError(f"The input {name} can have only one of below, lengths, offsets and mask.")
+    if (given.unique or given.ignore is not None) and given.below is None:
+        raise UsageError(f"The input {name} needs below= to go with ignore= or unique=.")
 
 
 def parameters_of(
-    functions: Sequence[Callable[..., Any]],
+    declared: Sequence[Sequence[str]],
     signature: Signature,
     inputs: Mapping[str | int, Any],
     max_abs: float | None,
 ) -> list[Parameter]:
-    """Names come from the first of `functions` that has them; `inputs` may use any one's."""
+    """Names come from the first `declared` list that has enough; `inputs` may use any one's."""
     count = len(signature.inputs)
-    names = _names(functions, count)
+    lists = [names if len(names) >= count else default_names(count) for names in declared]
+    names = next((names for names in declared if len(names) >= count), lists[0])[:count]
     positions: dict[str | int, int] = {index: index for index in range(count)}
-    for function in reversed(functions):
-        positions |= {name: index for index, name in enumerate(_names([function], count))}
+    for other in reversed(lists):
+        positions |= {name: index for index, name in enumerate(other[:count])}
     for key in inputs:
         if key not in positions:
             raise UsageError(unknown_name("input", str(key), map(str, positions)))
     given = {positions[key]: value for key, value in inputs.items()}
     return [
-        _parameter(name, given.get(index, Input()), signature, max_abs)
+        parameter_for(name, given.get(index, Input()), signature, max_abs)
         for index, name in enumerate(names)
     ]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections import Counter
 from collections.abc import Generator
 from typing import Any
@@ -19,7 +20,17 @@ _PROPERTY = "tensorfuzz"
 def pytest_configure(config: pytest.Config) -> None:
     if str(config.getoption("--hypothesis-profile", "")).startswith("tensorfuzz-"):
         profiles.register()
+    # The capture of output is suspended here, so this is the real one.
+    if os.isatty(2) and not hasattr(config, "workerinput"):
+        JOURNAL.terminal = os.fdopen(os.dup(2), "w")
+        config.add_cleanup(_close_terminal)
     config.pluginmanager.register(_Summary(), "tensorfuzz-summary")
+
+
+def _close_terminal() -> None:
+    if JOURNAL.terminal is not None:
+        JOURNAL.terminal.close()
+    JOURNAL.terminal = None
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -27,10 +27,10 @@ from tensorfuzz.ops import loading
 from tensorfuzz.ops.catalogue import catalogue
 from tensorfuzz.oracle.judge import UNDEFINED
 from tensorfuzz.report.failure import describe
-from tensorfuzz.testing.checking import resolve_seed
 from tensorfuzz.testing.coverage import too_little
 from tensorfuzz.testing.errors import Failure
 from tensorfuzz.testing.journal import JOURNAL
+from tensorfuzz.testing.running import resolve_seed
 from tensorfuzz_strategies.spelling import unknown_name
 
 

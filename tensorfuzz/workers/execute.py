@@ -17,6 +17,7 @@ import numpy as np
 
 from tensorfuzz.backends import staging
 from tensorfuzz.model import user_code
+from tensorfuzz.model.wrapping import wrapped
 from tensorfuzz.workers.messages import cause
 from tensorfuzz.workers.wire import Packed, pack, unpack
 
@@ -46,7 +47,7 @@ def find_validator(name: str) -> Any:
 class Executor:
     def __init__(self, runtime: dict[str, Any], mode: str) -> None:
         self.runtime: dict[str, Any] = (
-            _STAGING | _USER_CODE | {"find_validator": find_validator} | runtime
+            _STAGING | _USER_CODE | {"find_validator": find_validator, "wrapped": wrapped} | runtime
         )
         self.mode = mode
         self._function = lru_cache(maxsize=256)(self._define)

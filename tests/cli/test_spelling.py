@@ -3,8 +3,8 @@
 import pytest
 
 from tensorfuzz.campaign.options import Options
-from tensorfuzz.cli.config import parse_duration
 from tensorfuzz.corpus.store import Corpus
+from tensorfuzz.model.durations import parse_duration
 from tensorfuzz.model.errors import UsageError
 from tests.cli.harness import command, corpus_in, reported
 from tests.corpus.samples import finding

@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from tensorfuzz.cli.config import build_options, parse_duration
+from tensorfuzz.cli.config import build_options
+from tensorfuzz.model.durations import parse_duration
 from tensorfuzz.model.errors import UsageError
 from tests.cli.harness import command, reported
 

@@ -13,7 +13,8 @@ each_record = pytest.mark.parametrize("record", numerics.DTYPES.values(), ids=nu
 
 
 def test_every_record_is_in_one_kind():
-    assert sorted(sum(numerics.KINDS, ())) == sorted(numerics.ALL) == sorted(numerics.DTYPES)
+    assert sorted(sum(numerics.KINDS, ())) == sorted(numerics.DTYPES)
+    assert sorted(numerics.ALL + numerics.FLOAT8) == sorted(numerics.DTYPES)
 
 
 @each_record

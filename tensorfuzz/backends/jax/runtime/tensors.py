@@ -40,7 +40,8 @@ def to_tensor(array: np.ndarray, dtype: str, device: str) -> Any:
 
 def to_numpy(tensor: Any) -> np.ndarray:
     array = np.asarray(tensor)
-    return array.astype(np.float32) if array.dtype.name == "bfloat16" else array
+    is_foreign = array.dtype.name.startswith(("bfloat16", "float8"))
+    return array.astype(np.float32) if is_foreign else array
 
 
 def dtype_name(tensor: Any) -> str:

@@ -14,8 +14,8 @@ def devices() -> list[str]:
 
 
 def dtype_of(name: str | None) -> Any:
-    if name == "bfloat16":
-        raise TypeError("NumPy has no bfloat16")
+    if name and name.startswith(("bfloat16", "float8")):
+        raise TypeError(f"NumPy has no {name}")
     return None if name is None else np.dtype(name)
 
 

@@ -34,7 +34,8 @@ def to_view(storage: Any, axes: tuple, index: tuple, shape: tuple) -> Any:
 
 
 def to_numpy(tensor: Any) -> np.ndarray:
-    return (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).numpy(force=True)
+    is_foreign = str(tensor.dtype).startswith(("torch.bfloat16", "torch.float8"))
+    return (tensor.float() if is_foreign else tensor).numpy(force=True)
 
 
 def dtype_name(tensor: Any) -> str:

@@ -1,0 +1,1 @@
+"""References that are written in the framework of the function under test."""

@@ -1,0 +1,92 @@
+"""Keeping a slow function to sizes that it can answer for in time."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+
+from tensorfuzz.engine.filling import tame_filler
+from tensorfuzz.engine.harness import Harness
+from tensorfuzz.engine.plans import Plan
+from tensorfuzz.testing.description import UserOp
+from tensorfuzz.testing.sizes import Extent
+from tensorfuzz_strategies.signatures import BATCH
+
+# A first call may compile or import something, so one that takes longer is timed again.
+_QUICK_SECONDS = 0.005
+
+
+class TooSlow(Exception):
+    """A call of the size that was asked for would take too long."""
+
+
+class Pace:
+    """Predicts a call's time from timed calls, taking it to grow no faster than each dim.
+
+    A quick function soon proves that it can afford every size, so its cases do not depend on time.
+    """
+
+    def __init__(self, harness: Harness, user_op: UserOp) -> None:
+        self._harness, self._op = harness, user_op
+        self._timed: list[tuple[Mapping[str, int], float]] = []
+        self.reduced = 0
+
+    def fitted(self, plan: Plan, seconds: float) -> Plan:
+        """The plan, or a smaller one if a call would take longer than `seconds`."""
+        wanted = self._op.extent_of(plan)
+        if wanted is None or (extent := self._affordable(plan, wanted, seconds)) == wanted:
+            return plan
+        self.reduced += 1
+        return self._resized(plan, extent)
+
+    def insist(self, plan: Plan, seconds: float) -> None:
+        wanted = self._op.extent_of(plan)
+        if wanted is not None and self._affordable(plan, wanted, seconds) != wanted:
+            raise TooSlow
+
+    def _affordable(self, plan: Plan, wanted: Extent, seconds: float) -> Extent:
+        if self._harness.graphs is not None:
+            return wanted  # The time goes into building graphs, whatever their size.
+        if not self._timed:
+            self._time(plan, self._op.sizes.smallest)
+        limit = max(seconds, 4 * self._timed[0][1])
+        while True:
+            extent = wanted
+            while self._predicted(extent) > limit:
+                if (smaller := self._op.sizes.halved(extent, self._predicted)) is None:
+                    break
+                extent = smaller
+            was_timed = any(sizes == _lengths(extent) for sizes, _ in self._timed)
+            if extent == wanted or was_timed or self._time(plan, extent) > limit / 3:
+                return extent
+
+    def _predicted(self, extent: Extent) -> float:
+        lengths = _lengths(extent)
+        return min(
+            seconds * math.prod(max(1, lengths[dim] / size) for dim, size in sizes.items())
+            for sizes, seconds in self._timed
+        )
+
+    def _resized(self, plan: Plan, extent: Extent) -> Plan:
+        attributes = {name: plan.args[name] for name in self._op.attributes}
+        return replace(plan, args=self._op.plan_at(extent, plan.dtype, attributes).args)
+
+    def _time(self, plan: Plan, extent: Extent) -> float:
+        """The call is not judged."""
+        trial = self._harness.generator.fill(tame_filler(self._resized(plan, extent)), 0)
+        if trial is None:
+            self._timed.append((_lengths(extent), 1e-9))
+            return 0.0
+        times = [math.inf]
+        while len(times) < 3 and min(times) > _QUICK_SECONDS:
+            started = time.monotonic()
+            self._harness.execute([trial])
+            times.append(time.monotonic() - started)
+        self._timed.append((_lengths(extent), min(times)))
+        return min(times)
+
+
+def _lengths(extent: Extent) -> dict[str, int]:
+    return {name: max(n, 1) for name, n in {**extent.sizes, BATCH: math.prod(extent.batch)}.items()}

@@ -1,0 +1,83 @@
+"""A reference's own dtypes are the contract."""
+
+import pytest
+
+torch = pytest.importorskip("torch")
+from benchmarks import fused_kernels as kernels  # noqa: E402
+
+F, randn = torch.nn.functional, torch.randn
+# Each formula with the shapes of its floats, and its other arguments.
+USUAL = {
+    "rms_norm": (kernels.rms_norm, [(4, 4096), (4096,)], []),
+    "swiglu": (kernels.swiglu, [(4, 256), (4, 256)], []),
+    "rotary": (kernels.rotary, [(4, 64)], [torch.arange(7997, 8001)]),
+    "attention": (kernels.causal_attention, [(2, 2, 24, 16)] * 3, []),
+    "cross_entropy": (kernels.cross_entropy, [(3, 500)], [torch.tensor([7, -100, 499])]),
+}
+
+
+@pytest.mark.parametrize("name", USUAL)
+def test_a_usual_formula_in_half_precision(compare, failure, name):
+    formula, shapes, others = USUAL[name]
+    example, half = (*(randn(shape).bfloat16() for shape in shapes), *others), ["half"]
+    compare(kernels.in_float32(formula), formula, example, dtypes=half)
+    off = kernels.in_float32(lambda *inputs: formula(*inputs) * 1.03)
+    assert failure(off, formula, example, gradients=False).finding.kind == "value"
+
+
+def test_a_kernel_may_not_round_more_than_its_reference(compare, failure):
+    def each_step(a, b):
+        return a * a - b * b
+
+    example = randn(8).bfloat16(), randn(8).bfloat16()
+    compare(each_step, each_step, example)
+    assert failure(each_step, kernels.in_float32(each_step), example).finding.severity == "wrong"
+    compare(each_step, kernels.in_float32(each_step), example, accumulate="bfloat16", corpus=False)
+
+
+def test_a_reference_that_casts_to_float32_is_still_exact(failure):
+    found = failure(lambda x: x * (1 + 1e-5), lambda x: x.float().double(), (randn(4).double(),))
+    evidence = found.finding.mismatch.evidence
+    assert evidence.expected == found.finding.case.tensors["x"].values.flat[evidence.indices[0]]
+
+
+@pytest.mark.parametrize("kind", ["reverse", "forward", "second"])
+def test_derivatives_are_the_frameworks_own(compare, failure, kind):
+    def reference(x):
+        return x.sin() * x
+
+    compare(lambda x: x * torch.sin(x), reference, (randn(5),), gradients=[kind])
+    found = failure(lambda x: x.sin() * x.detach(), reference, (randn(5),), gradients=[kind])
+    assert found.finding.kind == "gradient"
+
+
+def test_any_of_tied_maxima_may_take_the_gradient_or_the_index(compare):
+    def last(x):
+        values, indices = x.flip(-1).max(-1)
+        return values, x.shape[-1] - 1 - indices
+
+    compare(last, lambda x: (x.amax(-1), x.argmax(-1)), (randn(3, 9).bfloat16(),))
+
+
+@pytest.mark.parametrize("name", ["quantise_float8", "scaled_matmul_float8"])
+def test_float8(compare, failure, name):
+    right, wrong = (kernel for kernel in kernels.FUSED if kernel.name.startswith(name))
+    compare(*right.build())
+    assert failure(*wrong.build()).finding.kind == "value"
+
+
+def test_a_reference_that_leaves_its_framework_is_opaque(compare, failure, notes):
+    def through_numpy(x):
+        return torch.from_numpy(x.detach().numpy() ** 2)
+
+    compare(torch.square, through_numpy, (randn(5),))
+    assert "cannot be followed, as it calls numpy()" in notes()
+    assert failure(lambda x: x * x * 1.01, through_numpy, (randn(5),)).finding.kind == "value"
+
+
+def test_a_small_inaccuracy_does_not_hide_a_nan(failure):
+    def kernel(x):
+        return torch.where(x > 30, torch.nan, x * 1.001)
+
+    found = failure(kernel, torch.clone, (randn(5),), gradients=False)
+    assert "= nan" in str(found).splitlines()[2]
