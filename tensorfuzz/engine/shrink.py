@@ -122,8 +122,10 @@ class Shrinker:
         if self.plan is None:
             return
         filler = self.generator.filler(self.plan, origin.salt)
-        for fill in range(100, 100 + int(self.budget.steps / 8)):
-            if self.mismatch.excess >= _PLAINLY_LARGE or self.budget.spent:
+        # Some errors are never plain, and each fill of a large plan is slow to judge.
+        allotted = self.budget.share(1 / 8)
+        for fill in range(100, 100 + int(allotted.steps)):
+            if self.mismatch.excess >= _PLAINLY_LARGE or allotted.spent:
                 break
             self._adopt(self.generator.fill(filler, fill))
 

@@ -90,7 +90,10 @@ class Comparison:
         is_finite = np.isfinite(claim.got) & np.isfinite(claim.expected)
         refused = places & is_finite & (not arithmetic.textbook)
         # In half precision a jump is often within reach of a few roundings that go one way.
-        least = 19 if claim.precision.steps in HALF else 7
+        is_stepped = claim.precision.steps in HALF or (
+            places.any() and claim.reference().is_stepped
+        )
+        least = 19 if is_stepped else 7
         for number, sample in enumerate(self.samples(arithmetic) if places.any() else ()):
             refused = refused & np.isnan(sample)
             spread = _MARGIN * distance(sample, claim.expected)

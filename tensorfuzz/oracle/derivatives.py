@@ -171,7 +171,7 @@ class _Slope:
             return _sums(None if reference.groups else groups, results[self.position])
 
         expected, precision = part(reference.exact), reading.precision(self.dtype)
-        size, unknown = finite_size(expected), self._undefined()
+        size, unknown = finite_size(expected), self._undefined() | reference.near_ties
         if spec.elementwise and not reference.groups and not np.isfinite(self.got).all():
             # Where a slope is infinite there is no derivative, even under a weight of 0.
             bare = replace(precision.arithmetic, step=2.0**-200, jitter=0, underflow=0)

@@ -26,6 +26,10 @@ class Reference(ABC):
     single = kinks = ties = open_ties = False
     # Whether a textbook formula can change the result.
     formulas = True
+    # Whether its errors come in steps, so that several runs in a row may show none.
+    is_stepped = False
+    # Whether rounding decides which of many candidates a gradient goes to.
+    near_ties = False
     # For each result, a group's number for each element, if only the groups' sums are known.
     groups: Sequence[Array] = ()
     exact: Sequence[Array]

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from tensorfuzz_strategies.numerics import HALF, Array, Shape, float_info
+from tensorfuzz_strategies.numerics import HALF, Array, Shape, float_info, real_dtype
 
 # Between half and all of the amplitude, so that few samples are needed to come near the worst.
 _rng, _BITS = np.random.default_rng(0), 14
@@ -57,9 +57,11 @@ def _in_dtype(arithmetic: Arithmetic, dtype: str, stores: bool) -> Arithmetic:
     inner = "float32" if float_info(dtype).eps > float_info("float32").eps else dtype
     info, unit = float_info(dtype if stores else inner), float_info(inner).eps
     is_half = stores and dtype in HALF
+    # In float64 the exact run has errors of its own, and a smaller one could cancel the jitter.
+    step = 3 * unit if real_dtype(dtype) == "float64" else unit
     return replace(
         arithmetic,
-        step=max(arithmetic.step, info.eps / 2 if is_half else unit),
+        step=max(arithmetic.step, info.eps / 2 if is_half else step),
         addition=max(arithmetic.addition, unit),
         jitter=max(arithmetic.jitter, unit),
         underflow=max(arithmetic.underflow, info.smallest / 2 if is_half else info.tiny),

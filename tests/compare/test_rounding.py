@@ -59,6 +59,13 @@ def test_any_of_tied_maxima_may_take_the_gradient_or_the_index(compare):
     compare(last, lambda x: (x.amax(-1), x.argmax(-1)), (randn(3, 9).bfloat16(),))
 
 
+def test_rounding_may_decide_between_computed_candidates(compare):
+    def router(x):
+        return (x / 1e4).softmax(-1).topk(2).values
+
+    compare(kernels.in_float32(router), router, (randn(5, 8).bfloat16(),))
+
+
 @pytest.mark.parametrize("name", ["quantise_float8", "scaled_matmul_float8"])
 def test_float8(compare, failure, name):
     right, wrong = (kernel for kernel in kernels.FUSED if kernel.name.startswith(name))

@@ -61,11 +61,11 @@ def test_the_tutorial_goes_from_a_bug_to_a_regression_test(pytester):
 
 @pytest.mark.needs("torch")
 def test_the_reference_pages(pytester):
-    for page in ("check", "pytest", "strategies"):
+    for page in ("check", "compare", "pytest", "strategies"):
         write_examples(f"docs/{page}.md", pytester.path)
     result = pytester.runpytest_subprocess(SEEDED, "--hypothesis-profile=tensorfuzz-dev")
     assert result.ret == 0
-    assert result.parseoutcomes()["passed"] >= 5
+    assert result.parseoutcomes()["passed"] >= 6
     ran = cli(
         *command("docs/check.md", "run --load"), "--seed=0", "--target=numpy", cwd=pytester.path
     )

@@ -211,6 +211,9 @@ class TapedReference(Reference):
         replay = Replay(self.tape, None, expectation.quantises)
         self.exact = self._filled(replay.results(self._inputs))
         self.open_ties, self.formulas = replay.ties, self.tape.has(Kind.NEAR_ONE)
+        self.near_ties = replay.near_ties
+        jumps = self.tape.has(Kind.JUMP) or self.tape.has(Kind.QUANTISE)
+        self.is_stepped = jumps or "float64" in self.tape.dtypes
 
     def _filled(self, results: Sequence[Array | None]) -> list[Array]:
         results = results if self._chosen is None else [results[p] for p in self._chosen]

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from tensorfuzz.oracle.native.tape import EXACT, Kind, Step, Tape
 from tensorfuzz.oracle.precision import finite_size
-from tensorfuzz.oracle.rounding import Rounding
+from tensorfuzz.oracle.rounding import Arithmetic, Rounding
 from tensorfuzz_strategies.numerics import INEXACT, ROUNDED, Array, cast, float_info, widen
 
 _SUMS = (Kind.SUM, Kind.SCATTER)
+# Samples that err in opposite ways.
+_MIRRORED = (0, 4, 1, 5)
 
 
 def nudged(values: Array, rounding: Rounding) -> Array:
@@ -26,25 +29,29 @@ class Replay:
 
     def __init__(self, tape: Tape, rounding: Rounding | None, quantises: bool) -> None:
         self._tape, self._rounding, self._quantises = tape, rounding, quantises
-        # Whether a maximum or a sort had equal candidates, in an exact run.
-        self.ties = False
+        # In an exact run: whether a maximum or a sort had equal candidates, and whether it had
+        # computed ones between which rounding could decide.
+        self.ties = self.near_ties = False
 
     def results(self, inputs: Sequence[Array]) -> list[Array | None]:
         tape, rounding = self._tape, self._rounding
         # A backward pass may compute a value of the forward pass anew, and round it differently.
-        recomputes = rounding and rounding.sample % 4 == 1 and tape.steps[-1].is_backward
-        values = self._run(inputs, self._run(inputs, None, backward=False) if recomputes else None)
+        # The forward pass may also happen to be exact: on a kink, or with a variance of just 0.
+        turn = rounding.sample % 4 if rounding and tape.steps and tape.steps[-1].is_backward else 0
+        twins = self._run(inputs, rounding, None) if turn in (1, 2) else None
+        values = self._run(inputs, None if turn == 2 else rounding, twins or [])
         return [None if n is None else tape.to_array(values[n]) for n in tape.results]
 
     def _run(
-        self, inputs: Sequence[Array], twins: list[Any] | None, backward: bool = True
+        self, inputs: Sequence[Array], forward: Rounding | None, twins: list[Any] | None
     ) -> list[Any]:
+        """With None for `twins`, the forward pass alone."""
         tape, rounding = self._tape, self._rounding
         values: list[Any] = [None] * len(tape.dtypes)
         for number, array in (*enumerate(inputs), *tape.constants.items()):
             values[number] = tape.from_array(array.copy() if tape.writes else array)
         for step in tape.steps:
-            if step.is_backward and not backward:
+            if step.is_backward and twins is None:
                 continue
             operands = [values[number] for number in step.operands]
             if twins and rounding and step.is_backward and step.kind not in EXACT:
@@ -52,18 +59,19 @@ class Replay:
                     is_saved = twins[number] is not None and position not in step.owners
                     if is_saved and rounding.scattered(()) > 0:
                         operands[position] = twins[number]
-            for number, result in zip(step.results, self._take(step, operands)):
+            results = self._take(step, operands, rounding if step.is_backward else forward)
+            for number, result in zip(step.results, results):
                 values[number] = result
         return values
 
-    def _take(self, step: Step, operands: list[Any]) -> Sequence[Any]:
-        kind, rounding = step.kind, self._rounding
+    def _take(self, step: Step, operands: list[Any], rounding: Rounding | None) -> Sequence[Any]:
+        kind = step.kind
         if kind is Kind.MOVE or kind is Kind.WIDEN:
             return step.call(operands)
         if kind is Kind.SELECT:
-            return self._selected(step, operands)
+            return self._selected(step, operands, rounding)
         if kind is Kind.JUMP or kind is Kind.QUANTISE:
-            return self._jumped(step, operands)
+            return self._jumped(step, operands, rounding)
         if rounding is None or step.dtypes[0] not in INEXACT:
             return step.call(operands)
         return self._rounded(step, operands, rounding)
@@ -78,19 +86,34 @@ class Replay:
             for position, (number, operand) in enumerate(zip(step.operands, operands))
         ]
 
-    def _selected(self, step: Step, operands: list[Any]) -> Sequence[Any]:
-        array, rounding = self._tape.to_array, self._rounding
+    def _selected(
+        self, step: Step, operands: list[Any], rounding: Rounding | None
+    ) -> Sequence[Any]:
+        array = self._tape.to_array
         if rounding is not None and step.dtypes[-1] not in ROUNDED:
             return step.call(self._changed(step, operands, lambda x: nudged(x, rounding)))
         results = step.call(operands)
-        if rounding is None and step.dtypes[0] in ROUNDED and not self.ties:
+        if self._rounding is None and step.dtypes[0] in ROUNDED and not self.ties:
             candidates, chosen = array(operands[0]), array(results[0])
             equal = candidates[np.isin(candidates, chosen)]
             self.ties = np.unique(equal).size < equal.size
+        if self._rounding is None and step.is_downstream and step.dtypes[-1] not in ROUNDED:
+            self.near_ties |= self._is_unsettled(step, operands, array(results[-1]))
         return results
 
-    def _jumped(self, step: Step, operands: list[Any]) -> Sequence[Any]:
-        tape, rounding = self._tape, self._rounding
+    def _is_unsettled(self, step: Step, operands: list[Any], indices: Array) -> bool:
+        if (dtype := self._tape.dtypes[step.operands[0]]) not in ROUNDED:
+            return False
+        reach = 2 * float_info(dtype).eps
+        for sample in _MIRRORED:
+            noise = Rounding(Arithmetic(step=0, addition=0, jitter=0, underflow=0), sample)
+            moved = self._changed(step, operands, partial(noise.relative, amount=reach))
+            if (self._tape.to_array(step.call(moved)[-1]) != indices).any():
+                return True
+        return False
+
+    def _jumped(self, step: Step, operands: list[Any], rounding: Rounding | None) -> Sequence[Any]:
+        tape = self._tape
         if rounding is not None and step.is_downstream:
             # A margin cannot widen a jump that no sample has made, so it is applied before it.
             reach = 4 * rounding.in_dtype(tape.dtypes[step.operands[0]]).arithmetic.step

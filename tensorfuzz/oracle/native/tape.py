@@ -112,6 +112,7 @@ class Tape:
     _roots: list[int] = field(default_factory=list)
     _sources: dict[int, set[Step]] = field(default_factory=dict)
     _seeded: set[int] = field(default_factory=set)
+    _kinds: set[Kind] = field(default_factory=set)
 
     def new_value(self, dtype: str, is_seed: bool = False, owner: int | None = None) -> int:
         number = len(self.dtypes)
@@ -145,10 +146,11 @@ class Tape:
             self._sources.setdefault(self._roots[result], set()).update(sources)
         self.writes |= step.writes
         self.steps.append(step)
+        self._kinds.add(step.kind)
         return step.results
 
     def has(self, kind: Kind) -> bool:
-        return any(step.kind is kind for step in self.steps)
+        return kind in self._kinds
 
 
 class Recorder(Protocol):

@@ -79,6 +79,13 @@ def attention(
     return formula(query, key, value, bias, scale)
 
 
+def variance(x: Any, dims: Any, correction: float | None = 1, **options: Any) -> Any:
+    """In two passes."""
+    count = math.prod(x.shape[dim] for dim in dims)
+    centred = x - x.mean(dims, keepdim=True)
+    return (centred * centred).sum(dims) / max(count - (1 if correction is None else correction), 0)
+
+
 def scaled_product(
     a: Any,
     b: Any,

@@ -72,7 +72,7 @@ def _usual_kind(op: Any) -> Kind:
     if op.is_view:
         return Kind.MOVE
     usual = Kind.POINTWISE if torch.Tag.pointwise in op.tags else Kind.OTHER
-    return _KINDS.get(name_of(op), usual) if op.namespace == "aten" else Kind.OTHER
+    return _KINDS.get(name_of(op), usual) if op.namespace in ("aten", "prims") else Kind.OTHER
 
 
 def kind_of(op: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Kind:

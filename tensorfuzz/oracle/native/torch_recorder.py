@@ -123,7 +123,7 @@ class _Recording(TorchDispatchMode):
         self, op: Any, args: Any, kwargs: Any, numbers: list[int], call: Call, dtypes: list[str]
     ) -> Step:
         name, kind = name_of(op), kind_of(op, args, kwargs)
-        if name in ("to_copy", "copy"):
+        if name in ("to_copy", "copy", "convert_element_type"):
             kind = cast_kind(self.tape.dtypes[numbers[-1]], dtypes[0])
         elif dtypes[0] not in ROUNDED and kind is not Kind.SELECT:
             kind = Kind.WIDEN
@@ -155,8 +155,15 @@ def _is_random(op: Any) -> bool:
 
 @cache
 def _formula(op: Any) -> Callable[..., Any] | None:
+    if op.namespace == "prim":
+        return None
     if name_of(op) == "scaled_mm":
         return torch_formulas.scaled_product
+    if op is torch.ops.prims.var.default:
+        return torch_formulas.variance
+    # Inside a decomposition, and in inference mode, a composite such as `to` arrives whole.
+    if torch._C._dispatch_has_kernel_for_dispatch_key(op.name(), "CompositeImplicitAutograd"):
+        return op.decompose
     return decomposition_table.get(op) if is_fused(op) else None
 
 
