@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import json
+import re
 import secrets
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -31,6 +33,8 @@ from tensorfuzz.testing.session import Session
 from tensorfuzz_strategies.spelling import unknown_name
 
 _WEIGHTS = "Gradients were checked for the inputs alone, and not for the model's parameters."
+# How PyTorch and NumPy refuse a write to a leaf, or to an expanded view.
+_WRITE = re.compile("used in an in-place operation|written-to tensor|is read-only")
 _PROCESS_SEED = secrets.randbits(64)
 
 
@@ -147,5 +151,13 @@ def _with_hints(failure: Failure, prepared: Prepared) -> Failure:
     hints = [prepared.inferred]
     if "no derivative at all" in str(failure):
         hints.append("If none is meant, pass gradients=False, or Input(gradient=False) for one.")
+    if (
+        failure.finding
+        and failure.finding.kind == "error"
+        and _WRITE.search(" ".join(str(failure).split()))
+    ):
+        case = failure.finding.case
+        names = json.dumps(list(case.wrt or case.tensors))
+        hints.append(f"If it is meant to write to an input, name that, as in mutates={names}.")
     failure.args = ("\n  ".join([str(failure), *filter(None, hints)]),)
     return failure

@@ -45,8 +45,8 @@ _FIRST_SHARE = 0.6
 
 
 def gravity(mismatch: Mismatch) -> tuple[int, int]:
-    """Within a severity: no usable result, then one that is plainly off, then an inaccuracy."""
-    if mismatch.kind == "error" or mismatch.symptom == NON_FINITE:
+    """Within a severity: no usable result or a changed input, a plain error, a slight one."""
+    if mismatch.kind in ("error", "mutation") or mismatch.symptom == NON_FINITE:
         return rank(mismatch.severity), 2
     evidence: Any = mismatch.evidence
     is_number = evidence is not None and isinstance(evidence.expected, float)

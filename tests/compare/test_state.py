@@ -58,6 +58,7 @@ def test_an_undeclared_mutation_says_what_to_pass(compare, failure):
     example, options = (randn(4),), {"corpus": False}
     found = failure(lambda x: x.mul_(2), lambda x: x * 2, example, gradients=False, **options)
     assert 'mutates=["x"]' in str(found)
+    assert 'mutates=["x"]' in str(failure(lambda x: x.mul_(2), lambda x: x * 2, example, **options))
     compare(lambda x: x.mul_(2), lambda x: x * 2, example, mutates=[0], **options)
     assert 'mutates=["upstream"]' in str(
         failure(Doubling.apply, lambda x: x * 2, example, **options)
