@@ -15,6 +15,7 @@ from tensorfuzz.oracle.rounding import Arithmetic, Rounding
 from tensorfuzz_strategies.numerics import INEXACT, ROUNDED, Array, cast, float_info, widen
 
 _SUMS = (Kind.SUM, Kind.SCATTER)
+_SOFTMAXES = (Kind.SOFTMAX, Kind.LOG_SOFTMAX)
 # Samples that err in opposite ways.
 _MIRRORED = (0, 4, 1, 5)
 
@@ -72,6 +73,12 @@ class Replay:
             return self._selected(step, operands, rounding)
         if kind is Kind.JUMP or kind is Kind.QUANTISE:
             return self._jumped(step, operands, rounding)
+        if self._rounding is None and step.is_downstream and kind in _SOFTMAXES:
+            # Where computed scores are not known to within 1, a softmax is a maximum.
+            scores = self._tape.to_array(operands[0])
+            peaks = finite_size(scores.max(step.axis)) if scores.size and scores.ndim else 0
+            unit = min(float_info(step.dtypes[0]).eps, float_info("float32").eps)
+            self.near_ties |= bool(np.any(16 * unit * peaks > 1))
         if rounding is None or step.dtypes[0] not in INEXACT:
             return step.call(operands)
         return self._rounded(step, operands, rounding)
@@ -149,7 +156,7 @@ class Replay:
                 continue
             if kind is Kind.NEAR_ONE and rounding.uses("a difference from 1"):
                 moved = rounding.absolute(values, 2 * rounding.arithmetic.step)
-            elif kind is Kind.SOFTMAX or kind is Kind.LOG_SOFTMAX:
+            elif kind in _SOFTMAXES:
                 moved = _shifted(step, array(operands[0]), values, rounding)
             elif kind is Kind.OTHER:
                 moved = rounding.absolute(values, jitter * finite_size(values).max(initial=0) / 8)
