@@ -110,6 +110,8 @@ class OpSpec:
     # final values of `finals` are its last outputs.
     mutates: tuple[str, ...] = ()
     finals: tuple[str, ...] = ()
+    # Inputs that are added to hide elements, and so hold infinities as a matter of course.
+    masks: tuple[str, ...] = ()
     # For a reference that is no NumPy function: from a contract and a case to its expectation,
     # or to None if the reference refuses the case.
     expect: Callable[[Any, Case], Any] | None = None

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 import numpy as np
 
 from tensorfuzz.model.case import Case
@@ -16,12 +18,17 @@ from tensorfuzz_strategies.numerics import (
 )
 
 
-def edge_inputs(case: Case, arrays: dict[str, Array] | None = None) -> set[str]:
-    """The kinds of edge input in a case, or in the given parts of its tensors."""
+def edge_inputs(
+    case: Case, arrays: dict[str, Array] | None = None, masks: Collection[str] = ()
+) -> set[str]:
+    """The kinds of edge input in a case, or in the given parts of its tensors.
+
+    An infinity is an ordinary value in one of the `masks`.
+    """
     found = [
         (as_real(widen(tensor.values if arrays is None else arrays[path])), tensor.dtype)
         for path, tensor in case.tensors.items()
-        if tensor.dtype in ROUNDED
+        if tensor.dtype in ROUNDED and path not in masks
     ]
     dtype = case.dtype if case.dtype in INEXACT else "float32"
     # The order of a norm may be infinite, and is no input.

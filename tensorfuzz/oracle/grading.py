@@ -80,7 +80,8 @@ def severest(
         view = SimpleNamespace(**vars(case.view) | substitute(case.args, inputs))
         limits = [limit for limit in expectation.spec.limits if limit.excuses(view, mismatch)]
         if not limits:
-            return replace(mismatch, severity="edge") if edge_inputs(case, inputs) else mismatch
+            is_edge = edge_inputs(case, inputs, expectation.spec.masks)
+            return replace(mismatch, severity="edge") if is_edge else mismatch
         found.append(_explained(mismatch, limits[0].reason))
     return found[0]
 

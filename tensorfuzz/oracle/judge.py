@@ -55,7 +55,8 @@ def judge(
     if expectation is None and case.invalid is None:
         return refusal if isinstance(refusal, Unsupported) else UNDEFINED
     if isinstance(outcome, Raised):
-        return refusal or _error(case, outcome, circumstances.backend)
+        masks = expectation.spec.masks if expectation else ()
+        return refusal or _error(case, outcome, circumstances.backend, masks)
     if expectation is None:
         summary = f"It accepted {case.invalid}, which it should refuse."
         return Mismatch("error", "wrong", summary, symptom=f"invalid: {case.invalid}")
@@ -86,14 +87,14 @@ def _refusal(
     return Unsupported(gist(raised)) if circumstances.missing_kernel else None
 
 
-def _error(case: Case, raised: Raised, backend: str) -> Mismatch:
+def _error(case: Case, raised: Raised, backend: str, masks: tuple[str, ...]) -> Mismatch:
     message = " ".join(raised.message.split())[:400]
     summary = {
         "inputs": f"Making its inputs raised {raised.exception}: {message}",
         "call": f"It raised {raised.exception}: {message}",
         "result": f"{message}, not a tensor of {backend}.",
     }[raised.stage]
-    severity = "edge" if edge_inputs(case) else "wrong"
+    severity = "edge" if edge_inputs(case, masks=masks) else "wrong"
     return Mismatch("error", severity, summary, symptom=gist(raised), unjudged=_NO_RESULT)
 
 

@@ -17,7 +17,7 @@ from tensorfuzz.testing.description import DESCRIBING, Description
 from tensorfuzz.testing.examples import Example, examples_in
 from tensorfuzz.testing.framework_ops import prepare_examples, prepare_signature
 from tensorfuzz.testing.identity import choose_targets
-from tensorfuzz.testing.models import as_function
+from tensorfuzz.testing.modules import with_layers
 from tensorfuzz.testing.preparing import Prepared
 from tensorfuzz.testing.running import RunOptions, blaming_the_reference, run_checks
 from tensorfuzz_strategies.spelling import unknown_name
@@ -51,7 +51,7 @@ def compare(
         raise UsageError(unknown_name("option", name, [*_DESCRIBING, *_RUNNING, "layers"]))
     running = RunOptions(**{name: options[name] for name in _RUNNING if name in options})
     if callable(fn) and callable(reference):
-        fn, reference = (as_function(one, options.get("layers", ())) for one in (fn, reference))
+        fn, reference = (with_layers(one, options.get("layers", ())) for one in (fn, reference))
     with blaming_the_reference():
         run_checks(prepare(fn, reference, like, running.target, options), running)
 

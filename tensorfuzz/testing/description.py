@@ -161,6 +161,7 @@ class UserOp:
             stray=self._stray,
             caveats=self.caveats,
             mutates=self._mutates,
+            masks=tuple(p.name for p in self.parameters if p.given.mask or p.given.fill),
             finals=self._reference.finals,
             **self._reference.spec_fields(),
             **self._traits,

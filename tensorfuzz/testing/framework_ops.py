@@ -19,7 +19,7 @@ from tensorfuzz.testing.call_forms import positional_names
 from tensorfuzz.testing.description import Description, UserOp, parsed_signature
 from tensorfuzz.testing.examples import Example
 from tensorfuzz.testing.inputs import Input
-from tensorfuzz.testing.modules import input_for, shared_state
+from tensorfuzz.testing.modules import input_for, is_module, shared_state
 from tensorfuzz.testing.parameters import as_input, parameter_for, parameters_of
 from tensorfuzz.testing.preparing import Prepared, check_arity, check_callable, unchecked_finals
 from tensorfuzz.testing.probing import Probe
@@ -53,7 +53,7 @@ def prepare_signature(
     """The same, from a plain call that is drawn for the signature."""
     check_callable(fn, reference)
     signature = parsed_signature(text if "->" in text else f"{text}->", description.dims)
-    weights = [x for m in (reference, fn) if hasattr(m, "_buffers") for x in m.parameters()]
+    weights = [x for m in (reference, fn) if is_module(m) for x in m.parameters()]
     dtypes = description.dtypes or [dtype_name(weights[0].dtype) if weights else "float32"]
     description = replace(description, dtypes=dtypes, signature=text)
     declared = [positional_names(reference), positional_names(fn)]
@@ -80,7 +80,7 @@ class _Call:
         source = f"signature {description.signature!r}" if example.is_drawn else "example"
         check_arity(fn, reference, form.args, [*form.kwargs, *description.attributes], source)
         self._arguments = list(form.tensors)
-        shared = shared_state(fn, reference) if example.backend == "torch" else []
+        shared = shared_state(fn, reference)
         self._state = {form.add(one.key, one.tensor): one for one in shared}
         self.arrays = {name: self._array(name, x) for name, x in form.tensors.items()}
         if not any(self.arrays[name].size for name in self._arguments):

@@ -88,7 +88,7 @@ def infer(probe: Probe, call: Call, description: Description) -> Inferred:
         inputs=dict(inputs.items()),
         dims=dims | dict(description.dims),
         gradients=gradients,
-        max_abs=_largest(probe.example, inputs)
+        max_abs=_largest(probe.example, inputs, call.mutates)
         if description.keeps_ordinary
         else description.max_abs,
     )
@@ -96,12 +96,16 @@ def infer(probe: Probe, call: Call, description: Description) -> Inferred:
     return Inferred(described, notes, pasteable)
 
 
-def _largest(example: Mapping[str, Array], inputs: Mapping[str, Input]) -> float:
-    """A power of ten that is well above every float of the example, but for its masks."""
+def _largest(
+    example: Mapping[str, Array], inputs: Mapping[str, Input], buffers: Sequence[str]
+) -> float:
+    """A power of ten well above the example's floats. Masks and buffers may hold anything."""
     floats = (
         widen(values)
         for name, values in example.items()
-        if dtype_name(values.dtype) in ROUNDED and _is_open(inputs.get(name, Input()))
+        if dtype_name(values.dtype) in ROUNDED
+        and name not in buffers
+        and _is_open(inputs.get(name, Input()))
     )
     largest = max((finite_size(values).max(initial=0) for values in floats), default=0)
     return 10.0 ** math.ceil(math.log10(max(_USUAL_MAX_ABS, 4 * min(largest, 1e300))))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.testing.inputs import Input
+from tensorfuzz.testing.models import as_function
 from tensorfuzz_strategies.numerics import ROUNDED, Array, dtype_name, widen
 
 
@@ -20,6 +22,22 @@ class Shared(NamedTuple):
     is_buffer: bool
 
 
+def is_module(fn: Any) -> bool:
+    return any(kind.__module__ == "torch.nn.modules.module" for kind in type(fn).__mro__)
+
+
+def with_layers(model: Any, layers: Sequence[str]) -> Any:
+    """Like `as_function`, but a module stays one, so that its parameters can still be drawn."""
+    function = as_function(model, layers)
+    if function is model or not is_module(model):
+        return function
+    import torch
+
+    outer = torch.nn.Module()
+    outer.model, outer.forward = model, function
+    return outer
+
+
 def _state(module: Any) -> dict[str, Any]:
     """A buffer that is not saved with a module is a constant that it has derived for itself."""
     saved = module.state_dict()
@@ -29,7 +47,7 @@ def _state(module: Any) -> dict[str, Any]:
 
 def shared_state(fn: Any, reference: Any) -> list[Shared]:
     """By name, and else by order and shape. Nothing unless both are modules."""
-    if not all(hasattr(m, "named_modules") and hasattr(m, "_buffers") for m in (fn, reference)):
+    if not (is_module(fn) and is_module(reference)):
         return []
     own, theirs = _state(fn), _state(reference)
     weights = [dict(module.named_parameters()) for module in (fn, reference)]
@@ -65,4 +83,5 @@ def input_for(shared: Shared, values: Array) -> Input:
         shared.is_buffer and values.ndim > 1 and np.unique(widen(values)).size == 2
     ):
         return Input(gradient=bool(shared.tensor.requires_grad))
-    return Input(strategy=st.just(values), gradient=False)
+    fill = (widen(values).max(), widen(values).min()) if is_float else None
+    return Input(strategy=st.just(values), gradient=False, fill=fill)

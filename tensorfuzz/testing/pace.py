@@ -10,6 +10,7 @@ from dataclasses import replace
 from tensorfuzz.engine.filling import tame_filler
 from tensorfuzz.engine.harness import Harness
 from tensorfuzz.engine.plans import Plan
+from tensorfuzz.model.outcome import Died
 from tensorfuzz.testing.description import UserOp
 from tensorfuzz.testing.sizes import Extent
 from tensorfuzz_strategies.signatures import BATCH
@@ -77,13 +78,18 @@ class Pace:
         """The call is not judged."""
         trial = self._harness.generator.fill(tame_filler(self._resized(plan, extent)), 0)
         if trial is None:
-            self._timed.append((_lengths(extent), 1e-9))
-            return 0.0
+            # The call is invalid, so the next one is timed a little further on.
+            guess = self._predicted(extent) / 4 if self._timed else _QUICK_SECONDS
+            self._timed.append((_lengths(extent), guess))
+            return guess
         times = [math.inf]
         while len(times) < 3 and min(times) > _QUICK_SECONDS:
             started = time.monotonic()
-            self._harness.execute([trial])
-            times.append(time.monotonic() - started)
+            (outcome,) = self._harness.execute([trial])
+            # A crash or a hang says nothing about speed. The search will meet it too.
+            times.append(
+                _QUICK_SECONDS if isinstance(outcome, Died) else time.monotonic() - started
+            )
         self._timed.append((_lengths(extent), min(times)))
         return min(times)
 

@@ -149,6 +149,8 @@ def _run(
 
 def _with_hints(failure: Failure, prepared: Prepared) -> Failure:
     hints = [prepared.inferred]
+    if prepared.inferred and prepared.keeps_weights:
+        hints.append("The model kept its own weights, which the reference must have too.")
     if "no derivative at all" in str(failure):
         hints.append("If none is meant, pass gradients=False, or Input(gradient=False) for one.")
     if (

@@ -80,6 +80,14 @@ def test_inputs_stay_valid_and_the_line_can_be_pasted(compare, notes, words):
     assert "Inferred" not in notes()
 
 
+def test_an_additive_mask_does_not_make_a_failure_an_edge_case(failure):
+    def reference(x, mask):
+        return (x + mask).softmax(-1)
+
+    example = randn(6, 6), torch.full((6, 6), -torch.inf).triu(1)
+    assert failure(lambda x, mask: x.softmax(-1), reference, example).finding.severity == "wrong"
+
+
 def test_arguments_pass_through_by_keyword_and_nested(compare, failure):
     def reference(x, extras, *, dtype, shift, power=1):
         return (x * extras["scales"][0] * extras["scales"][1] + shift).to(dtype) ** power

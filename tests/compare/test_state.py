@@ -39,6 +39,11 @@ def test_modules_keep_their_own_state(compare):
     torch.testing.assert_close([dict(m.state_dict()) for m in modules], before, rtol=0, atol=0)
 
 
+def test_modules_share_their_parameters_when_layers_are_named(compare):
+    modules = [nn.Sequential(nn.Linear(4, 3), nn.Tanh()) for _ in range(2)]
+    compare(*modules, (randn(5, 4),), layers=["0"])
+
+
 def test_parameters_that_cannot_be_matched_are_an_error(compare):
     with pytest.raises(tensorfuzz.UsageError, match=r"the reference's bias \[3\]"):
         compare(nn.Linear(4, 3, bias=False), nn.Linear(4, 3), (randn(5, 4),))
