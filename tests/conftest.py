@@ -2,6 +2,8 @@ import pytest
 
 from tensorfuzz.backends.registry import get_backend, is_available, missing_message
 from tensorfuzz.campaign.job import Job
+from tensorfuzz.engine import budget
+from tensorfuzz.testing import session
 from tests.support import COMPILER, PYTHONS, lacking
 
 pytest_plugins = ["pytester"]
@@ -15,6 +17,13 @@ def pytest_runtest_setup(item):
     compiles = "torch:compile" in item.name or item.get_closest_marker("needs_compiler")
     if compiles and COMPILER is None:
         lacking("it needs a C++ compiler")
+
+
+@pytest.fixture
+def hasty(monkeypatch):
+    """A check gives the same verdict, but ends at its first failure and hardly shrinks it."""
+    monkeypatch.setattr(session, "_MOMENT", 0)
+    monkeypatch.setitem(budget.SHRINK_LIMITS, "wrong", (8, 1.0))
 
 
 @pytest.fixture(scope="session")

@@ -8,6 +8,7 @@ import itertools
 import textwrap
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -237,6 +238,11 @@ def _repeated(statements: list[str], mismatch: Mismatch, mode: Mode) -> list[str
     return [f"for attempt in range({attempts}):", textwrap.indent("\n".join(body), "    ")]
 
 
+@cache
+def _quoter(runtime: str) -> Quoter:
+    return Quoter(file for name in (*_SHARED, runtime) for file in module_files(name))
+
+
 def repro_script(
     finding: Finding,
     backend: Backend,
@@ -245,7 +251,7 @@ def repro_script(
     finals: Sequence[str] = (),
 ) -> str:
     """`sources` holds `def op` for each call. `finals` are the inputs that a program writes."""
-    quoter = Quoter(file for name in (*_SHARED, backend.runtime) for file in module_files(name))
+    quoter = _quoter(backend.runtime)
     dies, mode = finding.kind in ("crash", "hang"), backend.modes[finding.target.mode]
     body = ["setup()"] * ("setup" in quoter) + ['print("ready", flush=True)'] * dies
     for case, source in zip(finding.calls, sources):

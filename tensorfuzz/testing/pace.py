@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from tensorfuzz.engine.filling import tame_filler
+from tensorfuzz.engine.generator import Trial
 from tensorfuzz.engine.harness import Harness
 from tensorfuzz.engine.plans import Plan
 from tensorfuzz.model.outcome import Died
@@ -15,8 +16,8 @@ from tensorfuzz.testing.description import UserOp
 from tensorfuzz.testing.sizes import Extent
 from tensorfuzz_strategies.signatures import BATCH
 
-# A first call may compile or import something, so one that takes longer is timed again.
-_QUICK_SECONDS = 0.005
+# Until a call takes as long as the first, each counts as the second, whatever the clock says.
+_SLOW_SECONDS, _QUICK_SECONDS = 0.1, 0.002
 
 
 class TooSlow(Exception):
@@ -26,13 +27,13 @@ class TooSlow(Exception):
 class Pace:
     """Predicts a call's time from timed calls, taking it to grow no faster than each dim.
 
-    A quick function soon proves that it can afford every size, so its cases do not depend on time.
+    A quick function soon proves that it can afford every size, and its calls never depend on time.
     """
 
     def __init__(self, harness: Harness, user_op: UserOp) -> None:
         self._harness, self._op = harness, user_op
         self._timed: list[tuple[Mapping[str, int], float]] = []
-        self.reduced = 0
+        self._is_slow, self.reduced = False, 0
 
     def fitted(self, plan: Plan, seconds: float) -> Plan:
         """The plan, or a smaller one if a call would take longer than `seconds`."""
@@ -52,21 +53,24 @@ class Pace:
             return wanted  # The time goes into building graphs, whatever their size.
         if not self._timed:
             self._time(plan, self._op.sizes.smallest)
-        limit = max(seconds, 4 * self._timed[0][1])
         while True:
-            extent = wanted
+            extent, limit = wanted, max(seconds, 4 * self._counted(self._timed[0][1]))
             while self._predicted(extent) > limit:
                 if (smaller := self._op.sizes.halved(extent, self._predicted)) is None:
                     break
                 extent = smaller
             was_timed = any(sizes == _lengths(extent) for sizes, _ in self._timed)
-            if extent == wanted or was_timed or self._time(plan, extent) > limit / 3:
+            if extent == wanted or was_timed or self._counted(self._time(plan, extent)) > limit / 3:
                 return extent
+
+    def _counted(self, seconds: float) -> float:
+        return seconds if self._is_slow else _QUICK_SECONDS
 
     def _predicted(self, extent: Extent) -> float:
         lengths = _lengths(extent)
         return min(
-            seconds * math.prod(max(1, lengths[dim] / size) for dim, size in sizes.items())
+            self._counted(seconds)
+            * math.prod(max(1, lengths[dim] / size) for dim, size in sizes.items())
             for sizes, seconds in self._timed
         )
 
@@ -82,16 +86,19 @@ class Pace:
             guess = self._predicted(extent) / 4 if self._timed else _QUICK_SECONDS
             self._timed.append((_lengths(extent), guess))
             return guess
-        times = [math.inf]
-        while len(times) < 3 and min(times) > _QUICK_SECONDS:
-            started = time.monotonic()
-            (outcome,) = self._harness.execute([trial])
-            # A crash or a hang says nothing about speed. The search will meet it too.
-            times.append(
-                _QUICK_SECONDS if isinstance(outcome, Died) else time.monotonic() - started
-            )
-        self._timed.append((_lengths(extent), min(times)))
-        return min(times)
+        seconds = self._call(trial)
+        # A first call may compile or import something.
+        if seconds >= _SLOW_SECONDS or not self._timed:
+            seconds = min(seconds, self._call(trial))
+        self._is_slow |= seconds >= _SLOW_SECONDS
+        self._timed.append((_lengths(extent), seconds))
+        return seconds
+
+    def _call(self, trial: Trial) -> float:
+        started = time.monotonic()
+        (outcome,) = self._harness.execute([trial])
+        # A crash or a hang says nothing about speed. The search will meet it too.
+        return _QUICK_SECONDS if isinstance(outcome, Died) else time.monotonic() - started
 
 
 def _lengths(extent: Extent) -> dict[str, int]:

@@ -10,7 +10,7 @@ pytestmark = pytest.mark.needs("torch")
 
 
 @pytest.mark.parametrize("number", range(59))
-def test_a_labelled_kernel_fails_only_if_it_is_buggy(number):
+def test_a_labelled_kernel_fails_only_if_it_is_buggy(hasty, number):
     score = importlib.import_module("benchmarks.score")
     assert len(score.KERNELS) == 59
     kernel = score.KERNELS[number]

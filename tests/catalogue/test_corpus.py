@@ -74,8 +74,10 @@ def verdict_on(job, finding):
 @pytest.mark.parametrize("backend", [on(name) for name in BACKENDS])
 def test_entries_fail_in_the_kind_and_severity_that_they_did(job, backend):
     findings = [entry.finding for entry in ENTRIES if entry.finding.target.backend == backend]
-    if uncompiled := [f for f in findings if f.target.mode == "compile" and COMPILER is None]:
-        findings = [finding for finding in findings if finding.target.mode != "compile"]
+    # Each of these takes seconds to build. `tox -e replay` runs them all.
+    compiled = [finding for finding in findings if finding.target.mode == "compile"][::4]
+    uncompiled, compiled = (compiled, []) if COMPILER is None else ([], compiled)
+    findings = [finding for finding in findings if finding.target.mode != "compile"] + compiled
     verdicts = ((finding, verdict_on(job, finding)) for finding in findings)
     changed = {f.id: verdict for f, verdict in verdicts if not is_as_saved(f, verdict)}
     unsteady = [n for n in UNSTEADY & changed.keys() if isinstance(changed[n], Mismatch | Passed)]

@@ -13,7 +13,7 @@ VALUES = np.random.default_rng(0).standard_normal((3, 8), np.float32)
 
 
 @pytest.mark.needs("jax")
-def test_jax_in_bfloat16(compare, failure):
+def test_jax_in_bfloat16(compare, failure, hasty):
     import jax
     import jax.numpy as jnp
 
@@ -45,7 +45,7 @@ def test_a_jax_scan_is_followed(compare, notes):
 
 
 @pytest.mark.parametrize("backend", [on("tensorflow"), on("paddle")])
-def test_opaque_references(compare, failure, notes, backend):
+def test_opaque_references(compare, failure, hasty, notes, backend):
     module = importlib.import_module(backend)
     x = module.constant(VALUES) if backend == "tensorflow" else module.to_tensor(VALUES)
     stop = module.stop_gradient if backend == "tensorflow" else lambda x: x.detach()

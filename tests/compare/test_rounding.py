@@ -17,7 +17,7 @@ USUAL = {
 
 
 @pytest.mark.parametrize("name", USUAL)
-def test_a_usual_formula_in_half_precision(compare, failure, name):
+def test_a_usual_formula_in_half_precision(compare, failure, hasty, name):
     formula, shapes, others = USUAL[name]
     example, half = (*(randn(shape).bfloat16() for shape in shapes), *others), ["half"]
     compare(kernels.in_float32(formula), formula, example, dtypes=half)
@@ -67,7 +67,7 @@ def test_rounding_may_decide_between_computed_candidates(compare):
 
 
 @pytest.mark.parametrize("name", ["quantise_float8", "scaled_matmul_float8"])
-def test_float8(compare, failure, name):
+def test_float8(compare, failure, hasty, name):
     right, wrong = (kernel for kernel in kernels.FUSED if kernel.name.startswith(name))
     compare(*right.build())
     assert failure(*wrong.build()).finding.kind == "value"
