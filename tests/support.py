@@ -12,6 +12,13 @@ ROOT = Path(__file__).parent.parent
 _ONEFLOW = Path(os.environ.get("TENSORFUZZ_ONEFLOW_PYTHON", ROOT / ".tox/oneflow/bin/python"))
 PYTHONS = {"oneflow": str(_ONEFLOW)} if _ONEFLOW.exists() else {}
 COMPILER = shutil.which(os.environ.get("CXX", "c++"))
+# Set by `tox -e all-tests`, which runs every night.
+EVERYTHING = bool(os.environ.get("TENSORFUZZ_ALL_TESTS"))
+
+
+def sample(items, step):
+    """Every `step`th item, or all of them at night."""
+    return list(items)[:: 1 if EVERYTHING else step]
 
 
 def on(backend, *values):

@@ -19,6 +19,26 @@ env:
   PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
 
 jobs:
+  all-tests:
+    runs-on: ubuntu-latest
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: |
+            3.10
+            3.11
+      - uses: mamba-org/setup-micromamba@v3
+        with:
+          environment-name: tools
+          create-args: --channel conda-forge actionlint
+          init-shell: none
+      - run: echo "$MAMBA_ROOT_PREFIX/envs/tools/bin" >> "$GITHUB_PATH"
+      - run: pip install tox
+      - run: tox -e oneflow,all-tests
+      - run: tox -e oldest -- -n 2 tests/check tests/cli
+
   fuzz:
     runs-on: ubuntu-latest
     timeout-minutes: 350

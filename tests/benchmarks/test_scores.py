@@ -5,11 +5,13 @@ import importlib
 import pytest
 
 from benchmarks import planted
+from tests.support import sample
 
 pytestmark = pytest.mark.needs("torch")
 
 
 @pytest.mark.parametrize("number", range(59))
+@pytest.mark.sampled(5)
 def test_a_labelled_kernel_fails_only_if_it_is_buggy(hasty, number):
     score = importlib.import_module("benchmarks.score")
     assert len(score.KERNELS) == 59
@@ -21,8 +23,9 @@ def test_a_labelled_kernel_fails_only_if_it_is_buggy(hasty, number):
 
 def test_planted_errors_are_wrong(job):
     ops = ["exp", "sqrt", "sum", "linear", "softmax", "layer_norm", "logsumexp", "conv1d", "fft"]
+    ops = sample(ops, 3)
     score = planted.measure(job, ops, seed=0, share=0.4)
-    assert score.planted["all"].total() > 500
+    assert score.planted["all"].total() > 50 * len(ops)
     assert score.alarms == []
     assert score.share_wrong() >= 0.95
     assert min(map(score.share_wrong, ["float16", "bfloat16", "float32", "float64"])) >= 0.9

@@ -59,6 +59,7 @@ def cluster(tmp_path):
             process.wait()
 
 
+@pytest.mark.nightly
 def test_a_run_outlives_a_worker_and_a_cluster_outlives_a_run(tmp_path, cluster):
     (address, workers), gate = cluster, tmp_path / "gate"
     gate.mkdir()
@@ -124,6 +125,7 @@ def test_a_scheduler_without_tensorfuzz_is_named_as_the_cause(tmp_path, request,
     assert "tensorfuzz beside the scheduler" in " ".join((result.out + result.err).split())
 
 
+@pytest.mark.nightly
 def test_programs_run_on_a_cluster(tmp_path, cluster):
     flags = ("--programs", *ops("sin", "tanh"), "--scheduler", cluster[0], "--examples", 12)
     result = Command("run", *PLANTED, *flags, "--json", "result.json", cwd=tmp_path).wait()

@@ -90,6 +90,7 @@ def test_junit_has_no_attribute_that_jenkins_refuses(tmp_path):
 
 @pytest.mark.needs("torch")
 @pytest.mark.needs_compiler
+@pytest.mark.nightly
 def test_inductors_cache_is_bounded_and_then_removed(monkeypatch):
     monkeypatch.setattr(scratch, "KEPT_BYTES", 100)
     with closing(Job({})) as job:
@@ -133,6 +134,7 @@ def forget_tmpdir():
 
 
 @pytest.mark.needs("tensorflow")
+@pytest.mark.nightly
 def test_an_op_whose_graphs_are_all_refused_is_given_up(tmp_path):
     flags = ("--target=tensorflow:xla", "--op=segment_max", "--time=1h", "--jobs=1", "--seed=0")
     result = reported("run", *flags, cwd=tmp_path)

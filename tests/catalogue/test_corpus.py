@@ -15,7 +15,7 @@ from tensorfuzz.corpus.store import Corpus
 from tensorfuzz.engine.replay import replay
 from tensorfuzz.model.finding import Mismatch, Passed, same_kind
 from tests.catalogue.unsteady import UNSTEADY
-from tests.support import COMPILER, PYTHONS, ROOT, lacking, on
+from tests.support import COMPILER, PYTHONS, ROOT, lacking, on, sample
 
 ENTRIES, UNREADABLE = Corpus(ROOT / "corpus").load()
 BACKENDS = sorted({entry.finding.target.backend for entry in ENTRIES})
@@ -52,7 +52,7 @@ def test_every_entry_is_triaged():
 
 
 def test_every_entry_has_a_script():
-    for finding in (entry.finding for entry in ENTRIES):
+    for finding in (entry.finding for entry in sample(ENTRIES, 5)):
         assert ast.parse(script_for(finding), finding.id).body
 
 
@@ -74,8 +74,8 @@ def verdict_on(job, finding):
 @pytest.mark.parametrize("backend", [on(name) for name in BACKENDS])
 def test_entries_fail_in_the_kind_and_severity_that_they_did(job, backend):
     findings = [entry.finding for entry in ENTRIES if entry.finding.target.backend == backend]
-    # Each of these takes seconds to build. `tox -e replay` runs them all.
-    compiled = [finding for finding in findings if finding.target.mode == "compile"][::4]
+    findings = sample(findings, 10)
+    compiled = [finding for finding in findings if finding.target.mode == "compile"]
     uncompiled, compiled = (compiled, []) if COMPILER is None else ([], compiled)
     findings = [finding for finding in findings if finding.target.mode != "compile"] + compiled
     verdicts = ((finding, verdict_on(job, finding)) for finding in findings)
@@ -97,6 +97,7 @@ def one_of_each_kind():
 
 
 @pytest.mark.parametrize("finding", each(one_of_each_kind()))
+@pytest.mark.sampled(4)
 def test_a_repro_script_needs_no_tensorfuzz(finding, tmp_path):
     script = script_for(finding)
     assert "import tensorfuzz" not in script

@@ -42,6 +42,7 @@ def test_every_note_has_a_source():
 
 
 @pytest.mark.parametrize("backend", [on(name) for name in BUILT_IN])
+@pytest.mark.sampled(5)
 def test_a_source_names_a_page_or_an_api_that_exists(backend):
     sources = {note.source for note in notes_of(backend) if note.source}
     matches = {source: API.match(source) for source in sources if not source.startswith(PAGES)}

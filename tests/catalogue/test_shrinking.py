@@ -28,6 +28,7 @@ def with_plainer_options(harness):
 
 
 @pytest.mark.needs("torch")
+@pytest.mark.nightly
 def test_a_call_with_a_plainer_option_is_refused_or_still_right(job):
     tried, wrong = 0, {}
     for op in get_backend("torch").ops:

@@ -46,6 +46,7 @@ def python(folder, *words):
         ),
     ],
 )
+@pytest.mark.sampled(3)
 def test_the_printed_command_replays_the_failure(tmp_path, files, words):
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
@@ -82,6 +83,7 @@ def test_a_check_inside_given(check):
     assert "#" not in caught.value.finding.op
 
 
+@pytest.mark.nightly
 def test_a_check_needs_nothing_of_posix(tmp_path):
     assert python(tmp_path, "-c", WITHOUT_POSIX + RIGHT).stderr == ""
     for _ in ("found", "replayed"):

@@ -64,6 +64,7 @@ MODULE = """
 
 
 @pytest.mark.parametrize("backend", [on("numpy"), on("oneflow")])
+@pytest.mark.sampled(2)
 def test_a_registered_op_is_run_and_replayed(tmp_path, backend):
     (tmp_path / "my_ops.py").write_text(textwrap.dedent(MODULE.format(backend=backend)))
     where = ["--target", backend, *(f"--python={name}={path}" for name, path in PYTHONS.items())]

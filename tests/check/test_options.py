@@ -130,6 +130,7 @@ def test_a_strategy_of_ones_own(failure, strategy):
     assert raised.finding.kind == "value"
 
 
+@pytest.mark.nightly
 def test_accuracy_in_ulps(check, failure):
     def off_by(ulps):
         return lambda x: x * np.float32(2 + 2 * ulps * 2.0**-23)

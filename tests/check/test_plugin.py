@@ -58,6 +58,7 @@ def test_pdb_stops_in_the_test(pytester):
         (["--hypothesis-profile=short-night", "--hypothesis-seed=7"], True),
     ],
 )
+@pytest.mark.sampled(3)
 def test_which_profiles_repeat_themselves_in_ci(pytester, monkeypatch, flags, repeats):
     monkeypatch.setenv("CI", "true")
     pytester.makepyfile(test_mine=CHECKS)

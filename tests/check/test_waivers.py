@@ -42,6 +42,7 @@ def scaled_in_place(factor):
         (lambda x: 3 * x[None], {"shape", "value"}),
     ],
 )
+@pytest.mark.sampled(3)
 def test_a_waived_failure_hides_no_other(check, fn, kinds, corpus):
     assert findings(check, fn, layouts=False, corpus=corpus) == kinds
 

@@ -85,6 +85,7 @@ def test_a_run_that_judges_nothing_is_no_pass(tmp_path):
     assert "Nothing judged on planted:eager@cpu for: sin" in result.out
 
 
+@pytest.mark.nightly
 def test_the_number_of_jobs_does_not_change_the_findings(tmp_path):
     results = []
     for jobs in (1, 3):

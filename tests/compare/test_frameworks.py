@@ -13,6 +13,7 @@ VALUES = np.random.default_rng(0).standard_normal((3, 8), np.float32)
 
 
 @pytest.mark.needs("jax")
+@pytest.mark.nightly
 def test_jax_in_bfloat16(compare, failure, hasty):
     import jax
     import jax.numpy as jnp
@@ -45,6 +46,7 @@ def test_a_jax_scan_is_followed(compare, notes):
 
 
 @pytest.mark.parametrize("backend", [on("tensorflow"), on("paddle")])
+@pytest.mark.sampled(2)
 def test_opaque_references(compare, failure, hasty, notes, backend):
     module = importlib.import_module(backend)
     x = module.constant(VALUES) if backend == "tensorflow" else module.to_tensor(VALUES)

@@ -17,6 +17,7 @@ USUAL = {
 
 
 @pytest.mark.parametrize("name", USUAL)
+@pytest.mark.sampled(5)
 def test_a_usual_formula_in_half_precision(compare, failure, hasty, name):
     formula, shapes, others = USUAL[name]
     example, half = (*(randn(shape).bfloat16() for shape in shapes), *others), ["half"]
@@ -67,6 +68,7 @@ def test_rounding_may_decide_between_computed_candidates(compare):
 
 
 @pytest.mark.parametrize("name", ["quantise_float8", "scaled_matmul_float8"])
+@pytest.mark.sampled(2)
 def test_float8(compare, failure, hasty, name):
     right, wrong = (kernel for kernel in kernels.FUSED if kernel.name.startswith(name))
     compare(*right.build())

@@ -20,6 +20,7 @@ PLANTED = {
 
 
 @pytest.mark.parametrize("name", PLANTED)
+@pytest.mark.sampled(2)
 def test_a_planted_bug_is_named(failure, hasty, name):
     kernel = KERNELS[name]
     assert f"  {PLANTED[name]}[" in str(failure(*kernel.build(), **kernel.options))

@@ -19,6 +19,7 @@ from tensorfuzz.ops.catalogue import catalogue
 from tensorfuzz.ops.sorts import stray_argument
 from tensorfuzz.report.failure import describe
 from tests.promises.released import RELEASES
+from tests.support import sample
 
 ALTERATIONS = 8
 WORDS = ["victim.txt", "savetxt", "loadtxt", "__class__", "x); open('victim.txt', 'w'", ""]
@@ -116,7 +117,8 @@ def outcome_of(path, job):
 @pytest.mark.needs("torch", "tensorflow")
 def test_an_altered_entry_is_replayed_or_refused_by_name(job, tmp_path):
     outcomes, path = [], tmp_path / "altered.json"
-    for entry in map(json.loads, (RELEASES[0] / "entries.jsonl").read_text().splitlines()):
+    lines = (RELEASES[0] / "entries.jsonl").read_text().splitlines()
+    for entry in map(json.loads, sample(lines, 5)):
         rng = random.Random(entry["op"])
         for _ in range(ALTERATIONS):
             path.write_text(json.dumps(altered(entry, rng)))
@@ -125,6 +127,7 @@ def test_an_altered_entry_is_replayed_or_refused_by_name(job, tmp_path):
 
 
 @pytest.mark.parametrize("part", range(4))
+@pytest.mark.sampled(4)
 def test_what_an_op_draws_is_admitted(part):
     """If this fails, run: python -m tests.catalogue.record_sorts OP"""
     for spec in [spec for spec in catalogue().values() if spec.policy.part_of_framework][part::4]:

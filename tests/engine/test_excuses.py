@@ -131,12 +131,13 @@ def test_a_scalar_out_of_range_is_a_finding_only_where_the_result_fits(judged):
     assert judged("bitwise_right_shift", args, "x >> y") == "inconclusive"
 
 
-@pytest.mark.parametrize(("seconds", "findings"), [(0.7, []), (60, ["hang"])])
+@pytest.mark.parametrize(("seconds", "findings"), [(1.2, []), (60, ["hang"])])
 def test_a_large_call_that_is_only_slow_is_no_hang(job, seconds, findings):
     busy = f"any(c() > e for c in [__import__('time').process_time] for e in [c() + {seconds}] "
     busy += "for _ in iter(int, 1))"
     harness = harness_for(job, "torch", f"({busy} if x.numel() > 1500 else 0, -x)[1]", "negative")
-    harness.mode = replace(harness.mode, patience=0.15)
+    # The slow call is over twice the patience, and seconds short of eight times it.
+    harness.mode = replace(harness.mode, patience=0.5)
     plan = replace(harness.generator.simplest("float32"), args={"x": Slot((2000,), "float32")})
     slow = Triage(harness, ["float32"], deadline=time.monotonic())
     trial = harness.generator.fill(harness.generator.filler(plan, 0), 0)

@@ -39,6 +39,7 @@ def test_a_python_scalar_shrinks(job):
     assert triggers(job, "multiply", expression) == [{"floating", "Python scalar"}]
 
 
+@pytest.mark.nightly
 def test_a_backward_pass_that_needs_all_gradients_asked_for_is_named(job):
     # The sum is right, but x gets twice its gradient if y needs none.
     lone = "isinstance(x, torch.Tensor) and isinstance(y, torch.Tensor) and not y.requires_grad"

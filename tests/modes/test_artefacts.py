@@ -92,6 +92,7 @@ def test_a_malformed_flag_is_explained(options, validator, message):
 
 
 @pytest.mark.needs("torch")
+@pytest.mark.nightly
 def test_the_command_line_keeps_artefacts_and_reports_what_a_validator_rejects(tmp_path):
     (tmp_path / "rules.py").write_text(
         "def no_tanh(module):\n    assert 'tanh' not in module.code, 'the chip has no tanh'\n"

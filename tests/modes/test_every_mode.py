@@ -49,6 +49,7 @@ def test_a_right_op_passes_and_its_values_share_a_graph(job, name):
 
 
 @pytest.mark.parametrize("backend", [on(backend) for backend in planted.IN_GRAPH])
+@pytest.mark.sampled(2)
 def test_an_op_that_is_wrong_only_in_a_graph_is_caught_and_its_script_shows_it(
     job, backend, tmp_path
 ):

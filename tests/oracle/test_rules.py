@@ -121,6 +121,7 @@ def derivatives_agree(expectation, wrt, rng):
 
 
 @pytest.mark.parametrize(("spec", "dtype"), SPECS)
+@pytest.mark.sampled(3)
 def test_a_reference_is_traced_and_its_derivatives_are_those_of_finite_differences(spec, dtype):
     rng, points = np.random.default_rng(0), list(smooth_points(spec, dtype))
     # Complex eigenvectors have no derivative, and random complex factors are no Cholesky factors.

@@ -71,6 +71,7 @@ def test_the_stage_that_first_goes_wrong_is_named(job):
 
 
 @pytest.mark.needs("torch")
+@pytest.mark.nightly
 def test_a_search_finds_a_fault_that_needs_two_statements(job):
     planted = "torch.tanh(x) * (2 if x._is_view() and x._base._version else 1)"
     found = search(harness_on(job, "torch", tanh=planted), 150, ["tanh"], ["float32"]).findings

@@ -53,6 +53,7 @@ def can_build(add):
     return any(any(draw_plans(built(), seed, 3)) for seed in range(6))
 
 
+@pytest.mark.nightly
 def test_at_least_250_ops_can_take_an_operand():
     def takes_operand(spec):
         operand = Slot((4, 4), "float32" if "float32" in spec.dtypes else spec.dtypes[0])

@@ -39,6 +39,7 @@ def reloaded(finding, edit=lambda program: None):
     return load_entry(json.dumps(data).encode(), lambda name, size: files[name])
 
 
+@pytest.mark.nightly
 def test_every_style_of_program_comes_back_as_it_was():
     for style in {
         repr(one): one for one in styles(generator_for("torch:compile").dialect)

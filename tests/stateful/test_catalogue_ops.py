@@ -72,6 +72,7 @@ def test_faulty_dropout_is_caught(job, expression):
 
 
 @pytest.mark.needs("oneflow")
+@pytest.mark.nightly
 def test_dropout_left_on_after_loading_shrinks_and_replays(job, tmp_path):
     load = "lambda self, path: (m := Life.load(self, path), m.dropout.train())[0]"
     life = f"type('Faulty', (Life,), {{'load': {load}}})"

@@ -10,6 +10,7 @@ from tests.support import ROOT, on
 
 @pytest.mark.needs_compiler
 @pytest.mark.parametrize("backend", [on("torch"), on("paddle")])
+@pytest.mark.sampled(2)
 def test_custom_ops(backend, tmp_path):
     example = ROOT / "docs/examples/custom_ops" / f"test_{backend}_op.py"
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", example]

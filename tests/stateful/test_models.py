@@ -46,6 +46,7 @@ def keras_model():
     ("target", "make"),
     [on("torch", torch_model), on("paddle", paddle_model), on("tensorflow", keras_model)],
 )
+@pytest.mark.sampled(3)
 def test_an_intermediate_layer_is_checked(target, make):
     model, layer = make()
     signature, options = "(b,3)->(b,2),(b,2)", {"target": target, "max_abs": 100}
