@@ -97,6 +97,8 @@ class Backend:
     dtypes: DtypeRules = field(default_factory=DtypeRules)
     # Tensors can be strided views, and the runtime has `to_view`.
     strided: bool = False
+    # The runtime has `bytes_of`, `tensor_in` and `allocating`, to put tensors between guard bands.
+    guarded: bool = field(default=False, kw_only=True)
     flushes_subnormals: bool = False
     # Its half-precision kernels may sum in half precision. If not, doing so is a wrong result.
     sums_in_half: bool = True

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -56,12 +57,24 @@ class _Call(msgspec.Struct, omit_defaults=True):
 
 
 class _Evidence(msgspec.Struct):
-    source: Literal["output", "derivative", "input", "shape", "dtype", "count", "device", "alias"]
+    source: Literal[
+        "output", "derivative", "input", "shape", "dtype", "count", "device", "alias", "guard"
+    ]
     position: _Index
     indices: tuple[_Index, ...]
     got: Any
     expected: Any
     bound: Any
+
+
+class _Conditions(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+    guard: bool = False
+    poison: Annotated[int, msgspec.Meta(ge=0, le=255)] | None = None
+    resizes: bool = False
+    triton: bool = False
+    config: _Index = 0
+    order: Literal["backward", "together"] | None = None
+    spread: bool = False
 
 
 class _Entry(msgspec.Struct, omit_defaults=True, kw_only=True):
@@ -70,7 +83,16 @@ class _Entry(msgspec.Struct, omit_defaults=True, kw_only=True):
     op: str
     target: str
     kind: Literal[
-        "value", "gradient", "shape", "dtype", "mutation", "alias", "error", "crash", "hang"
+        "value",
+        "gradient",
+        "shape",
+        "dtype",
+        "mutation",
+        "alias",
+        "memory",
+        "error",
+        "crash",
+        "hang",
     ]
     severity: Literal["imprecise", "edge", "wrong", "crash"]
     status: Literal["new", "known", "fixed"]
@@ -79,6 +101,7 @@ class _Entry(msgspec.Struct, omit_defaults=True, kw_only=True):
     summary: str
     symptom: str = ""
     frequency: tuple[_Count, _Count] | None = None
+    conditions: _Conditions | None = None
     trigger: tuple[str, ...]
     notes: tuple[str, ...] = ()
     command: str = ""
@@ -89,27 +112,42 @@ class _Entry(msgspec.Struct, omit_defaults=True, kw_only=True):
     calls: Annotated[list[_Call], msgspec.Meta(min_length=1, max_length=MAX_CALLS)]
 
 
+def _saved(case: Case, files: dict[str, bytes], readable: bool = True) -> _Call:
+    saved = partial(encode, files=files, readable=readable)
+    return _Call(
+        args=[] if case.is_program else [(k, saved(v)) for k, v in case.args.items()],
+        form=case.form,
+        derivative=case.derivative_kind,
+        wrt=case.wrt,
+        upstream=tuple(saved(tensor) for tensor in case.upstream) or (),
+        tangents={path: saved(tensor) for path, tensor in case.tangents.items()},
+        out=saved(case.out),
+        constants=case.constants,
+        free=case.free,
+        options=case.options,
+        invalid=case.invalid,
+        device=case.device,
+        program=dump_program(case.program, files) if case.is_program else None,
+    )
+
+
+def dump_calls(cases: Sequence[Case]) -> bytes:
+    """Calls as MessagePack, which is quick enough to write before each is made."""
+    files: dict[str, bytes] = {}
+    calls = [_saved(case, files, readable=False) for case in cases]
+    return msgspec.msgpack.encode((calls, files))
+
+
+def load_calls(op: str, data: bytes) -> list[Case]:
+    """The inverse of `dump_calls`. Raises ValueError."""
+    calls, files = msgspec.msgpack.decode(data, type=tuple[list[_Call], dict[str, bytes]])
+    return [_case(op, call, lambda name, size: files.get(name, b"")) for call in calls]
+
+
 def dump_entry(finding: Finding) -> tuple[bytes, dict[str, bytes]]:
     """The entry's text, and the files that it refers to."""
     files: dict[str, bytes] = {}
-    calls = [
-        _Call(
-            args=[] if case.is_program else [(k, encode(v, files)) for k, v in case.args.items()],
-            form=case.form,
-            derivative=case.derivative_kind,
-            wrt=case.wrt,
-            upstream=tuple(encode(tensor, files) for tensor in case.upstream) or (),
-            tangents={path: encode(tensor, files) for path, tensor in case.tangents.items()},
-            out=encode(case.out, files),
-            constants=case.constants,
-            free=case.free,
-            options=case.options,
-            invalid=case.invalid,
-            device=case.device,
-            program=dump_program(case.program, files) if case.is_program else None,
-        )
-        for case in finding.calls
-    ]
+    calls = [_saved(case, files) for case in finding.calls]
     mismatch, evidence = finding.mismatch, None
     if (seen := mismatch.evidence) is not None:
         numbers = (encode(value, files) for value in (seen.got, seen.expected, seen.bound))
@@ -128,6 +166,7 @@ def dump_entry(finding: Finding) -> tuple[bytes, dict[str, bytes]]:
         "summary": mismatch.summary,
         "symptom": mismatch.symptom,
         **({"frequency": tuple(mismatch.frequency)} if mismatch.frequency else {}),
+        **({"conditions": mismatch.conditions} if mismatch.conditions else {}),
         "trigger": finding.trigger,
         "notes": finding.notes,
         "command": finding.command,
@@ -143,7 +182,10 @@ def dump_entry(finding: Finding) -> tuple[bytes, dict[str, bytes]]:
 def _is_beyond_format_1(finding: Finding) -> bool:
     has_float8 = any(t.dtype in FLOAT8 for case in finding.calls for t in case.tensors.values())
     return (
-        finding.case.is_program or finding.kind == "alias" or bool(finding.wrapping) or has_float8
+        finding.case.is_program
+        or finding.kind in ("alias", "memory")
+        or bool(finding.wrapping)
+        or has_float8
     )
 
 
@@ -222,6 +264,7 @@ def load_entry(text: bytes, read: Callable[[str, int], bytes]) -> Finding:
             evidence,
             symptom=entry.symptom,
             frequency=frequency,
+            conditions=msgspec.to_builtins(entry.conditions) or {},
         ),
         calls=tuple(_case(entry.op, call, read) for call in entry.calls),
         trigger=entry.trigger,

@@ -62,8 +62,8 @@ def _from_words(text: str, dtype: str) -> Array:
     return parts.view(numpy_dtype(dtype))
 
 
-def encode(value: Any, files: dict[str, bytes]) -> Any:
-    """JSON for an argument. The bytes of large tensors are added to `files`.
+def encode(value: Any, files: dict[str, bytes], readable: bool = True) -> Any:
+    """JSON for an argument. The bytes of large tensors, or unless `readable` all, go to `files`.
 
     Raises ValueError for a view of a given storage, which only a program's inputs can be.
     """
@@ -71,7 +71,7 @@ def encode(value: Any, files: dict[str, bytes]) -> Any:
         if value.given is not None:
             raise ValueError("an entry cannot hold a view that no layout names")
         head = {"dtype": value.dtype, "shape": list(value.shape), "layout": value.layout}
-        if value.values.size <= _INLINE_ELEMENTS:
+        if readable and value.values.size <= _INLINE_ELEMENTS:
             return head | {"values": _words(value)}
         data = value.values.tobytes()
         name = f"{hashlib.sha256(data).hexdigest()[:16]}.bin"

@@ -123,7 +123,12 @@ def prepared(generator: CaseGenerator, case: Case) -> Trial | None:
 def check_evidence(finding: Finding, trial: Trial) -> None:
     """Raises Unfit if the evidence, which a script tests, points at nothing that the call gives."""
     evidence, case, expectation = finding.mismatch.evidence, trial.case, trial.expectation
-    if evidence is None or expectation is None or expectation.spec.observe:
+    if (
+        evidence is None
+        or evidence.source == "guard"
+        or expectation is None
+        or expectation.spec.observe
+    ):
         return
     sizes = [output.size for output in expectation.outputs]
     if evidence.source == "derivative" and case.derivative_kind not in FORWARD:

@@ -22,7 +22,7 @@ def _fails(harness: Harness, calls: Sequence[Case], wanted: Mismatch) -> Mismatc
     if None in trials:
         return None
     harness.runner.restart()
-    verdicts = harness.run([trial for trial in trials if trial is not None])
+    verdicts = harness.run([trial for trial in trials if trial is not None], in_sequence=True)
     return failure_like(verdicts[-1], wanted) if len(verdicts) == len(calls) else None
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from tensorfuzz.backends.backend import Backend
@@ -11,14 +11,15 @@ from tensorfuzz.backends.binding import Binding
 from tensorfuzz.engine.generator import CaseGenerator, Trial
 from tensorfuzz.engine.history import History
 from tensorfuzz.engine.support import Support
+from tensorfuzz.model.case import Case
 from tensorfuzz.model.finding import Mismatch, Verdict, failure_like, rank
-from tensorfuzz.model.outcome import Outcome, Raised
+from tensorfuzz.model.outcome import Died, Outcome, Raised
 from tensorfuzz.model.target import EAGER, Target
 from tensorfuzz.ops.spec import OpSpec
 from tensorfuzz.oracle.judge import Circumstances, judge
 from tensorfuzz.workers.execute import Message
 from tensorfuzz.workers.graphs import GraphRunner, in_mode
-from tensorfuzz.workers.runner import Runner, encode
+from tensorfuzz.workers.runner import Runner, encode, guarded
 
 _QUICK_ELEMENTS = 8192
 # In CPU seconds: time enough for a kernel to compile itself on its first call.
@@ -48,6 +49,10 @@ class Harness:
             self.mode = replace(self.mode, patience=max(self.mode.patience, _SLOW_PATIENCE))
         self.history = History() if spec.policy.may_keep_state else None
         self.support = Support(self)
+        # Is told of the cases that are about to run.
+        self.announce: Callable[[list[Case]], None] = lambda cases: None
+        # What the guards had to say of the calls so far, in order.
+        self.remarks: dict[str, None] = {}
 
     def cpu_time(self) -> float:
         """A clock that counts the CPU seconds of this process and of its worker."""
@@ -57,32 +62,70 @@ class Harness:
     def graphs_built(self) -> int:
         return self.graphs.graphs if self.graphs else 0
 
-    def run(self, trials: Sequence[Trial], patience: float | None = None) -> list[Verdict]:
+    def run(
+        self, trials: Sequence[Trial], patience: float | None = None, in_sequence: bool = False
+    ) -> list[Verdict]:
         """One verdict for each trial, or fewer if the last one killed the worker.
 
-        A trial that the target is known not to support is not run.
+        A trial that the target is known not to support is not run. Of a user's function, the first
+        trial is rerun under other conditions; of calls `in_sequence`, the last.
         """
         gaps = [self.support.known_gap(trial.case) for trial in trials]
-        outcomes = iter(self.execute([t for t, gap in zip(trials, gaps) if gap is None], patience))
+        live = [trial for trial, gap in zip(trials, gaps) if gap is None]
+        thorough = (
+            [] if self.spec.policy.part_of_framework else live[-1:] if in_sequence else live[:1]
+        )
+        outcomes = self.execute(live, patience, thorough)
+        is_alive = not (outcomes and isinstance(outcomes[-1], Died))
         verdicts: list[Verdict] = []
         for trial, gap in zip(trials, gaps):
             if gap is not None:
                 verdicts.append(gap)
-            elif (outcome := next(outcomes, None)) is not None:
-                verdicts.append(self.verdict(trial, outcome))
+            elif outcomes:
+                verdict = self.verdict(trial, outcomes.pop(0))
+                if is_alive and not any(trial is other for other in thorough):
+                    verdict = self._reconsidered(trial, verdict, patience)
+                verdicts.append(verdict)
             else:
                 break
         return verdicts
 
-    def execute(self, trials: Sequence[Trial], patience: float | None = None) -> list[Outcome]:
+    def _reconsidered(self, trial: Trial, verdict: Verdict, patience: float | None) -> Verdict:
+        """A wrong number may come from the poison, which a thorough call would show."""
+        failures = verdict.failures if isinstance(verdict, Mismatch) else ()
+        if not self._is_guarded(trial) or not any(
+            f.kind in ("value", "gradient") and f.severity != "imprecise" for f in failures
+        ):
+            return verdict
+        again = self.verdict(trial, self.execute([trial], patience, [trial])[0])
+        is_explained = isinstance(again, Mismatch) and any(f.conditions for f in again.failures)
+        return again if is_explained else verdict
+
+    def _is_guarded(self, trial: Trial) -> bool:
+        return self.backend.guarded and self.graphs is None and not trial.case.is_program
+
+    def execute(
+        self, trials: Sequence[Trial], patience: float | None = None, thorough: Sequence[Trial] = ()
+    ) -> list[Outcome]:
         """One outcome for each trial, or fewer if the last one killed the worker.
 
         `patience` replaces the mode's: the CPU seconds after which a small call counts as hung.
         """
-        calls = list(map(self.call, trials))
+        if not trials:
+            return []
+        calls, is_users = list(map(self.call, trials)), not self.spec.policy.part_of_framework
+        for number, trial in enumerate(trials):
+            if self._is_guarded(trial):
+                is_thorough = any(trial is other for other in thorough)
+                calls[number] = guarded(calls[number], trial.case, is_users, is_thorough)
         if self.history is not None:
             self.history.add(trial.case for trial in trials)
-        return self.runner.run(calls, self.patience(trials, patience)) if calls else []
+        self.announce([trial.case for trial in trials])
+        outcomes = self.runner.run(calls, self.patience(trials, patience))
+        for outcome in outcomes:
+            if not isinstance(outcome, Died):
+                self.remarks |= dict.fromkeys(outcome.observed.remarks)
+        return outcomes
 
     def patience(self, trials: Sequence[Trial], usual: float | None = None) -> float:
         patience = self.spec.cost * (usual or self.mode.patience)

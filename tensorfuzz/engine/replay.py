@@ -16,6 +16,7 @@ from tensorfuzz.model.finding import (
     Passed,
     Unsupported,
     Verdict,
+    combined,
     rank,
     same_kind,
 )
@@ -60,11 +61,11 @@ def replay(harness: Harness, finding: Finding) -> Verdict:
     if len(trials) > 1:
         harness.runner.restart()
     shared = bool(harness.runner.past.ops) and not harness.spec.policy.may_keep_state
-    verdict = harness.run(trials)[-1]
+    verdict = _as_filed(finding, harness.run(trials, in_sequence=True)[-1])
     if shared and isinstance(verdict, Mismatch) and not split_failures(finding, verdict, True)[0]:
         # It fails in a new way, and an earlier entry may have corrupted the worker.
         harness.runner.restart()
-        verdict = harness.run(trials)[-1]
+        verdict = _as_filed(finding, harness.run(trials, in_sequence=True)[-1])
         verdict = INHERITED if isinstance(verdict, Passed) else verdict
     if (isinstance(verdict, Passed) or verdict == UNDEFINED) and finding.mismatch.frequency:
         verdict = _persisted(harness, trials[-1], finding.mismatch)
@@ -72,6 +73,19 @@ def replay(harness: Harness, finding: Finding) -> Verdict:
         # A process that has survived it may have a corrupt heap.
         harness.runner.restart()
     return verdict
+
+
+def _as_filed(finding: Finding, verdict: Verdict) -> Verdict:
+    """An entry that was filed as what a memory fault causes is replayed as that."""
+    if not isinstance(verdict, Mismatch) or finding.kind == "memory":
+        return verdict
+    failures: list[Mismatch] = []
+    for failure in verdict.failures:
+        stands_for = any(effect.kind == finding.kind for effect in failure.explains)
+        failures += [
+            f for f in (failure.explains if stands_for else [failure]) if f not in failures
+        ]
+    return replace(combined(failures, verdict.unjudged), checked=verdict.checked)
 
 
 def _persisted(harness: Harness, trial: Trial, rare: Mismatch) -> Verdict:

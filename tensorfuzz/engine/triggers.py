@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -34,7 +34,7 @@ _FILED_UNDER = {
     **dict.fromkeys(numerics.COMPLEX, "complex"),
 }
 _SIZES = (2, *(2**power for power in range(3, 21)))
-_SYMPTOM = "symptom: "
+SYMPTOM = "symptom: "
 _TELLING_WORDS = 6
 _OUT_OF_RANGE = "scalar out of range"
 _UNDEFINED = "an undefined result"
@@ -58,7 +58,7 @@ class Mask:
 
     @property
     def symptom(self) -> str:
-        tags = (tag.removeprefix(_SYMPTOM) for tag in self.trigger if tag.startswith(_SYMPTOM))
+        tags = (tag.removeprefix(SYMPTOM) for tag in self.trigger if tag.startswith(SYMPTOM))
         return next((tag for tag in tags if tag != "none"), "")
 
     def covers(self, mismatch: Mismatch, features: set[str]) -> bool:
@@ -70,7 +70,7 @@ class Mask:
 
 
 def symptom_tag(mismatch: Mismatch) -> str:
-    return _SYMPTOM + (mismatch.symptom or "none")
+    return SYMPTOM + (mismatch.symptom or "none")
 
 
 def dtype_tags(dtype: str, essential: bool = False) -> set[str]:
@@ -241,10 +241,20 @@ def trigger_of(
     return tuple(sorted(tags.union(needed)))
 
 
+def without_poison(effect: Mismatch) -> list[Mismatch]:
+    """What a memory fault's effect may have been filed as, when memory held a number or a NaN."""
+    return [effect, replace(effect, symptom=""), replace(effect, symptom=NON_FINITE)]
+
+
 def is_masked(
-    masks: Iterable[Mask], generator: CaseGenerator, case: Case, mismatch: Mismatch
+    masks: Collection[Mask], generator: CaseGenerator, case: Case, mismatch: Mismatch
 ) -> bool:
     """True if one of the masks covers this failure of this case."""
+    if mismatch.explains and all(
+        any(is_masked(masks, generator, case, form) for form in without_poison(effect))
+        for effect in mismatch.explains
+    ):
+        return True
     alike = [mask for mask in masks if mask.is_like(mismatch)]
     # Most masked failures are imprecise ones, whose triggers are quick to test.
     if any(mask.covers(mismatch, _call(case, mismatch)) for mask in alike):

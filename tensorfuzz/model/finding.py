@@ -8,12 +8,23 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tensorfuzz.model.case import Case
 from tensorfuzz.model.target import Target
 
-KINDS = ("value", "gradient", "shape", "dtype", "mutation", "alias", "error", "crash", "hang")
+KINDS = (
+    "value",
+    "gradient",
+    "shape",
+    "dtype",
+    "mutation",
+    "alias",
+    "memory",
+    "error",
+    "crash",
+    "hang",
+)
 SEVERITIES = ("imprecise", "edge", "wrong", "crash")
 STATUSES = ("new", "known", "fixed")
 # The symptom of a mutation between or beside the elements of a view.
@@ -80,7 +91,7 @@ class Unsupported:
 class Evidence:
     """The comparison that failed, in enough detail for a script to repeat it."""
 
-    source: str  # "output", "derivative", "input", "shape", "dtype", "count" or "alias"
+    source: str  # "output", "derivative", "input", "shape", "dtype", "count", "alias" or "guard"
     position: int = 0
     # Flat indices, whose elements are summed. Complex derivatives count as pairs of reals.
     indices: tuple[int, ...] = ()
@@ -108,6 +119,10 @@ class Mismatch:
     symptom: str = ""
     # For a failure that does not happen every time.
     frequency: Frequency | None = None
+    # How the call must be made for it to show: under guard, say, or with Triton's repairs.
+    conditions: dict[str, Any] = field(default_factory=dict, compare=False)
+    # For a memory fault: the failures that it causes. What excuses all of those excuses it too.
+    explains: tuple[Mismatch, ...] = field(default=(), compare=False)
     # The further checks that the same case failed. In a verdict, none is more severe.
     others: tuple[Mismatch, ...] = field(default=(), compare=False)
     # "value" and "gradient", where the case's own could not be judged.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tensorfuzz_strategies.numerics import Array
 
@@ -12,6 +12,28 @@ from tensorfuzz_strategies.numerics import Array
 class Result(NamedTuple):
     values: Array  # a dtype that NumPy lacks arrives as float32
     dtype: str
+
+
+@dataclass(frozen=True)
+class Observed:
+    """What the guards saw of a call."""
+
+    # A summary of each memory fault, by its symptom.
+    faults: Mapping[str, str] = field(default_factory=dict)
+    # How the call was made, and in words the configuration of each autotuned kernel.
+    conditions: dict[str, Any] = field(default_factory=dict)
+    configuration: str = ""
+    # The same call under other conditions, where that gave something else.
+    reruns: tuple[Returned | Raised, ...] = ()
+    # For a rerun: what it shows. With other poison, a symptom and the first element that changed.
+    words: str = ""
+    symptom: str = ""
+    place: tuple = ()
+    # What a summary should say, such as what could not be guarded.
+    remarks: tuple[str, ...] = ()
+
+
+UNGUARDED = Observed()
 
 
 @dataclass(frozen=True)
@@ -31,6 +53,7 @@ class Returned:
     finals: Mapping[int, Result] = field(default_factory=dict)
     # The compiler's rewrites that ran while the call's graph was built.
     rewrites: tuple[str, ...] = ()
+    observed: Observed = UNGUARDED
 
 
 @dataclass(frozen=True)
@@ -41,6 +64,7 @@ class Raised:
     declined: bool = False
     # Where it came from: "inputs" (placing them), "call", or "result" (which was no tensor).
     stage: str = "call"
+    observed: Observed = UNGUARDED
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 from tensorfuzz.backends.refusals import gist, rejects_call, rejects_scalar
 from tensorfuzz.model.case import Case
 from tensorfuzz.model.finding import Inconclusive, Mismatch, Passed, Unsupported, Verdict, combined
-from tensorfuzz.model.outcome import Died, Outcome, Raised, Returned
+from tensorfuzz.model.outcome import UNGUARDED, Died, Outcome, Raised, Returned
 from tensorfuzz.model.policy import Policy
 from tensorfuzz.oracle.edges import edge_inputs
 from tensorfuzz.oracle.expectation import Expectation
+from tensorfuzz.oracle.guarded import judge_guarded
 from tensorfuzz.oracle.results import judge_results
 
 _NO_RESULT = frozenset({"value", "gradient"})
@@ -49,6 +51,19 @@ def judge(
     """
     if isinstance(outcome, Died):
         return _death(case, outcome)
+    alone = partial(_judge_alone, case, policy, expectation, circumstances)
+    if outcome.observed is UNGUARDED or expectation is None:
+        return alone(outcome)
+    return judge_guarded(case, outcome, expectation, alone)
+
+
+def _judge_alone(
+    case: Case,
+    policy: Policy,
+    expectation: Expectation | None,
+    circumstances: Circumstances,
+    outcome: Returned | Raised,
+) -> Verdict:
     refusal = None
     if isinstance(outcome, Raised):
         refusal = _refusal(case, outcome, policy, circumstances)
@@ -75,8 +90,7 @@ def _refusal(
     """The verdict on an exception that is a recognised refusal, and None for any other."""
     if not policy.may_refuse:
         # A gist would leave out the very dtype that an input cannot have.
-        reason = raised.message[:100] if raised.stage == "inputs" else gist(raised)
-        return Unsupported(reason) if raised.declined else None
+        return Unsupported(raised.message[:100]) if raised.declined else None
     if circumstances.gap is not None or raised.declined:
         return Unsupported(circumstances.gap or gist(raised))
     if case.invalid is not None and rejects_call(raised):

@@ -7,7 +7,7 @@ import inspect
 import itertools
 import textwrap
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from tensorfuzz.backends.backend import Backend, Mode
 from tensorfuzz.backends.source import literal, stage_source
 from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.finding import STRAY_WRITE, Evidence, Finding, Mismatch
+from tensorfuzz.report import guarded_scripts
 from tensorfuzz.report.failure import describe
 from tensorfuzz.report.quoting import Quoter, module_files, names_used
 from tensorfuzz_strategies.numerics import Array, in_plain_numpy, widen
@@ -73,11 +74,17 @@ def _array(values: Array) -> str:
 
 
 def _tensor(
-    tensor: Tensor | None, device: str, strided: bool, named: bool = False, shared: str = ""
+    tensor: Tensor | None,
+    device: str,
+    strided: bool,
+    named: bool = False,
+    shared: str = "",
+    guarded_as: str = "",
 ) -> str:
     """With `named`, a view leaves its `storage`, `axes` and `index` behind under those names.
 
-    `shared` is the name of its storage, if that is there already.
+    `shared` is the name of its storage, if that is there already. `guarded_as` is the name under
+    which it goes between guard bands, if it does.
     """
     if tensor is None:
         return "None"
@@ -85,14 +92,18 @@ def _tensor(
     values = _array(view.storage if view else tensor.values)
     storage = shared or f"to_tensor({values}, {tensor.dtype!r}, {device!r})"
     if view is None:
-        return storage
+        return f"guard.place({storage}, {guarded_as!r})" if guarded_as else storage
     index = ", ".join(f"slice{span}" for span in view.slices)
+    if guarded_as:
+        storage = f"guard.place({storage}, {guarded_as!r}, {view.axes}, ({index},))"
     parts = {"storage": storage, "axes": view.axes, "index": f"({index},)"}
     arguments = (f"{name} := " * named + str(part) for name, part in parts.items())
     return f"to_view({', '.join(arguments)}, {view.shape})"
 
 
-def _call(case: Case, mode: Mode, strided: bool, mutation: Mismatch | None) -> list[str]:
+def _call(
+    case: Case, mode: Mode, strided: bool, mutation: Mismatch | None, conditions: Mapping[str, Any]
+) -> list[str]:
     """Statements that leave `outputs` and `derivatives`; for a `mutation`, `before` too."""
     groups: dict[str, Sequence[Tensor | None]] = {
         "inputs": [*case.tensors.values(), *([case.out] if case.out else [])],
@@ -108,17 +119,22 @@ def _call(case: Case, mode: Mode, strided: bool, mutation: Mismatch | None) -> l
     calling = case.program.calling
     scalars = [tensors[n] for tensors in (case.tensors, *calling.earlier) for n in calling.scalars]
 
-    def listed(tensors: Iterable[Tensor | None], named: Iterator[bool]) -> str:
+    paths = {id(tensor): path for path, tensor in case.tensors.items()}
+
+    def listed(tensors: Iterable[Tensor | None], named: Iterator[bool], group: str = "") -> str:
         items = []
         for tensor, is_named in zip(tensors, named):
             if tensor is not None and tensor in scalars:
                 items.append(literal(tensor.values.item()))
             else:
                 storage = shared[id(tensor.storage)] if tensor and tensor.given else ""
-                items.append(_tensor(tensor, case.device, strided, is_named, storage))
+                name = paths.get(id(tensor), group) if conditions else ""
+                item = _tensor(tensor, case.device, strided, is_named, storage, name)
+                is_spread = conditions.get("spread") and tensor and tensor.view
+                items.append(f"spread_out({item})" if is_spread else item)
         return "\n".join(["[", *(f"    {item}," for item in items), "]"])
 
-    lines += [f"{name} = {listed(groups[name], named)}" for name in used]
+    lines += [f"{name} = {listed(groups[name], named, name)}" for name in used]
     if stray:
         lines.append("before = to_numpy(storage).copy()")
     elif mutation and mutation.evidence:
@@ -126,8 +142,8 @@ def _call(case: Case, mode: Mode, strided: bool, mutation: Mismatch | None) -> l
         lines.append(f"before = to_numpy(watched[{mutation.evidence.position}]).tobytes()")
     op = "stage(op)" if mode.function else "op"
     if mode.function:
-        paths = list(case.tensors)
-        baked, free = ([paths.index(path) for path in some] for some in (case.constants, case.free))
+        order = list(case.tensors)
+        baked, free = ([order.index(path) for path in some] for some in (case.constants, case.free))
         lines.insert(0, f"\n{stage_source(mode, baked, free, case.options)}\n")
     if calling.autocast:
         op = f"under_autocast({op}, {calling.autocast!r}, {case.device!r})"
@@ -188,6 +204,8 @@ def _comparison(finding: Finding, observe: Callable[..., Any] | None) -> list[st
     evidence = finding.mismatch.evidence
     if evidence is None:
         return []
+    if evidence.source == "guard":
+        return guarded_scripts.comparison(finding.mismatch.conditions)
     if evidence.source == "alias":
         first, second = (
             f"storage_address(tensors[{p}])" for p in (*evidence.indices, evidence.position)
@@ -239,8 +257,9 @@ def _repeated(statements: list[str], mismatch: Mismatch, mode: Mode) -> list[str
 
 
 @cache
-def _quoter(runtime: str) -> Quoter:
-    return Quoter(file for name in (*_SHARED, runtime) for file in module_files(name))
+def _quoter(runtime: str, guarded: bool) -> Quoter:
+    modules = (*_SHARED, *guarded_scripts.MODULES * guarded, runtime)
+    return Quoter(file for name in modules for file in module_files(name))
 
 
 def repro_script(
@@ -251,13 +270,18 @@ def repro_script(
     finals: Sequence[str] = (),
 ) -> str:
     """`sources` holds `def op` for each call. `finals` are the inputs that a program writes."""
-    quoter = _quoter(backend.runtime)
+    conditions = finding.mismatch.conditions if backend.guarded else {}
+    quoter = _quoter(backend.runtime, bool(conditions))
     dies, mode = finding.kind in ("crash", "hang"), backend.modes[finding.target.mode]
     body = ["setup()"] * ("setup" in quoter) + ['print("ready", flush=True)'] * dies
+    body += guarded_scripts.preamble(conditions, finding.case.device)
     for case, source in zip(finding.calls, sources):
         last = case is finding.case
         mutation = finding.mismatch if last and finding.kind == "mutation" else None
-        *placing, call = _call(case, mode, backend.strided, mutation)
+        *placing, call = _call(case, mode, backend.strided, mutation, conditions)
+        if conditions:
+            placing.insert(0, guarded_scripts.guard(conditions, bool(finding.command)))
+            call = guarded_scripts.within(conditions, call)
         if case.device != "cpu":
             body[:0] = ["add_devices()"] * ("add_devices" in quoter and "add_devices()" not in body)
             body.append(_DEVICE_GUARD.format(device=case.device))

@@ -18,7 +18,7 @@ from tensorfuzz.corpus.store import DEFAULT_CORPUS, Corpus
 from tensorfuzz.engine.plans import stable_seed
 from tensorfuzz.model.durations import parse_duration
 from tensorfuzz.model.errors import OracleError, UsageError
-from tensorfuzz.model.finding import SEVERITIES
+from tensorfuzz.model.finding import SEVERITIES, id_stem
 from tensorfuzz.model.settings import ModeSettings
 from tensorfuzz.model.target import Target
 from tensorfuzz.model.wrapping import wrapping_text
@@ -27,14 +27,17 @@ from tensorfuzz.testing.coverage import Coverage
 from tensorfuzz.testing.errors import BadReference, Failure
 from tensorfuzz.testing.function_host import VALIDATOR, FunctionHost
 from tensorfuzz.testing.identity import Identity, identify, locate
+from tensorfuzz.testing.in_flight import InFlight
 from tensorfuzz.testing.journal import JOURNAL
 from tensorfuzz.testing.preparing import Prepared
 from tensorfuzz.testing.session import Session
 from tensorfuzz_strategies.spelling import unknown_name
 
 _WEIGHTS = "Gradients were checked for the inputs alone, and not for the model's parameters."
+_DIED = "An earlier run died during this check, so this one replayed its last calls, isolated."
 # How PyTorch and NumPy refuse a write to a leaf, or to an expanded view.
 _WRITE = re.compile("used in an in-place operation|written-to tensor|is read-only")
+_NO_DRIVER = re.compile(r"0\s+active\s+drivers")
 _PROCESS_SEED = secrets.randbits(64)
 
 
@@ -118,7 +121,14 @@ def _run(
     spec, wrapping = user_op.spec(identity.name), wrapping_text(prepared.wrapping)
     function = prepared.function
     with FunctionHost(function, spec, user_op.argument_names, where, modes, validator) as host:
-        harness = host.open(options.isolate, user_op.is_wide)
+        in_flight = InFlight(Corpus(corpus).folder, identity.name, where) if corpus else None
+        dead = in_flight.left_behind() if in_flight else []
+        suspects = [case for path in dead for case in in_flight.calls_in(path)] if in_flight else []
+        isolate = options.isolate or bool(dead) or _has_crashed(corpus, identity.name)
+        harness = host.open(isolate, user_op.is_wide)
+        if in_flight and not isolate:
+            host.enter_context(in_flight.recording())
+            harness.announce = in_flight.record
         session = Session(
             harness=harness,
             user_op=user_op,
@@ -132,6 +142,7 @@ def _run(
             pristine=host.pristine,
             notes=host.notes,
             seconds=seconds,
+            suspects=suspects,
         )
         try:
             failure = session.run(seed, settings.max_examples)
@@ -140,17 +151,30 @@ def _run(
                 session.search.tally,
                 [prepared.inferred, *prepared.notes, *session.notes],
             )
+            notes += [*harness.remarks, _DIED * bool(dead)]
             notes.append(_WEIGHTS * bool(tally.derivatives and prepared.keeps_weights))
             JOURNAL.record(tally, list(filter(None, notes)))
+    for path in dead:
+        path.unlink(missing_ok=True)
     if failure is not None:
+        failure.args = ("\n  ".join([str(failure), *[_DIED] * bool(dead)]),)
         raised = failure.finding is not None and failure.finding.kind == "error"
         raise _with_hints(failure, prepared) from host.error if raised else None
+
+
+def _has_crashed(corpus: Any, name: str) -> bool:
+    """Whether a crash or a hang of this check is on file, which this process would not survive."""
+    entries = Corpus(corpus).load(f"{id_stem(name)}-*")[0] if corpus else []
+    findings = (entry.finding for entry in entries if entry.finding.op == name)
+    return any(finding.severity == "crash" and finding.status != "fixed" for finding in findings)
 
 
 def _with_hints(failure: Failure, prepared: Prepared) -> Failure:
     hints = [prepared.inferred]
     if prepared.inferred and prepared.keeps_weights:
         hints.append("The model kept its own weights, which the reference must have too.")
+    if _NO_DRIVER.search(str(failure)):
+        hints.append("With no GPU, set TRITON_INTERPRET=1 before Triton is imported.")
     if "no derivative at all" in str(failure):
         hints.append("If none is meant, pass gradients=False, or Input(gradient=False) for one.")
     if (

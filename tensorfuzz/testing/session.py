@@ -6,7 +6,7 @@ import contextlib
 import math
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -15,6 +15,7 @@ from typing import Any
 from tensorfuzz.corpus.store import Corpus, Entry
 from tensorfuzz.engine.admission import Unfit
 from tensorfuzz.engine.filling import PLAIN
+from tensorfuzz.engine.findings import make_finding
 from tensorfuzz.engine.harness import Harness
 from tensorfuzz.engine.plans import Choices, Plan, stable_seed
 from tensorfuzz.engine.replay import as_replayed, replay, seen_beside, split_failures
@@ -22,6 +23,7 @@ from tensorfuzz.engine.search import Search
 from tensorfuzz.engine.staircase import refuse_rounding_reference
 from tensorfuzz.engine.triage import Triage
 from tensorfuzz.engine.triggers import Mask, features
+from tensorfuzz.model.case import Case
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.finding import NON_FINITE, Finding, Mismatch, Passed, id_stem, rank
 from tensorfuzz.report.failure import describe
@@ -46,7 +48,7 @@ _FIRST_SHARE = 0.6
 
 def gravity(mismatch: Mismatch) -> tuple[int, int]:
     """Within a severity: no usable result or a changed input, a plain error, a slight one."""
-    if mismatch.kind in ("error", "mutation") or mismatch.symptom == NON_FINITE:
+    if mismatch.kind in ("error", "mutation", "memory") or mismatch.symptom == NON_FINITE:
         return rank(mismatch.severity), 2
     evidence: Any = mismatch.evidence
     is_number = evidence is not None and isinstance(evidence.expected, float)
@@ -71,6 +73,8 @@ class Session:
     notes: list[str] = field(default_factory=list)
     # A budget, in place of a number of draws.
     seconds: float | None = None
+    # The calls that were running when an earlier run of this check died.
+    suspects: Sequence[Case] = ()
 
     def __post_init__(self) -> None:
         choices = self.harness.generator.choices(self.harness.spec.dtypes)
@@ -92,6 +96,7 @@ class Session:
 
     def run(self, seed: int, draws: int) -> Failure | None:
         self._replay_saved()
+        self._replay_suspects()
         if not self._failed:
             with contextlib.closing(self._progress):
                 self._search(seed, draws)
@@ -189,6 +194,15 @@ class Session:
         for entry in entries:
             if entry.finding.op == self.identity.name:
                 self._replay(entry)
+
+    def _replay_suspects(self) -> None:
+        harness = self.harness
+        for case in filter(self.user_op.covers, self.suspects):
+            if (trial := harness.generator.prepare(case)) is not None:
+                (verdict,) = harness.run([trial])
+                self.search.tally.count(verdict, case)
+                if isinstance(verdict, Mismatch) and verdict.severity == "crash":
+                    return self._beside.append((harness, make_finding(harness, trial, verdict)))
 
     def _replay(self, entry: Entry) -> None:
         finding, harness = entry.finding, self.harness

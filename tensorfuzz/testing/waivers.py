@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Collection
 from dataclasses import replace
 
-from tensorfuzz.engine.triggers import symptom_tag
+from tensorfuzz.engine.triggers import SYMPTOM, symptom_tag, without_poison
 from tensorfuzz.model.finding import Finding
 
 # Each trigger that is tried could match an id by chance, once in 16 million.
@@ -17,12 +17,19 @@ def waiver_for(finding: Finding, features: set[str], waivers: Collection[str]) -
     """The id among `waivers` that is the finding's own, or whose trigger its `features` hold.
 
     Another seed or release may shrink a bug less far, and so give it a longer trigger. An id is
-    only a digest, so each shorter trigger is tried against it.
+    only a digest, so each shorter trigger is tried against it. A memory fault is covered too
+    where all that it causes is.
     """
     if finding.id in waivers:
         return finding.id
+    each = [
+        [waiver_for(replace(finding, mismatch=form), features, waivers) for form in forms]
+        for forms in map(without_poison, finding.mismatch.explains if waivers else ())
+    ]
+    if each and all(map(any, each)):
+        return next(filter(None, each[0]))
     symptom = symptom_tag(finding.mismatch)
-    others = sorted(features - {symptom})
+    others = sorted(tag for tag in features if not tag.startswith(SYMPTOM))
     for count in range(_MOST_TAGS + 1) if waivers else ():
         for tags in itertools.combinations(others, count):
             if (name := replace(finding, trigger=(symptom, *tags), saved_id="").id) in waivers:

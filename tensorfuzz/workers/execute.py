@@ -16,9 +16,12 @@ from typing import Any
 import numpy as np
 
 from tensorfuzz.backends import staging
+from tensorfuzz.guards.triton.patching import CannotRun
 from tensorfuzz.model import user_code
 from tensorfuzz.model.wrapping import wrapped
+from tensorfuzz.workers.attempt import Attempt
 from tensorfuzz.workers.messages import cause
+from tensorfuzz.workers.reruns import Examination
 from tensorfuzz.workers.wire import Packed, pack, unpack
 
 Message = dict[str, Any]
@@ -71,7 +74,9 @@ class Executor:
         exec(compile(source, filename, "exec"), namespace)
         return namespace[name]
 
-    def _place(self, operands: list[Any], call: Message) -> tuple[list[Any], list[Any]]:
+    def _place(
+        self, operands: list[Any], call: Message, attempt: Attempt | None = None
+    ) -> tuple[list[Any], list[Any]]:
         """The framework's tensor for each operand, and the storage that each is a view of."""
         tensors: list[Any] = []
         storages: list[Any] = []
@@ -82,8 +87,11 @@ class Executor:
                 storage = storages[owners[position]]
             else:
                 storage = packed and self._to_tensor(packed, call["device"])
+                if attempt and packed:
+                    storage = attempt.storage(storage, position, view)
             storages.append(storage)
-            tensors.append(storage if view is None else self._to_view(storage, *view))
+            tensor = storage if view is None else self._to_view(storage, *view)
+            tensors.append(attempt.view(tensor) if attempt and view else tensor)
         return tensors, storages
 
     def _to_tensor(self, packed: Packed, device: str) -> Any:
@@ -153,14 +161,20 @@ class Executor:
         return [(i, name) for i, name in names if name and name.removesuffix(":0") != wanted]
 
     def run(self, call: Message) -> Message:
+        if "guard" in call and "tensor_in" in self.runtime and not call["aliases"]:
+            return Examination(partial(self._run, call), self.runtime, call).reply()
+        return self._run(call)
+
+    def _run(self, call: Message, attempt: Attempt | None = None) -> Message:
         operands = [*call["inputs"], *call["upstream"], *call["tangents"]]
         try:
-            tensors, storages = self._place(operands, call)
+            tensors, storages = self._place(operands, call, attempt)
         except Exception as error:
             return _raised(error, "inputs", self._lacks_a_dtype(operands, call["device"]))
         try:
             on_device = self.runtime.get("device_scope", _anywhere)(call["device"], call["inputs"])
-            with on_device, self.runtime.get(call.get("scope", ""), contextlib.nullcontext)():
+            scope = self.runtime.get(call.get("scope", ""), contextlib.nullcontext)()
+            with on_device, scope, attempt.calling() if attempt else contextlib.nullcontext():
                 outputs, derivatives = self._call(call, tensors)
             inputs, address = tensors[: len(call["inputs"])], self.runtime.get("storage_address")
             self._results = outputs
@@ -177,7 +191,7 @@ class Executor:
         except Exception as error:
             if (foreign := _foreign_output(self._results)) is not None:
                 return _raised(TypeError(foreign), "result")
-            return _raised(error, "call")
+            return _raised(error, "call", isinstance(error, CannotRun))
         finally:
             self._results = ()
             staging.REWRITES.clear()

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from tensorfuzz.backends.backend import Backend
 from tensorfuzz.model.case import Case, Tensor
-from tensorfuzz.model.outcome import Outcome, Raised, Result, Returned
+from tensorfuzz.model.outcome import UNGUARDED, Observed, Outcome, Raised, Result, Returned
 from tensorfuzz.workers.execute import Executor, Message, load_runtime
 from tensorfuzz.workers.wire import Packed, pack, unpack
 
@@ -101,9 +102,21 @@ def encode(case: Case, source: str, strided: bool, finals: Sequence[str] = ()) -
     }
 
 
-def decode(reply: Message) -> Outcome:
+def guarded(call: Message, case: Case, is_users: bool, thorough: bool) -> Message:
+    """The call, between guard bands. A `thorough` one is rerun under other conditions."""
+    names = [*case.tensors, *["out"] * bool(case.out)]
+    names += ["the upstream gradient"] * len(call["upstream"])
+    names += ["a tangent"] * len(call["tangents"])
+    return call | {"guard": {"names": names, "is_users": is_users, "thorough": thorough}}
+
+
+def decode(reply: Message) -> Returned | Raised:
+    observed = UNGUARDED
+    if (seen := reply.get("observed")) and any(seen.values()):
+        reruns, remarks = map(decode, seen.get("reruns", ())), seen.get("remarks", ())
+        observed = Observed(**seen | {"reruns": tuple(reruns), "remarks": tuple(remarks)})
     if "raised" in reply:
-        return Raised(*reply["raised"])
+        return replace(Raised(*reply["raised"]), observed=observed)
     return Returned(
         tuple(Result(unpack(packed), packed[0]) for packed in reply["outputs"]),
         tuple(packed and Result(unpack(packed), packed[0]) for packed in reply["derivatives"]),
@@ -113,6 +126,7 @@ def decode(reply: Message) -> Outcome:
         tuple(reply["storages"]),
         {position: Result(unpack(packed), packed[0]) for position, packed in reply["finals"]},
         tuple(reply["rewrites"]),
+        observed,
     )
 
 

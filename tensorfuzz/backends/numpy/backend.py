@@ -17,6 +17,7 @@ BACKEND = Backend(
         default_float="float64",
     ),
     strided=True,
+    guarded=True,
     memory=Memory(writable=True),
     forks=True,
     # Before, values decided dtypes, every FFT was in float64, and floor gave no integers.

@@ -101,6 +101,7 @@ BACKEND = Backend(
     bindings="tensorfuzz.backends.torch.bindings",
     modes=_MODES,
     strided=True,
+    guarded=True,
     memory=_MEMORY,
     vmap="torch.vmap({function})({arguments})",
     no_autocast="torch.autocast({device!r}, enabled=False)",
