@@ -6,9 +6,22 @@ from typing import Any
 
 import torch
 
+from tensorfuzz.backends.torch.runtime.precision import full_precision
+
 
 def device_name(tensor: Any) -> str:
     return str(tensor.device)
+
+
+def resolve_device(device: str) -> str:
+    """Where a tensor that is sent to `device` lands. A bare "cuda" is the current GPU."""
+    return device if device == "cpu" or ":" in device else device_name(torch.ones(0, device=device))
+
+
+def synchronize(device: str) -> None:
+    """Waits for the kernels on all of a GPU's streams, and raises any error of theirs."""
+    if (kind := device.partition(":")[0]) in ("cuda", "xpu"):
+        getattr(torch, kind).synchronize(device)
 
 
 @contextlib.contextmanager
@@ -16,13 +29,6 @@ def device_scope(device: str, inputs: list) -> Iterator[None]:
     if device == "cpu":
         yield
         return
-    # TF32 keeps 10 bits of a float32, and is the default for convolutions.
-    cudnn, matmul = torch.backends.cudnn, torch.backends.cuda.matmul
-    before = cudnn.allow_tf32, matmul.allow_tf32
-    cudnn.allow_tf32 = matmul.allow_tf32 = False
-    try:
-        # Code with inputs must take its device from them, and a default would hide a lapse.
-        with contextlib.nullcontext() if inputs else torch.device(device):
-            yield
-    finally:
-        cudnn.allow_tf32, matmul.allow_tf32 = before
+    # Code with inputs must take its device from them, and a default would hide a lapse.
+    with full_precision(), contextlib.nullcontext() if inputs else torch.device(device):
+        yield
