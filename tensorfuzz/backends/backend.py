@@ -10,12 +10,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from tensorfuzz.backends.binding import Binding
+from tensorfuzz.backends.binding import Binding, Note
 from tensorfuzz.backends.index import support_table
 from tensorfuzz.backends.memory import Memory
 from tensorfuzz.backends.program_traits import ProgramTraits
 from tensorfuzz.backends.promotion import DtypeRules
 from tensorfuzz.model.target import EAGER
+
+NO_CUDA = {"CUDA_VISIBLE_DEVICES": ""}
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,10 @@ class Backend:
     # A process may fork after the import, which makes a restart cost milliseconds.
     forks: bool = False
     environment: Mapping[str, str] = field(default_factory=dict)
+    # Variables that keep it off the GPUs, for a worker that only runs on the CPU.
+    cpu_environment: Mapping[str, str] = field(default_factory=dict)
+    # Notes that hold for every op, and for a user's function.
+    notes: tuple[Note, ...] = ()
     # Variables that say where it writes temporary files. Workers point them at their own folder.
     scratch: tuple[str, ...] = ("TMPDIR",)
     # The first version with the conventions that the bindings expect.

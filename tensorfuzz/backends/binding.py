@@ -8,6 +8,7 @@ from typing import Any, Self, TypeVar
 
 from tensorfuzz.model.case import FORMS, FUNCTION
 from tensorfuzz.model.limit import Limit
+from tensorfuzz.model.target import names_device
 
 # Sees a case's arguments as attributes, tensors as NumPy arrays, plus `form` and `derivative`.
 When = Callable[[Any], Any]
@@ -17,6 +18,8 @@ When = Callable[[Any], Any]
 class _Documented:
     # Where the framework documents this: a page's address, or an API's name and the section.
     source: str = field(default="", kw_only=True)
+    # The device or the kind of device that it holds on, such as "cuda", if not on all.
+    device: str = field(default="", kw_only=True)
 
     def citing(self, source: str) -> Self:
         """This note with another source, for a note that several APIs share."""
@@ -67,7 +70,14 @@ class NoGradient(_Documented):
     inputs: tuple[str, ...] = ()
 
 
-Note = Lacks | Undefined | Limit | Convention | Accepts | NoGradient
+@dataclass(frozen=True)
+class FallsBack(_Documented):
+    """The framework runs an op on the CPU if the device has no kernel for it."""
+
+    reason: str
+
+
+Note = Lacks | Undefined | Limit | Convention | Accepts | NoGradient | FallsBack
 _N = TypeVar("_N")
 
 
@@ -84,6 +94,11 @@ class Binding:
 
     def noting(self, *notes: Note) -> Binding:
         return replace(self, notes=self.notes + notes)
+
+    def on(self, device: str) -> Binding:
+        """This binding with only the notes that hold on a device."""
+        held = (note for note in self.notes if not note.device or names_device(note.device, device))
+        return replace(self, notes=tuple(held))
 
 
 def bind(function: str, *notes: Note, **forms: str | None) -> Binding:

@@ -83,7 +83,7 @@ def warm_up(dtypes: Sequence[str]) -> None:
 
 def _has_derivatives(pair: Pair) -> bool:
     backend = get_backend(pair.target.backend)
-    spec = bound_spec(catalogue()[pair.op], backend.ops[pair.op])
+    spec = bound_spec(catalogue()[pair.op], backend.ops[pair.op].on(pair.target.device))
     offered = set(spec.derivatives) & set(backend.modes[pair.target.mode].derivatives)
     return spec.differentiable and bool(offered) and any(d in INEXACT for d in pair.dtypes)
 

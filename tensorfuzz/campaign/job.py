@@ -9,7 +9,7 @@ from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.engine.harness import Harness
 from tensorfuzz.model.case import PROGRAM
 from tensorfuzz.model.settings import ModeSettings
-from tensorfuzz.model.target import EAGER, Target
+from tensorfuzz.model.target import ANY_DEVICE, EAGER, Target, is_accelerator
 from tensorfuzz.ops.catalogue import catalogue
 from tensorfuzz.programs.harness import ProgramHarness
 from tensorfuzz.workers.graphs import in_mode
@@ -23,6 +23,16 @@ def host_of(target: Target) -> Target:
     return replace(target, mode=EAGER) if shares else target
 
 
+def _may_use_gpus(target: Target) -> bool:
+    """A user's op may move its inputs to a GPU itself, whatever the target's device is."""
+    if target.device == ANY_DEVICE or is_accelerator(target.device):
+        return True
+    bound = get_backend(target.backend).ops
+    return any(
+        op in bound and not spec.policy.part_of_framework for op, spec in catalogue().items()
+    )
+
+
 class Job:
     def __init__(self, pythons: Mapping[str, str], settings: ModeSettings | None = None) -> None:
         self.pythons, self.settings = pythons, settings
@@ -33,7 +43,8 @@ class Job:
         if target not in self._workers:
             backend, host = get_backend(target.backend), host_of(target)
             if host == target:
-                worker: Runner = WorkerProcess(backend, target, self.pythons.get(target.backend))
+                python, hides = self.pythons.get(target.backend), not _may_use_gpus(target)
+                worker: Runner = WorkerProcess(backend, target, python, hides_gpus=hides)
             else:
                 worker = in_mode(self.worker(host), backend, target.mode, self.settings)
             self._workers[target] = worker

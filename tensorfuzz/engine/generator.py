@@ -84,8 +84,12 @@ class CaseGenerator:
         installation: Installation | None = None,
         options: Mapping[str, Any] | None = None,
     ) -> None:
-        self.spec = bound_spec(spec, binding)
-        self.binding, self.backend, self.target = binding, backend, target
+        self._unbound, self._noted = spec, binding.noting(*backend.notes)
+        # For a target that stands for any device, these two have only the notes that name none.
+        self.binding = self._noted.on(target.device)
+        self.spec = bound_spec(spec, self.binding)
+        self.backend, self.target = backend, target
+        self._on_device: dict[str, CaseGenerator] = {}
         self.mode, self.options = backend.modes[target.mode], options or {}
         self._installation = installation
         self._gives_several: dict[str, bool] = {}
@@ -99,6 +103,20 @@ class CaseGenerator:
         return Contract(
             self.spec, rules, backend.flushes_subnormals, backend.sums_in_half, allocates
         )
+
+    def for_case(self, case: Case) -> CaseGenerator:
+        """The generator whose binding and spec have the notes that hold on the case's device."""
+        if self.target.device != ANY_DEVICE:
+            return self
+        if case.device not in self._on_device:
+            self._on_device[case.device] = CaseGenerator(
+                self._unbound,
+                self._noted,
+                replace(self.backend, notes=()),
+                replace(self.target, device=case.device),
+                self._installation,
+            )
+        return self._on_device[case.device]
 
     def choices(self, dtypes: Collection[str]) -> Choices:
         """What plans may be drawn from, among `dtypes`, with repeats for the likelier choices."""
@@ -221,17 +239,19 @@ class CaseGenerator:
 
         Raises OracleError if the reference raises.
         """
+        placed = self.for_case(case)
         if case.invalid is not None:
-            return Trial(case, None)
+            is_accepted = case.invalid in self.spec.invalid.keys() - placed.spec.invalid.keys()
+            return None if is_accepted else Trial(case, None)
         expect = self.spec.expect or Expectation
-        expectation = expect(self.contract, case) if self._is_defined(case) else None
+        expectation = expect(placed.contract, case) if self._is_defined(case) else None
         return None if expectation is None else Trial(case, expectation)
 
     def _is_defined(self, case: Case) -> bool:
         with np.errstate(all="ignore"):
             if self.spec.defined is not None and not np.all(self.spec.defined(case.view)):
                 return False
-            undefined = self.binding.each(notes.Undefined)
+            undefined = self.for_case(case).binding.each(notes.Undefined)
             return not any(np.any(note.when(case.view)) for note in undefined)
 
     def revise(self, case: Case) -> Trial | None:

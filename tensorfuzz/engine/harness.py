@@ -7,20 +7,38 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from tensorfuzz.backends.backend import Backend
-from tensorfuzz.backends.binding import Binding
+from tensorfuzz.backends.binding import Binding, FallsBack
+from tensorfuzz.backends.device_errors import is_device_assert
 from tensorfuzz.engine.generator import CaseGenerator, Trial
 from tensorfuzz.engine.history import History
-from tensorfuzz.engine.support import Support
+from tensorfuzz.engine.support import DeviceFull, Support
 from tensorfuzz.model.case import Case
-from tensorfuzz.model.finding import Mismatch, Verdict, failure_like, rank
-from tensorfuzz.model.outcome import Died, Outcome, Raised
-from tensorfuzz.model.target import EAGER, Target
+from tensorfuzz.model.finding import (
+    Inconclusive,
+    Mismatch,
+    Passed,
+    Unsupported,
+    Verdict,
+    failure_like,
+    rank,
+)
+from tensorfuzz.model.outcome import Died, Outcome, Raised, Returned
+from tensorfuzz.model.target import EAGER, Target, is_accelerator
 from tensorfuzz.ops.spec import OpSpec
 from tensorfuzz.oracle.judge import Circumstances, judge
+from tensorfuzz.report.failure import describe_call
 from tensorfuzz.workers.execute import Message
 from tensorfuzz.workers.graphs import GraphRunner, in_mode
-from tensorfuzz.workers.runner import Runner, encode, guarded
+from tensorfuzz.workers.runner import (
+    DeviceLostHere,
+    LostDevice,
+    Runner,
+    encode,
+    guarded,
+    ran_out_of_memory,
+)
 
+OUT_OF_MEMORY = Inconclusive("the device ran out of memory")
 _QUICK_ELEMENTS = 8192
 # In CPU seconds: time enough for a kernel to compile itself on its first call.
 _SLOW_PATIENCE = 5.0
@@ -121,7 +139,14 @@ class Harness:
         if self.history is not None:
             self.history.add(trial.case for trial in trials)
         self.announce([trial.case for trial in trials])
-        outcomes = self.runner.run(calls, self.patience(trials, patience))
+        try:
+            outcomes = self.runner.run(calls, self.patience(trials, patience))
+        except DeviceLostHere as lost:
+            # A graph's runner passes on a copy of each call, with the same list of inputs.
+            for trial, call in zip(trials, calls):
+                if call["inputs"] is lost.call.get("inputs"):
+                    lost.args = ("\n  ".join([str(lost), *describe_call(trial.case)]),)
+            raise
         for outcome in outcomes:
             if not isinstance(outcome, Died):
                 self.remarks |= dict.fromkeys(outcome.observed.remarks)
@@ -140,8 +165,27 @@ class Harness:
         return encode(trial.case, self.generator.source(trial), self.backend.strided)
 
     def verdict(self, trial: Trial, outcome: Outcome) -> Verdict:
+        """The verdict on an outcome, with allowance for a full device and a fallback to the CPU."""
+        if ran_out_of_memory(outcome, trial.case.device):
+            return OUT_OF_MEMORY
+        if isinstance(outcome, Returned) and outcome.misplaced:
+            notes = self.generator.for_case(trial.case).binding.each(FallsBack)
+            if notes and not any(is_accelerator(device) for _, device in outcome.misplaced):
+                verdict = self.judged(trial, replace(outcome, misplaced=()))
+                # The framework's kernel for the device was to be checked, and there is none.
+                unchecked = isinstance(verdict, Passed) and self.spec.policy.part_of_framework
+                return Unsupported(notes[0].reason) if unchecked else verdict
+        try:
+            return self.judged(trial, outcome)
+        except DeviceFull:
+            return OUT_OF_MEMORY
+
+    def judged(self, trial: Trial, outcome: Outcome) -> Verdict:
         """Has an outcome judged. After an exception, it first tries the op's simplest call."""
         case, policy = trial.case, self.spec.policy
+        if isinstance(outcome, LostDevice) and is_device_assert(outcome.error):
+            # A kernel has no other way to raise. The exception's type varies between versions.
+            return judge(case, Raised("RuntimeError", outcome.error), policy, trial.expectation)
         gap, missing_kernel = None, False
         if isinstance(outcome, Raised) and policy.may_refuse:
             gap = self.support.refusal(case)

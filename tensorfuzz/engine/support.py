@@ -17,10 +17,15 @@ from tensorfuzz.model.case import Case, substitute
 from tensorfuzz.model.finding import Unsupported
 from tensorfuzz.model.outcome import Raised
 from tensorfuzz.model.target import EAGER
+from tensorfuzz.workers.runner import ran_out_of_memory
 from tensorfuzz_strategies.numerics import HALF
 
 if TYPE_CHECKING:
     from tensorfuzz.engine.harness import Harness
+
+
+class DeviceFull(Exception):
+    """The device had no memory for a simple call, which says nothing about what it supports."""
 
 
 class Support:
@@ -60,7 +65,7 @@ class Support:
             return Unsupported("it has state, so it only runs eagerly")
         if self._too_old is not None:
             return self._too_old
-        for note in self._harness.generator.binding.each(Lacks):
+        for note in self._harness.generator.for_case(case).binding.each(Lacks):
             if np.any(note.when(case.view)):
                 return Unsupported(note.reason)
         if case.dtype in self.refused_dtypes:
@@ -69,7 +74,7 @@ class Support:
         return Unsupported(refusal) if refusal else None
 
     def refusal(self, case: Case) -> str | None:
-        """Why the simplest case of this kind is refused too, if it is."""
+        """Why the simplest case of this kind is refused too, if it is. Raises DeviceFull."""
         kind = self._kind_of_call(case)
         if kind not in self._refusals:
             self._refusals[kind] = self._find_refusal(case)
@@ -122,4 +127,6 @@ class Support:
         eager = harness.eager or harness
         if trial is None or not isinstance(outcome := eager.execute([trial])[0], Raised):
             return False
+        if ran_out_of_memory(outcome, plan.device):
+            raise DeviceFull(outcome.message)
         return lacks_support(outcome) or eager.mode.declines(outcome.exception, outcome.message)

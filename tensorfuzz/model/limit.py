@@ -24,6 +24,8 @@ class Limit:
     explains: Explains = lambda _, mismatch: True
     # For a binding's note: where the framework documents this.
     source: str = field(default="", kw_only=True)
+    # For a binding's note: the device or the kind of device that it holds on, if not on all.
+    device: str = field(default="", kw_only=True)
 
     def excuses(self, view: Any, mismatch: Mismatch) -> bool:
         return bool(np.any(self.when(view)) and np.any(self.explains(view, mismatch)))

@@ -12,6 +12,16 @@ ANY_DEVICE = "any"
 _SYNTAX = re.compile(r"([\w-]+)(?::([\w*-]+))?(?:@([\w:./-]+))?")
 
 
+def is_accelerator(device: str) -> bool:
+    """False for the CPU, for its parts such as "cpu:1", and for JAX's arrays sharded over those."""
+    return device.partition(":")[0] not in ("cpu", "sharded")
+
+
+def names_device(name: str, device: str) -> bool:
+    """True if `name` is the device's kind, as "cuda" is of "cuda:1", or the device itself."""
+    return name.removesuffix(":0") == device.removesuffix(":0") or name == device.partition(":")[0]
+
+
 @dataclass(frozen=True, order=True)
 class Target:
     backend: str

@@ -174,7 +174,7 @@ class ProgramHarness(Harness):
         finals = expected(trial).course.finals
         return encode(trial.case, self.generator.source(trial), self.backend.strided, finals)
 
-    def verdict(self, trial: Trial, outcome: Outcome) -> Verdict:
+    def judged(self, trial: Trial, outcome: Outcome) -> Verdict:
         """What eager code refuses is unsupported: single ops are where refusals are judged."""
         expectation = expected(trial)
         if isinstance(outcome, Raised):

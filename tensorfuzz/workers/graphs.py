@@ -20,7 +20,7 @@ from tensorfuzz.model.settings import ModeSettings
 from tensorfuzz.model.target import EAGER
 from tensorfuzz.workers.bundles import merge, split
 from tensorfuzz.workers.execute import Message
-from tensorfuzz.workers.runner import Past, Runner, encode
+from tensorfuzz.workers.runner import Past, Runner, encode, ran_out_of_memory
 
 _NOT_RUN = Raised("NotImplementedError", "its graph failed on an earlier case", declined=True)
 _KEY_PARTS = (
@@ -240,6 +240,7 @@ class GraphRunner:
             mode = replace(mode, lacks=f"{mode.lacks}|{mode.programs.lacks}")
         outcomes = [_marked(outcome, mode) for outcome in outcomes]
         lacking = isinstance(outcomes[0], Raised) and outcomes[0].declined
+        lacking |= ran_out_of_memory(outcomes[0], first["device"])
         return outcomes + [outcomes[0] if lacking else _NOT_RUN] * (len(calls) - len(outcomes))
 
     def _staged(self, call: Message, keep: str | None, validator: str | None) -> Message:

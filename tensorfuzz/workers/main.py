@@ -39,7 +39,7 @@ def _import_package() -> None:
 
 
 def _serve(channel: socket.socket, config: dict[str, Any]) -> None:
-    from tensorfuzz.workers import execute, wire
+    from tensorfuzz.workers import device_watch, execute, wire
 
     try:
         runtime = execute.load_runtime(config["runtime"]) | config.get("functions", {})
@@ -62,10 +62,14 @@ def _serve(channel: socket.socket, config: dict[str, Any]) -> None:
     threading.Thread(
         target=_report_imports, args=[threading.get_ident(), send], daemon=True
     ).start()
+    watch = device_watch.DeviceWatch(executor)
     with contextlib.suppress(EOFError, ConnectionError):
         while True:
             for call in wire.receive(channel):
-                send(executor.run(call) | {"cpu": sum(os.times()[:4])})
+                reply = (
+                    {"error": watch.start(call["start"])} if "start" in call else watch.run(call)
+                )
+                send(reply | {"cpu": sum(os.times()[:4])})
 
 
 def _report_imports(thread: int, send: Callable[[Any], None]) -> None:

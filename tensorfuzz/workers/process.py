@@ -25,17 +25,21 @@ from tensorfuzz.backends.backend import Backend
 from tensorfuzz.backends.registry import missing_message
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.outcome import Died, Outcome
-from tensorfuzz.model.target import Target
+from tensorfuzz.model.target import Target, is_accelerator
 from tensorfuzz.workers import wire
 from tensorfuzz.workers.execute import Message
 from tensorfuzz.workers.main import IMPORTING
-from tensorfuzz.workers.runner import Past, decode
+from tensorfuzz.workers.runner import Past, decode, ran_out_of_memory
 from tensorfuzz.workers.scratch import Scratch
 
 _MEGABYTE = 2**20
 # How far memory may grow within one call, and over many calls before a quiet restart.
 RUNAWAY_MEMORY = 2048 * _MEGABYTE
 _LEAKED_MEMORY = 768 * _MEGABYTE
+# On an accelerator, libraries such as cuDNN load and compile their kernels on first use. They get
+# this much more memory, and a call gets at least these seconds.
+_DEVICE_MEMORY = 2048 * _MEGABYTE
+_DEVICE_PATIENCE = 10.0
 _START_SECONDS = 300.0
 _POLL_SECONDS = 0.05
 _CALLS_KEPT = 128
@@ -67,12 +71,16 @@ class WorkerProcess:
         target: Target,
         python: str | None = None,
         functions: bytes | None = None,
+        hides_gpus: bool = False,
     ) -> None:
         """Start importing the framework; the first use waits for it.
 
         `functions` is a pickled dict of the user's own functions, for bindings to call.
+        With `hides_gpus`, the framework sees only the CPU.
         """
-        self.functions = functions
+        self.functions, self._hides_gpus = functions, hides_gpus
+        # The accelerators that the child has started.
+        self._started: set[str] = set()
         self._backend, self._target, self._python = backend, target, python or sys.executable
         self._child: psutil.Process | None = None
         self._description: Message = {}
@@ -99,6 +107,9 @@ class WorkerProcess:
             **self._backend.environment,
         }
         preload = self._backend.forks and self._target.device == "cpu" and sys.platform == "linux"
+        forced = self._scratch.environment(self._backend.scratch)
+        if self._hides_gpus:
+            forced = {**forced, **self._backend.cpu_environment}
         wire.send(self._control, config | {"preload": preload})
         try:
             return subprocess.Popen(
@@ -107,7 +118,7 @@ class WorkerProcess:
                 stdin=subprocess.DEVNULL,
                 stdout=self._log,
                 stderr=self._log,
-                env=defaults | dict(os.environ) | self._scratch.environment(self._backend.scratch),
+                env=defaults | dict(os.environ) | forced,
                 start_new_session=True,
             )
         except OSError as error:
@@ -121,6 +132,7 @@ class WorkerProcess:
             return self._child
         if self._control.fileno() < 0:
             self._start_supervisor()
+        self._started.clear()
         self._channel, theirs = socket.socketpair()
         self._readable = select.poll()
         self._readable.register(self._channel, select.POLLIN)
@@ -144,6 +156,24 @@ class WorkerProcess:
         if exception == "ModuleNotFoundError" and module == self._backend.module:
             raise UsageError(f"In {self._python}, {missing_message(self._backend)}")
         raise UsageError(f"{self._target} did not start in {self._python}: {exception}: {message}")
+
+    def _start_device(self, child: psutil.Process, device: str) -> None:
+        """Has the child initialise an accelerator. Its time and memory are charged to no call."""
+        self._started.add(device)
+        try:
+            wire.send(self._channel, [{"start": device}])
+            reply = self._reply(child, _START_SECONDS / 2, on_device=True)
+            if isinstance(reply, Died):
+                problem = f"the worker {reply.message}"
+            elif reply["error"]:
+                problem = ": ".join(reply["error"])
+            else:
+                self._baseline, self._used = child.memory_info().rss, reply["cpu"]
+                return
+        except (EOFError, ConnectionError, psutil.Error):
+            problem = f"the worker {self._cause_of_death()}"
+        self.restart()
+        raise UsageError(f"{self._backend.name} could not start {device}: {problem}")
 
     def _described(self) -> Message:
         if not self._description:
@@ -169,6 +199,9 @@ class WorkerProcess:
     def run(self, calls: Sequence[Message], patience: float | None = None) -> list[Outcome]:
         child = self._start_child()
         patience = patience or self._backend.modes[self._target.mode].patience
+        accelerators = set(filter(is_accelerator, (call["device"] for call in calls)))
+        for device in sorted(accelerators - self._started):
+            self._start_device(child, device)
         self._log.truncate(0)
         self._log.seek(0)
         outcomes: list[Outcome] = []
@@ -176,51 +209,66 @@ class WorkerProcess:
         self._calls.extend(call for call in calls if "graph" not in call)
         try:
             wire.send(self._channel, calls)
-            for _ in calls:
-                if isinstance(reply := self._reply(child, patience), Died):
+            for call in calls:
+                reply = self._reply(child, patience, call["device"] in accelerators)
+                if not isinstance(reply, Died):
+                    self.cpu_seconds += reply["cpu"] - self._used
+                    self._used = reply["cpu"]
+                outcome = reply if isinstance(reply, Died) else decode(reply)
+                if isinstance(outcome, Died):
                     self.restart()
                     self.cpu_seconds += patience
-                    return [*outcomes, reply]
-                self.cpu_seconds += reply["cpu"] - self._used
-                self._used = reply["cpu"]
-                outcomes.append(decode(reply))
-            if child.memory_info().rss > self._baseline + _LEAKED_MEMORY:
+                    return [*outcomes, outcome]
+                outcomes.append(outcome)
+            # Only a new process gives back the device memory that a framework's allocator holds.
+            is_full = any(ran_out_of_memory(o, c["device"]) for o, c in zip(outcomes, calls))
+            allowed = _LEAKED_MEMORY + _DEVICE_MEMORY * bool(self._started)
+            if is_full or child.memory_info().rss > self._baseline + allowed:
                 self.restart()
         except (EOFError, ConnectionError, psutil.Error):
             return [*outcomes[: len(calls) - 1], Died("crash", self._cause_of_death())]
         return outcomes
 
-    def _reply(self, child: psutil.Process, patience: float) -> Message | Died:
+    def _reply(self, child: psutil.Process, patience: float, on_device: bool) -> Message | Died:
         """The next reply. Patience starts afresh while the worker is importing a module."""
         began = time.monotonic()
-        while (stuck := self._wait(child, patience)) is None:
+        while (stuck := self._wait(child, patience, on_device)) is None:
             if (message := wire.receive(self._channel)) != IMPORTING:
                 return dict(message)
             if time.monotonic() > began + _START_SECONDS:
                 return Died("hang", f"was still importing after {_START_SECONDS:.0f} s")
         return stuck
 
-    def _wait(self, child: psutil.Process, patience: float) -> Died | None:
-        """Wait for a message. Hangs are measured in CPU time, so a busy machine causes none."""
+    def _wait(self, child: psutil.Process, patience: float, on_device: bool) -> Died | None:
+        """Wait for a message. Hangs are measured in CPU time, so a busy machine causes none.
+
+        A host may spend none while it waits for an accelerator, so there wall time counts too.
+        """
         if self._readable.poll(1000 * _POLL_SECONDS):
             return None
-        idle = min(2 * patience, self.longest_idle)
+        idle, runaway = min(2 * patience, self.longest_idle), RUNAWAY_MEMORY
+        if on_device:
+            patience = max(patience, _DEVICE_PATIENCE)
+            idle, runaway = 2 * patience, runaway + _DEVICE_MEMORY
         memory, progressed, first, last = child.memory_info().rss, time.monotonic(), None, 0.0
         polls = 0
         while not wait([self._channel], _POLL_SECONDS):
-            if child.memory_info().rss > memory + RUNAWAY_MEMORY:
-                return Died("crash", f"used over {RUNAWAY_MEMORY // _MEGABYTE} MB more memory")
+            if child.memory_info().rss > memory + runaway:
+                return Died("crash", f"used over {runaway // _MEGABYTE} MB more memory")
             if (polls := polls + 1) % 5:
                 continue  # Listing a process's children is slow.
             own = sum(child.cpu_times()[:2])
             used = np.array([own, _cpu_seconds(child) - own])
             first = used if first is None else first
-            if used.sum() > last + 0.05:
-                last, progressed = used.sum(), time.monotonic()
+            # A host that polls its device makes no progress by that, but a compiler does.
+            if (work := used[1] if on_device else used.sum()) > last + 0.05:
+                last, progressed = work, time.monotonic()
             # A compiler that the worker has started gets the time that building a graph may take.
             if (used - first > (patience, max(patience, _COMPILER_SECONDS))).any():
                 return Died("hang", f"gave no answer in {patience:.3g} s")
             if time.monotonic() - progressed > idle:
+                if on_device:
+                    return Died("hang", f"gave no answer in {idle:.3g} s of wall time")
                 return Died("hang", f"gave no answer, and did nothing for {idle:.3g} s", idle=True)
         return None
 

@@ -3,16 +3,51 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from tensorfuzz.backends.backend import Backend
+from tensorfuzz.backends.device_errors import is_out_of_memory
 from tensorfuzz.model.case import Case, Tensor
-from tensorfuzz.model.outcome import UNGUARDED, Observed, Outcome, Raised, Result, Returned
+from tensorfuzz.model.outcome import UNGUARDED, Died, Observed, Outcome, Raised, Result, Returned
+from tensorfuzz.model.target import is_accelerator
+from tensorfuzz.workers.device_watch import DeviceWatch
 from tensorfuzz.workers.execute import Executor, Message, load_runtime
 from tensorfuzz.workers.wire import Packed, pack, unpack
+
+_LOST = (
+    "The function left its device unusable: {}: {}\n"
+    "  Every later call on it fails until this process ends, so the check stopped here. "
+    "Pass isolate=True to have the failure shrunk and saved."
+)
+_LOST_BEFORE = (
+    "Nothing was checked, as {} was unusable before the first call: {}: {}\n"
+    "  An earlier error in this process may be the cause. "
+    "Run this check in a new process, or pass isolate=True."
+)
+
+
+@dataclass(frozen=True)
+class LostDevice(Died):
+    """The call left its device unusable, so its worker was ended."""
+
+    # The message of the exception.
+    error: str = ""
+
+
+class DeviceLostHere(Exception):
+    """A device of this very process is unusable, so no further call can be judged."""
+
+    def __init__(self, message: str, call: Message | None = None) -> None:
+        super().__init__(message)
+        # The call that caused it; empty if the device was lost before.
+        self.call = call or {}
+
+
+def ran_out_of_memory(outcome: Outcome, device: str) -> bool:
+    return isinstance(outcome, Raised) and is_out_of_memory(outcome.message, is_accelerator(device))
 
 
 class Past(NamedTuple):
@@ -110,10 +145,17 @@ def guarded(call: Message, case: Case, is_users: bool, thorough: bool) -> Messag
     return call | {"guard": {"names": names, "is_users": is_users, "thorough": thorough}}
 
 
-def decode(reply: Message) -> Returned | Raised:
+def decode(reply: Message) -> Outcome:
+    if "lost" in reply:
+        exception, error = reply["lost"]
+        return LostDevice("crash", f"lost its device to {exception}: {error}", error=error)
+    return _answer(reply)
+
+
+def _answer(reply: Message) -> Returned | Raised:
     observed = UNGUARDED
     if (seen := reply.get("observed")) and any(seen.values()):
-        reruns, remarks = map(decode, seen.get("reruns", ())), seen.get("remarks", ())
+        reruns, remarks = map(_answer, seen.get("reruns", ())), seen.get("remarks", ())
         observed = Observed(**seen | {"reruns": tuple(reruns), "remarks": tuple(remarks)})
     if "raised" in reply:
         return replace(Raised(*reply["raised"]), observed=observed)
@@ -131,10 +173,15 @@ def decode(reply: Message) -> Returned | Raised:
 
 
 class LocalRunner:
-    """Runs calls in this process, where closures and debuggers work and a crash is fatal."""
+    """Runs calls in this process, where closures and debuggers work and a crash is fatal.
+
+    Raises DeviceLostHere if a call's device is unusable, before the call or after it.
+    """
 
     def __init__(self, backend: Backend, mode: str, functions: Mapping[str, Any]) -> None:
         self._executor = Executor(load_runtime(backend.runtime) | dict(functions), mode)
+        self._watch = DeviceWatch(self._executor)
+        self._lost: DeviceLostHere | None = None
         description = self._executor.describe()
         self.version: str = description["version"]
         self.devices: list[str] = description["devices"]
@@ -144,7 +191,16 @@ class LocalRunner:
     def run(self, calls: Sequence[Message], patience: float | None = None) -> list[Outcome]:
         # Overflow on a hostile input is expected, and a suite may turn warnings into errors.
         with np.errstate(all="ignore"):
-            return [decode(self._executor.run(call)) for call in calls]
+            return list(map(self._run, calls))
+
+    def _run(self, call: Message) -> Outcome:
+        if self._lost is None and (error := self._watch.start(call["device"])):
+            self._lost = DeviceLostHere(_LOST_BEFORE.format(call["device"], *error))
+        if self._lost is None:
+            if "lost" not in (reply := self._watch.run(call)):
+                return decode(reply)
+            self._lost = DeviceLostHere(_LOST.format(*reply["lost"]), call)
+        raise self._lost
 
     def restart(self) -> None:
         pass

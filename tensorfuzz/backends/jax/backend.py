@@ -49,5 +49,8 @@ BACKEND = Backend(
     environment={
         "TF_CPP_MIN_LOG_LEVEL": "2",
         "XLA_FLAGS": "--xla_cpu_multi_thread_eigen=false",
+        # Each worker would otherwise take 75% of a GPU's memory.
+        "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
     },
+    cpu_environment={"JAX_PLATFORMS": "cpu"},
 )

@@ -1,4 +1,4 @@
-from tensorfuzz.backends.backend import Backend, Mode, graph_mode
+from tensorfuzz.backends.backend import NO_CUDA, Backend, Mode, graph_mode
 from tensorfuzz.backends.memory import Memory
 from tensorfuzz.backends.promotion import DtypeRules, promotion_by_kind
 
@@ -46,4 +46,5 @@ BACKEND = Backend(
     memory=Memory(writable=True),
     # It cannot fork: once its library is loaded, a forked child gets garbage from nn.Graph.
     environment={"GLOG_minloglevel": "2"},
+    cpu_environment=NO_CUDA,
 )

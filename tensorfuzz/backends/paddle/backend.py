@@ -1,6 +1,6 @@
 from functools import partial
 
-from tensorfuzz.backends.backend import Backend, Mode, graph_mode
+from tensorfuzz.backends.backend import NO_CUDA, Backend, Mode, graph_mode
 from tensorfuzz.backends.memory import Memory
 from tensorfuzz.backends.program_traits import ProgramTraits
 from tensorfuzz.backends.promotion import DtypeRules
@@ -45,4 +45,5 @@ BACKEND = Backend(
     memory=Memory(writable=True),
     forks=True,
     environment={"GLOG_minloglevel": "2"},
+    cpu_environment=NO_CUDA,
 )

@@ -1,6 +1,7 @@
 from functools import partial
 
-from tensorfuzz.backends.backend import Backend, Mode, graph_mode
+from tensorfuzz.backends.backend import NO_CUDA, Backend, Mode, graph_mode
+from tensorfuzz.backends.binding import FallsBack
 from tensorfuzz.backends.onnx_session import ONNX_LACKS
 from tensorfuzz.backends.program_traits import ONNX_STAGES, ProgramTraits
 from tensorfuzz.backends.promotion import DtypeRules
@@ -73,6 +74,11 @@ _MODES = {
         programs=ProgramTraits(stages=ONNX_STAGES),
     ),
 }
+_SOFT_PLACEMENT = FallsBack(
+    "soft placement ran it on the CPU",
+    device="gpu",
+    source="tf.config.set_soft_device_placement, description",
+)
 
 BACKEND = Backend(
     name="tensorflow",
@@ -93,5 +99,9 @@ BACKEND = Backend(
         "TF_CPP_MIN_LOG_LEVEL": "2",
         "TF_NUM_INTRAOP_THREADS": "1",
         "TF_NUM_INTEROP_THREADS": "1",
+        # Each worker would otherwise take nearly all of every GPU's memory.
+        "TF_FORCE_GPU_ALLOW_GROWTH": "true",
     },
+    cpu_environment=NO_CUDA,
+    notes=(_SOFT_PLACEMENT,),
 )

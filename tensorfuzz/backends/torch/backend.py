@@ -1,4 +1,7 @@
-from tensorfuzz.backends.backend import Backend, Mode, graph_mode
+from typing import Any
+
+from tensorfuzz.backends.backend import NO_CUDA, Backend, Mode, graph_mode
+from tensorfuzz.backends.binding import Lacks
 from tensorfuzz.backends.memory import Memory
 from tensorfuzz.backends.onnx_session import ONNX_LACKS
 from tensorfuzz.backends.program_traits import ONNX_STAGES, ProgramTraits, Stage
@@ -93,6 +96,20 @@ _MODES = {
     ),
 }
 
+
+def _has_doubles(a: Any) -> bool:
+    """True if a tensor or the argument `dtype` is float64 or complex128."""
+    tensors = [x for one in vars(a).values() for x in (one if isinstance(one, list) else [one])]
+    return any(str(getattr(x, "dtype", "")) in ("float64", "complex128") for x in (a, *tensors))
+
+
+_NO_DOUBLES = Lacks(
+    "MPS has no float64",
+    _has_doubles,
+    device="mps",
+    source="PyTorch documentation, MPS backend, Double-precision types",
+)
+
 BACKEND = Backend(
     name="torch",
     module="torch",
@@ -110,4 +127,6 @@ BACKEND = Backend(
     # Not TMPDIR: inductor's precompiled headers lie there, are bounded, and are slow to make.
     scratch=("TORCHINDUCTOR_CACHE_DIR",),
     environment={"TORCHINDUCTOR_COMPILE_THREADS": "1"},
+    cpu_environment=NO_CUDA,
+    notes=(_NO_DOUBLES,),
 )

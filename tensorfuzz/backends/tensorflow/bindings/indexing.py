@@ -1,5 +1,6 @@
 from tensorfuzz.backends.axis_bindings import KEY, NO_NEGATIVE_INDICES, returning
 from tensorfuzz.backends.binding import Accepts, Lacks, bind
+from tensorfuzz.backends.tensorflow.gpu_notes import UNCHECKED_GATHER, unchecked_on_gpu
 from tensorfuzz.model.arguments import BAD_INDEX
 
 BINDINGS = {
@@ -7,10 +8,16 @@ BINDINGS = {
     "getitem": bind(f"x[{KEY}]"),
     "narrow": bind("tf.slice(x, *window_of(x, axis, start, length))"),
     "take": bind(
-        "tf.gather(x, indices, axis=axis)", NO_NEGATIVE_INDICES.citing("tf.gather, indices")
+        "tf.gather(x, indices, axis=axis)",
+        NO_NEGATIVE_INDICES.citing("tf.gather, indices"),
+        UNCHECKED_GATHER,
     ),
-    "take_along_axis": bind("tf.experimental.numpy.take_along_axis(x, indices, axis)"),
-    "gather_nd": bind("tf.gather_nd(x, indices)"),
+    "take_along_axis": bind(
+        "tf.experimental.numpy.take_along_axis(x, indices, axis)", UNCHECKED_GATHER
+    ),
+    "gather_nd": bind(
+        "tf.gather_nd(x, indices)", unchecked_on_gpu("tf.gather_nd, bad_indices_policy")
+    ),
     "masked_select": bind(
         "tf.boolean_mask(x, mask)",
         Lacks("a 0-d mask", lambda a: a.mask.ndim == 0, source="tf.boolean_mask, description"),

@@ -7,6 +7,7 @@ from tensorfuzz.backends.stateful_bindings import (
     LINEAR,
     recurrent,
 )
+from tensorfuzz.backends.tensorflow.gpu_notes import UNCHECKED_GATHER
 
 _DROPOUT = "tf.keras.layers.Dropout(p, seed=seed, dtype=x.dtype.name)"
 
@@ -41,6 +42,7 @@ BINDINGS = {
             lambda c: c.padding_idx is not None,
             source="tf.keras.layers.Embedding, signature",
         ),
+        UNCHECKED_GATHER,
     ),
     "dropout": bind(f"run_dropout({_DROPOUT}, x, upstream, training)"),
     "rnn": recurrent("tf.keras.layers.SimpleRNN", options="activation=nonlinearity"),

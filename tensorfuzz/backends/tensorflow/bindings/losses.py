@@ -2,6 +2,7 @@ from typing import Any
 
 from tensorfuzz.backends.binding import Binding, Lacks, bind
 from tensorfuzz.backends.layer_notes import lacks
+from tensorfuzz.backends.tensorflow.gpu_notes import unchecked_on_gpu
 
 _REDUCTION = "{'none': 'none', 'sum': 'weighted_sum', 'mean': 'weighted_mean'}[reduction]"
 
@@ -37,6 +38,7 @@ BINDINGS = {
             lambda a: a.target == a.ignore_index,
             source="tf.nn.sparse_softmax_cross_entropy_with_logits, signature",
         ),
+        unchecked_on_gpu("tf.nn.sparse_softmax_cross_entropy_with_logits, labels"),
     ),
     "soft_cross_entropy": bind(
         "tf.nn.softmax_cross_entropy_with_logits(target, x, axis=1)",

@@ -1,5 +1,6 @@
 from tensorfuzz.backends.binding import Lacks, bind
 from tensorfuzz.backends.layer_notes import lacks
+from tensorfuzz.backends.tensorflow.gpu_notes import unchecked_on_gpu
 
 _LAST_AXES = "list(range(-dims, 0))"
 _HEADS_LAST = ", ".join(f"tf.transpose({name}, [0, 2, 1, 3])" for name in ("query", "key", "value"))
@@ -46,6 +47,7 @@ BINDINGS = {
     "embedding": bind(
         "tf.nn.embedding_lookup(weight, indices)",
         lacks("padding_idx", source="tf.nn.embedding_lookup, signature"),
+        unchecked_on_gpu("tf.nn.embedding_lookup, Behavior Difference between CPU and GPU"),
     ),
     "scaled_dot_product_attention": bind(
         f"tf.transpose(tf.keras.ops.dot_product_attention({_HEADS_LAST}, scale=scale,"
