@@ -157,7 +157,7 @@ class Executor:
         ):
             return []
         names = enumerate(map(self.runtime["device_name"], outputs))
-        wanted = call["device"].removesuffix(":0")
+        wanted = self.runtime.get("resolve_device", str)(call["device"]).removesuffix(":0")
         return [(i, name) for i, name in names if name and name.removesuffix(":0") != wanted]
 
     def run(self, call: Message) -> Message:
