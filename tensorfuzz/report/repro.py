@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from tensorfuzz.backends.backend import Backend, Mode
+from tensorfuzz.backends.device_errors import sticky_error
 from tensorfuzz.backends.source import literal, stage_source
 from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.finding import STRAY_WRITE, Evidence, Finding, Mismatch
@@ -294,6 +295,10 @@ def repro_script(
                 call += "\n[to_numpy(result) for result in derivatives if result is not None]"
         if last and (case.invalid or dies):
             refusal = 'except Exception as error:\n    print("Refused:", error)\n    sys.exit(0)'
+            if lost := sticky_error(finding.mismatch.summary):
+                refusal = refusal.replace(
+                    "\n", f"\n    if {lost!r} in str(error):\n        raise\n", 1
+                )
             call = f"try:\n{textwrap.indent(call, '    ')}\n{refusal}"
         statements = [*placing, call]
         if finals and finding.kind != "alias":
