@@ -13,6 +13,7 @@ from typing import Any
 
 import hypothesis
 
+from tensorfuzz.backends.device_errors import sticky_error
 from tensorfuzz.campaign.config import read_config
 from tensorfuzz.corpus.store import DEFAULT_CORPUS, Corpus
 from tensorfuzz.engine.plans import stable_seed
@@ -24,13 +25,14 @@ from tensorfuzz.model.target import Target
 from tensorfuzz.model.wrapping import wrapping_text
 from tensorfuzz.report.failure import describe_call
 from tensorfuzz.testing.coverage import Coverage
-from tensorfuzz.testing.errors import BadReference, Failure
+from tensorfuzz.testing.errors import BadReference, Failure, NotChecked
 from tensorfuzz.testing.function_host import VALIDATOR, FunctionHost
 from tensorfuzz.testing.identity import Identity, identify, locate
 from tensorfuzz.testing.in_flight import InFlight
 from tensorfuzz.testing.journal import JOURNAL
 from tensorfuzz.testing.preparing import Prepared
 from tensorfuzz.testing.session import Session
+from tensorfuzz.workers.runner import DeviceLostHere
 from tensorfuzz_strategies.spelling import unknown_name
 
 _WEIGHTS = "Gradients were checked for the inputs alone, and not for the model's parameters."
@@ -82,9 +84,13 @@ def blaming_the_reference(hint: Callable[[OracleError], str] = lambda error: "")
     __tracebackhide__ = True
     try:
         yield
+    except DeviceLostHere as lost:
+        raise (Failure if lost.call else NotChecked)(str(lost)) from None
     except OracleError as error:
         lines = describe_call(error.case) if error.case is not None else []
         headline = f"The reference is at fault, not the function under test: it {error}."
+        if sticky_error(str(error)):
+            headline = f"The device is unusable until this process ends: the reference {error}."
         text = "\n  ".join(filter(None, [headline, *lines, hint(error)]))
         raise BadReference(text) from error.__cause__
 
