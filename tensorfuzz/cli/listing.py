@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tensorfuzz.backends.index import BUILT_IN, backend_names, support_table
 from tensorfuzz.cli.files import write_json
-from tensorfuzz.model.target import Target
+from tensorfuzz.model.target import ANY_DEVICE, Target
 from tensorfuzz.ops import loading
 
 
@@ -42,11 +42,11 @@ def targets(pythons: Mapping[str, str]) -> None:
     for name in pythons:
         get_backend(name)
     backends = [get_backend(name) for name in backend_names()]
-    present = [Target(backend.name) for backend in backends if is_available(backend, pythons)]
+    present = [Target(b.name, device=ANY_DEVICE) for b in backends if is_available(b, pythons)]
     with closing(Job(pythons)) as job:
         started = Start(tuple(present))(job)
         for backend in backends:
-            target = Target(backend.name)
+            target = Target(backend.name, device=ANY_DEVICE)
             if target in started.versions:
                 devices = " ".join(job.worker(target).devices)
                 state = f"{started.versions[target]}\n  devices: {devices}"
