@@ -5,10 +5,12 @@ from __future__ import annotations
 import math
 import warnings
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from tensorfuzz.backends.device_errors import sticky_error
 from tensorfuzz.model.case import Case, Derivative, Tensor
 from tensorfuzz.model.errors import OracleError
 from tensorfuzz.oracle.native.function import FrameworkFunction
@@ -46,13 +48,25 @@ class Probe:
         tensors = {name: Tensor(values) for name, values in {**self.example, **arrays}.items()}
         return Case.of("", {**tensors, **self._attributes}).with_staging(device=self._device)
 
-    def outputs(self, arrays: Mapping[str, Array]) -> list[Array] | None:
+    @cached_property
+    def _safe_device(self) -> str:
+        """The CPU, if the reference runs there: on a GPU, one bad index ends all later calls."""
+        runs_on_cpu = self._device == "cpu" or self.outputs({}, "cpu") is not None
+        return "cpu" if runs_on_cpu else self._device
+
+    def outputs(self, arrays: Mapping[str, Array], device: str = "") -> list[Array] | None:
         """None if the reference refuses them."""
+        case = self.case(arrays).with_staging(device=device or self._safe_device)
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                return [result[0] for result in self.function.run(self.case(arrays)) if result]
-        except Exception:  # A framework refuses bad shapes and values with any exception.
+                return [result[0] for result in self.function.run(case) if result]
+        except Exception as error:  # A framework refuses bad shapes and values with any exception.
+            if lost := sticky_error(str(error)):
+                problem = (
+                    f"was tried on other inputs, and CUDA said: {lost}. Let it run on the CPU too"
+                )
+                raise OracleError(problem, case) from error
             return None
 
     def effects(self) -> tuple[list[str], bool]:
@@ -92,7 +106,7 @@ class Probe:
             except Unrecordable as error:
                 function.recorder, why = None, str(error)
         floats = {n: widen(x) for n, x in small.items() if dtype_name(x.dtype) in ROUNDED}
-        function.wide = self.outputs({**small, **floats}) is not None
+        function.wide = self.outputs({**small, **floats}, self._device) is not None
         return [f"The reference's steps cannot be followed, as {why}, so bounds are wider."]
 
     def gradients(
