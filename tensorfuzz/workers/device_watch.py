@@ -41,7 +41,15 @@ class DeviceWatch:
 
     def run(self, call: Message) -> Message:
         """The executor's reply, or the error that came late, or the one that "lost" the device."""
-        reply, device = self._executor.run(call), call["device"]
+        device = call["device"]
+        try:
+            reply = self._executor.run(call)
+        except Exception as error:
+            # The guards use the device after the call, and fail if it is lost or full.
+            is_lost = device in self._dtypes and self._failure(device)
+            if not (is_lost or is_out_of_memory(str(error), is_accelerator(device))):
+                raise
+            reply = {"raised": (type(error).__name__, cause(str(error)), False, "call")}
         errors: list[Error] = [reply["raised"][:2]] if "raised" in reply else []
         persists = False
         if device in self._dtypes and (late := self._failure(device)):

@@ -6,6 +6,7 @@ so both are set, and both are restored.
 """
 
 import contextlib
+import warnings
 from collections.abc import Iterator
 
 import torch
@@ -66,10 +67,13 @@ def full_precision() -> Iterator[None]:
     """Within this, float32 products do not use TF32, and half products sum in float32."""
     with contextlib.ExitStack() as undo:
         undo.enter_context(_ieee_settings())
-        undo.callback(torch.set_float32_matmul_precision, torch.get_float32_matmul_precision())
-        undo.callback(torch._C._set_cudnn_allow_tf32, _cudnn_allowed_tf32())
-        torch.set_float32_matmul_precision("highest")
-        torch._C._set_cudnn_allow_tf32(False)
+        # Some versions warn once that the old switches are deprecated.
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            undo.callback(torch.set_float32_matmul_precision, torch.get_float32_matmul_precision())
+            undo.callback(torch._C._set_cudnn_allow_tf32, _cudnn_allowed_tf32())
+            torch.set_float32_matmul_precision("highest")
+            torch._C._set_cudnn_allow_tf32(False)
         # That switch makes cuDNN's settings inherit, and their parent may say "tf32".
         undo.enter_context(_ieee_settings())
         for name in _HALF_SWITCHES:
