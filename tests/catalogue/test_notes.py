@@ -32,7 +32,8 @@ for name in sys.argv[1:]:
 
 
 def notes_of(backend):
-    return [note for binding in get_backend(backend).ops.values() for note in binding.notes]
+    backend = get_backend(backend)
+    return [note for holder in (backend, *backend.ops.values()) for note in holder.notes]
 
 
 def test_every_note_has_a_source():

@@ -6,6 +6,7 @@ from tensorfuzz.backends.binding import bind
 from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.engine.filling import Filler
 from tensorfuzz.engine.harness import Harness
+from tensorfuzz.engine.plans import simplest_plan
 from tensorfuzz.engine.search import Search
 from tensorfuzz.model.target import Target
 from tensorfuzz.ops.catalogue import catalogue
@@ -38,3 +39,13 @@ def verdict_on(harness, derivative=None, **attributes):
         derivative=derivative,
     )
     return harness.run([harness.generator.fill(Filler(plan, 0, strided=False, tame=True), 0)])[0]
+
+
+def trial_on(harness, device, invalid=None, derivative=None, **attributes):
+    """The op's simplest float32 call on a device, or its simplest call that is `invalid` so."""
+    spec = catalogue()[harness.spec.name]
+    spec = replace(spec, arguments=spec.invalid[invalid]) if invalid else spec
+    plan = simplest_plan(spec, "float32")
+    changes = {"device": device, "invalid": invalid, "derivative": derivative}
+    plan = replace(plan, args=plan.args | attributes, **changes)
+    return harness.generator.fill(Filler(plan, 0, strided=False, tame=True), 0)
