@@ -14,10 +14,14 @@ from tensorfuzz.engine.plans import Plan
 from tensorfuzz.model.outcome import Died
 from tensorfuzz.testing.description import UserOp
 from tensorfuzz.testing.sizes import Extent
+from tensorfuzz.workers.reruns import INTERPRETED
 from tensorfuzz_strategies.signatures import BATCH
 
 # Until a call takes as long as the first, each counts as the second, whatever the clock says.
 _SLOW_SECONDS, _QUICK_SECONDS = 0.1, 0.002
+# Triton's interpreter takes milliseconds a program. Of so many draws one gets the usual time, and
+# the others that share of it. Each is filled only twice.
+_INTERPRETED_TURN, _INTERPRETED_FILLS = 8, 2
 
 
 class TooSlow(Exception):
@@ -34,19 +38,28 @@ class Pace:
         self._harness, self._op = harness, user_op
         self._timed: list[tuple[Mapping[str, int], float]] = []
         self._is_slow, self.reduced = False, 0
+        self._draws = 0
 
     def fitted(self, plan: Plan, seconds: float) -> Plan:
         """The plan, or a smaller one if a call would take longer than `seconds`."""
         wanted = self._op.extent_of(plan)
+        if INTERPRETED in self._harness.remarks:
+            self._draws += 1
+            seconds /= _INTERPRETED_TURN if self._draws % _INTERPRETED_TURN else 1
+            plan = replace(plan, fills=_INTERPRETED_FILLS)
         if wanted is None or (extent := self._affordable(plan, wanted, seconds)) == wanted:
             return plan
         self.reduced += 1
         return self._resized(plan, extent)
 
-    def insist(self, plan: Plan, seconds: float) -> None:
+    def insist(self, plan: Plan, seconds: float) -> Plan:
+        """The plan at its own sizes. Raises TooSlow if a call would take longer than `seconds`."""
         wanted = self._op.extent_of(plan)
+        if INTERPRETED in self._harness.remarks:
+            plan, seconds = replace(plan, fills=1), seconds / 2
         if wanted is not None and self._affordable(plan, wanted, seconds) != wanted:
             raise TooSlow
+        return plan
 
     def _affordable(self, plan: Plan, wanted: Extent, seconds: float) -> Extent:
         if self._harness.graphs is not None:
@@ -90,7 +103,7 @@ class Pace:
         # A first call may compile or import something.
         if seconds >= _SLOW_SECONDS or not self._timed:
             seconds = min(seconds, self._call(trial))
-        self._is_slow |= seconds >= _SLOW_SECONDS
+        self._is_slow |= seconds >= _SLOW_SECONDS or INTERPRETED in self._harness.remarks
         self._timed.append((_lengths(extent), seconds))
         return seconds
 

@@ -157,7 +157,7 @@ class Session:
     def _as_asked(self, plan: Plan) -> Plan:
         """Its sizes must stay. A very large plan gets one fill, of ordinary values."""
         limit = _LARGE_CALL if self.seconds is None else min(_LARGE_CALL, self.seconds / 20)
-        self._pace.insist(plan, limit)
+        plan = self._pace.insist(plan, limit)
         is_large = any(math.prod(slot.shape) > _LARGE for slot in plan.slots.values())
         return replace(plan, recipe=PLAIN, fills=1) if is_large else plan
 

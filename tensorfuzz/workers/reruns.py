@@ -24,7 +24,7 @@ _RESIZED = re.compile("storage that is not resizable|does not own its data")
 _SIDES = {"after": "past the end", "before": "before the start"}
 _UNGUARDED = "The function resizes what it allocates, so that had no guard bands."
 _UNWATCHED = "Some pointers came from no one argument, so their accesses were not watched."
-_INTERPRETED = "Triton's kernels ran in its interpreter, and not on a GPU."
+INTERPRETED = "Triton's kernels ran in its interpreter, and not on a GPU."
 _CUT_SHORT = "Some slow calls were not repeated with every configuration, order and poison."
 
 
@@ -45,7 +45,7 @@ class Examination:
             self._always, self._remarks = {"resizes": True}, [_UNGUARDED]
             first, reply = self._try()
         if first.watch:
-            self._remarks += [_INTERPRETED] + [_UNWATCHED] * bool(first.watch.unwatched)
+            self._remarks += [INTERPRETED] + [_UNWATCHED] * bool(first.watch.unwatched)
         reruns: list[Message] = []
         if self._call["guard"]["thorough"]:
             try:

@@ -15,6 +15,7 @@ from tensorfuzz.guards.triton.patching import Patches
 
 # The interpreter's cache of rewritten kernels while the repairs are on.
 _REWRITTEN: dict[Any, Any] = {}
+_NUMPY_DTYPES: dict[str, Any] = {}
 
 
 class StaticAssertion(AssertionError):
@@ -169,6 +170,14 @@ def _launch_repaired(launch: Callable[..., Any], executor: Any, *args: Any, **kw
         return launch(executor, **named)
 
 
+def _numpy_dtype(look_up: Callable[[Any], Any], dtype: Any) -> Any:
+    """The interpreter builds its table anew for each value, which is a tenth of its time."""
+    name = "pointer" if dtype.scalar.is_ptr() else dtype.scalar.name
+    if name not in _NUMPY_DTYPES:
+        _NUMPY_DTYPES[name] = look_up(dtype)
+    return _NUMPY_DTYPES[name]
+
+
 def repair_language(patches: Patches) -> None:
     from triton.runtime import interpreter
 
@@ -180,5 +189,6 @@ def repair_language(patches: Patches) -> None:
     )
     patches.wrap(interpreter, "_implicit_cvt", _argument_of_kernel)
     patches.wrap(interpreter.GridExecutor, "__call__", _launch_repaired)
+    patches.wrap(interpreter, "_get_np_dtype", _numpy_dtype)
     # Outside Triton's debug mode, these checks are computed and never looked at.
     patches.put(builder, "options", dataclasses.replace(builder.options, sanitize_overflow=False))

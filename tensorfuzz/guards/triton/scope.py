@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import math
+import mmap
 import sys
+import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -57,7 +60,10 @@ class TritonScope(Patches):
             if dtype in self._refusals:
                 raise CannotRun(self._refusals[dtype])
         try:
-            return launch(*args, **kwargs)
+            with warnings.catch_warnings():
+                # NumPy warns of what a GPU does silently, and a suite may make warnings errors.
+                warnings.simplefilter("ignore", RuntimeWarning)
+                return launch(*args, **kwargs)
         except Exception as error:
             cause = first_cause(error)
             if isinstance(cause, NotImplementedError):
@@ -83,14 +89,11 @@ def spread_out(tensor: Any) -> Any:
 
     Only the pages that hold its rows take memory.
     """
-    import math
-    import mmap
-
     import torch
 
     *outer, length = tensor.shape if tensor.ndim > 1 else (*tensor.shape, 1)
     rows = math.prod(outer)
-    if not 3 <= rows <= 256 or 0 in tensor.stride() or not tensor.is_cpu or sys.platform != "linux":
+    if not 3 <= rows <= 64 or 0 in tensor.stride() or not tensor.is_cpu or sys.platform != "linux":
         return tensor
     pitch = (2**31 // (rows - 1) // 128 + 1) * 128
     no_reserve = 0x4000
