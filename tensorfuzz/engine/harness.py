@@ -39,6 +39,7 @@ from tensorfuzz.workers.runner import (
 )
 
 OUT_OF_MEMORY = Inconclusive("the device ran out of memory")
+REFUSED_SIZE = "it refuses that size"
 _QUICK_ELEMENTS = 8192
 # In CPU seconds: time enough for a kernel to compile itself on its first call.
 _SLOW_PATIENCE = 5.0
@@ -69,6 +70,8 @@ class Harness:
         self.support = Support(self)
         # Is told of the cases that are about to run.
         self.announce: Callable[[list[Case]], None] = lambda cases: None
+        # The calls are of a size that nobody asked for, which a function may refuse.
+        self.is_oversize = False
         # What the guards had to say of the calls so far, in order.
         self.remarks: dict[str, None] = {}
 
@@ -186,6 +189,8 @@ class Harness:
         if isinstance(outcome, LostDevice) and is_device_assert(outcome.error):
             # A kernel has no other way to raise. The exception's type varies between versions.
             return judge(case, Raised("RuntimeError", outcome.error), policy, trial.expectation)
+        if isinstance(outcome, Raised) and outcome.deliberate and self.is_oversize:
+            return Unsupported(f"{REFUSED_SIZE} ({' '.join(outcome.message.split())[:100]})")
         gap, missing_kernel = None, False
         if isinstance(outcome, Raised) and policy.may_refuse:
             gap = self.support.refusal(case)

@@ -64,6 +64,8 @@ class Raised:
     declined: bool = False
     # Where it came from: "inputs" (placing them), "call", or "result" (which was no tensor).
     stage: str = "call"
+    # The code under test raised it itself, and not a framework that it called.
+    deliberate: bool = field(default=False, compare=False)
     observed: Observed = UNGUARDED
 
 

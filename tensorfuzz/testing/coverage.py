@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from tensorfuzz.backends.source import literal
 from tensorfuzz.engine.generator import Trial
-from tensorfuzz.engine.harness import Harness
+from tensorfuzz.engine.harness import REFUSED_SIZE, Harness
 from tensorfuzz.engine.plans import Choices
 from tensorfuzz.model.finding import Mismatch, Passed, Unsupported, Verdict
 from tensorfuzz.model.tally import has_judged_derivative
@@ -32,6 +32,11 @@ class Ask(NamedTuple):
     kind: str
     name: str
     value: Any = None
+
+    @property
+    def is_oversize(self) -> bool:
+        """A large size that is tried although neither an example nor `dims` has it."""
+        return self.kind == "large" and "example" not in self.name
 
     def __str__(self) -> str:
         if self.kind in ("dim", "attribute"):
@@ -133,7 +138,7 @@ class Coverage:
         """What has nothing judged, each with narrowed choices to search for it."""
         pinned = 0
         for ask, narrowing in self._asks(choices):
-            if self.has(ask) or self._is_refused(ask):
+            if self.has(ask) or self.is_refused(ask):
                 continue
             if "pinned" in narrowing:
                 if (pinned := pinned + 1) > _MOST_PINNED:
@@ -141,7 +146,9 @@ class Coverage:
                 narrowing = {"arguments": self._op.pinned(*narrowing["pinned"])}
             yield ask, replace(choices, **narrowing)
 
-    def _is_refused(self, ask: Ask) -> bool:
+    def is_refused(self, ask: Ask) -> bool:
+        if ask.is_oversize:
+            return any(reason.startswith(REFUSED_SIZE) for reason in self._reasons.get(ask, ()))
         return ask.kind == "dtype" and ask in self._reasons and ask not in self._taken
 
     def conclude(self, choices: Choices, notes: list[str]) -> NotChecked | None:
@@ -171,8 +178,8 @@ class Coverage:
         return ask.kind == "dtype"
 
     def _is_optional(self, ask: Ask) -> bool:
-        """A member of a group that the target lacks, as NumPy does one half of "half"."""
-        return self._is_refused(ask) and ask.name not in self._op.named_dtypes
+        """A refused oversize, or a member of a group that the target lacks, such as "half"."""
+        return self.is_refused(ask) and ask.name not in self._op.named_dtypes
 
     def _lack_of_derivatives(self, choices: Choices) -> str | None:
         harness, named = self._harness, self._op.names_derivatives

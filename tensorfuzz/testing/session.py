@@ -148,11 +148,12 @@ class Session:
             if self._has_spent(1):
                 return self.coverage.excuse(ask, "the time ran out")
             search.adapt = self._as_asked
+        self.harness.is_oversize = ask.is_oversize
         try:
             search.run(seed, _EXTRA_DRAWS, False, partial(self._is_settled, ask), choices)
         except TooSlow:
             self.coverage.excuse(ask, "the function is too slow for it")
-        search.adapt = usual
+        search.adapt, self.harness.is_oversize = usual, False
 
     def _as_asked(self, plan: Plan) -> Plan:
         """Its sizes must stay. A very large plan gets one fill, of ordinary values."""
@@ -162,7 +163,8 @@ class Session:
         return replace(plan, recipe=PLAIN, fills=1) if is_large else plan
 
     def _is_settled(self, ask: Ask) -> bool:
-        return self._is_over(math.inf) or bool(self._failed) or self.coverage.has(ask)
+        is_refused = ask.is_oversize and self.coverage.is_refused(ask)
+        return self._is_over(math.inf) or bool(self._failed) or self.coverage.has(ask) or is_refused
 
     def _has_spent(self, share: float) -> bool:
         return self.seconds is not None and time.monotonic() > self._started + share * self.seconds

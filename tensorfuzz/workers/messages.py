@@ -1,5 +1,6 @@
-"""The cause in a converter's error message. Imports only the standard library."""
+"""The cause of an exception. Imports only the standard library."""
 
+import dis
 import re
 
 # Tracers put the stack of the traced code first. Its paths would make one cause look like many.
@@ -23,6 +24,7 @@ _WRAPPED = re.compile(
     r"|(?P<plain>.*?)\s*Set TORCHDYNAMO_VERBOSE)",
     re.DOTALL,
 )
+_FRAMEWORK = re.compile(r"(torch|triton|numpy|jax|tensorflow|keras|paddle|oneflow|tensorfuzz)\b")
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 
 
@@ -37,3 +39,13 @@ def innermost(message: str) -> str:
     """For a program, whose exception alone tells its cause. An op's keeps its released wording."""
     match = _WRAPPED.match(message)
     return next(filter(None, match.groups()), "") if match else message
+
+
+def is_deliberate(error: BaseException) -> bool:
+    """True if it comes from a `raise` or an `assert` in code that is no framework's."""
+    traceback = error.__traceback__
+    while traceback is not None and traceback.tb_next is not None:
+        traceback = traceback.tb_next
+    if traceback is None or _FRAMEWORK.match(traceback.tb_frame.f_globals.get("__name__", "")):
+        return False
+    return dis.opname[traceback.tb_frame.f_code.co_code[traceback.tb_lasti]] == "RAISE_VARARGS"

@@ -126,3 +126,15 @@ def test_a_result_that_is_no_tensor_is_called_that(failure, fn, words):
 
 def test_an_object_from_a_numpy_kernel_is_called_that(failure):
     assert "The output is a Python object" in str(failure(lambda x: object(), double, SIGNATURE))
+
+
+def test_a_function_may_refuse_a_size_that_nobody_asked_for(check, failure, notes):
+    def limited(x):
+        assert x.size <= 65536, "one block at most"
+        return -x
+
+    check(limited, np.negative, "(n)->(n)")
+    assert "n above 65,536: it refuses that size (one block at most" in notes()
+    assert failure(limited, np.negative, "(n)->(n)", dims={"n": [70_000]}).finding.kind == "error"
+    overrun = failure(lambda x: -x * np.ones(65536, x.dtype)[: x.size], np.negative, "(n)->(n)")
+    assert overrun.finding.kind == "error"

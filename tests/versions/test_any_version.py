@@ -55,5 +55,5 @@ def test_every_minimum_is_a_version_that_is_tested():
         "-cpu", ""
     )
     for requirement in {*project["dependencies"], *extras} - {"mpmath", "pytest-xdist"}:
-        name, version = requirement.split(">=")
+        name, version = requirement.partition(";")[0].split(">=")
         assert re.search(rf"(?m)^{re.escape(name)}=={version}(\.0)*$", pins), requirement

@@ -178,8 +178,15 @@ def _numpy_dtype(look_up: Callable[[Any], Any], dtype: Any) -> Any:
     return _NUMPY_DTYPES[name]
 
 
+@functools.cache
+def _interpreted(function: Callable[..., Any]) -> Any:
+    from triton.runtime.interpreter import InterpretedFunction
+
+    return InterpretedFunction(function)
+
+
 def repair_language(patches: Patches) -> None:
-    from triton.runtime import interpreter
+    from triton.runtime import JITFunction, interpreter
 
     builder, transformer = interpreter.interpreter_builder, interpreter.ASTTransformer
     patches.put(interpreter.interpreter_semantic, "helpers", _KERNEL_HELPERS)
@@ -187,6 +194,8 @@ def repair_language(patches: Patches) -> None:
     patches.put(
         transformer, "visit_Module", lambda own, tree: own.generic_visit(_Rewriter().visit(tree))
     )
+    # Triton's own library is not interpreted if it was imported before TRITON_INTERPRET was set.
+    patches.put(JITFunction, "__call__", lambda own, *a, **k: _interpreted(own.fn)(*a, **k))
     patches.wrap(interpreter, "_implicit_cvt", _argument_of_kernel)
     patches.wrap(interpreter.GridExecutor, "__call__", _launch_repaired)
     patches.wrap(interpreter, "_get_np_dtype", _numpy_dtype)
