@@ -146,6 +146,7 @@ class _Float64(float):
 
 
 def _launch_repaired(launch: Callable[..., Any], executor: Any, *args: Any, **kwargs: Any) -> Any:
+    import triton.language as tl
     from triton.runtime import interpreter
 
     named = dict(zip(executor.arg_names, args)) | kwargs
@@ -163,6 +164,8 @@ def _launch_repaired(launch: Callable[..., Any], executor: Any, *args: Any, **kw
         # The interpreter does this at each call of a device function, which is most of its time.
         if (key := id(function.__globals__)) not in scopes:
             scopes[key] = patch(function)
+            # In older versions this calls int() on an array, which NumPy 2.4 refuses.
+            tl.tensor.__index__ = lambda tensor: int(tensor.handle.data.item())
         return scopes[key]
 
     with Patches() as patches:

@@ -14,7 +14,7 @@ def _known_kernel(x_pointer: Any, y_pointer: Any, scale: Any) -> None:
     x = tl.load(x_pointer + offsets)
     if x.dtype.primitive_bitwidth == 8:
         x = x.to(tl.float32)
-    for _ in range(1):
+    for _ in range(tl.num_programs(0)):
         x = tl.where(x < 0, x + x, x * x)
     tl.store(y_pointer + offsets, x.to(tl.float32) * scale.to(tl.float32))
 
