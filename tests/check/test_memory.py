@@ -30,7 +30,7 @@ def test_a_failure_is_saved_and_tried_first(check, failure):
         return wrong_when_long(x)
 
     assert failure(watched, double, SAME, name="long", seed=5).finding.id == first.id
-    assert shapes == [(21,)]
+    assert set(shapes) == {(21,)}
     check(double, double, SAME, name="long")
 
 

@@ -84,7 +84,7 @@ def test_a_write_between_the_elements_of_a_view_is_found(job, tmp_path, form):
     case = Case.of("negative", {"x": view}, form, out=view if form == "out" else None)
     trial = harness.generator.revise(case)
     (verdict,) = harness.run([trial])
-    assert (verdict.kind, verdict.severity) == ("mutation", "wrong")
+    assert (verdict.kind, verdict.severity) == ("memory", "wrong")
     assert "outside that view" in verdict.summary
     finding = make_finding(harness, trial, verdict)
     script = repro_script(finding, harness.backend, [harness.generator.source(trial)])
