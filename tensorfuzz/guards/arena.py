@@ -53,7 +53,8 @@ class Block:
     def __init__(self, name: str, size: int, itemsize: int, before: bytes, after: bytes) -> None:
         self.name, self.size, self.itemsize = name, size, itemsize
         self._before, self._after = before, after
-        spare = np.empty(size + 2 * BAND_BYTES + _ALIGNMENT, np.uint8)
+        # Not np.empty, which may be guarded itself.
+        spare: np.ndarray = np.ndarray(size + 2 * BAND_BYTES + _ALIGNMENT, np.uint8)
         start = -spare.__array_interface__["data"][0] % _ALIGNMENT
         self.raw = spare[start : start + size + 2 * BAND_BYTES]
         self.raw.data[:BAND_BYTES], self.raw.data[BAND_BYTES + size :] = before, after

@@ -49,6 +49,7 @@ class FunctionHost(contextlib.ExitStack):
         self._functions |= getattr(fn, "tensorfuzz_runtime", {})
         self._pickled: bytes | Exception | None = None
         self._worker: Runner | None = None
+        self.is_isolated = False
         # What the summary should say about where the function ran.
         self.notes: list[str] = []
         # The latest exception from the function, for its traceback.
@@ -73,7 +74,9 @@ class FunctionHost(contextlib.ExitStack):
                 self._worker = Isolation(fork, self._spawned, self._local, self.notes)
         else:
             self._pickled = _pickle(self._functions)
-        return self._harness(self._started_worker() if isolate else self._local())
+        harness = self._harness(self._started_worker() if isolate else self._local())
+        self.is_isolated = isolate
+        return harness
 
     def _local(self) -> LocalRunner:
         functions = dict(self._functions)

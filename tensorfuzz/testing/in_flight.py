@@ -6,13 +6,13 @@ import contextlib
 import hashlib
 import os
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import BinaryIO
 
 import msgspec
 import psutil
 
 from tensorfuzz.corpus.entry import dump_calls, load_calls
+from tensorfuzz.corpus.store import Corpus
 from tensorfuzz.model.case import Case
 from tensorfuzz.model.finding import id_stem
 from tensorfuzz.model.target import Target
@@ -23,31 +23,47 @@ _SUFFIX = ".running"
 class InFlight:
     """The file of one check on one target. It is removed when the check ends, however that is."""
 
-    def __init__(self, folder: Path, name: str, target: Target) -> None:
-        self._folder, self._name = folder, name
+    def __init__(self, corpus: Corpus | None, name: str, target: Target) -> None:
+        self._corpus, self._name = corpus, name
         digest = hashlib.sha256(f"{name}\n{target}".encode()).hexdigest()[:8]
         self._stem = f"{id_stem(name)}-{digest}"
         self._file: BinaryIO | None = None
+        paths = sorted(corpus.folder.glob(f"{self._stem}.*{_SUFFIX}")) if corpus else []
+        # The files of runs that died. The process id in a name tells them from live ones.
+        self.left_behind = [path for path in paths if _is_dead(path.suffixes[-2][1:])]
 
-    def left_behind(self) -> list[Path]:
-        """The files of runs that died. The process id in a name tells them from live ones."""
-        paths = sorted(self._folder.glob(f"{self._stem}.*{_SUFFIX}"))
-        owners = ((path, path.suffixes[-2][1:]) for path in paths)
-        return [path for path, pid in owners if pid.isdigit() and not _is_another_live(int(pid))]
+    def has_died(self) -> bool:
+        """Whether a run has, or a crash is on file that this process would not survive."""
+        entries = self._corpus.load(f"{id_stem(self._name)}-*")[0] if self._corpus else []
+        own = (entry.finding for entry in entries if entry.finding.op == self._name)
+        crashes = (finding.severity == "crash" and finding.status != "fixed" for finding in own)
+        return bool(self.left_behind) or any(crashes)
 
-    def calls_in(self, path: Path) -> list[Case]:
-        """Empty if the process died before its first call, or as it wrote the file."""
-        with contextlib.suppress(OSError, ValueError, msgspec.DecodeError):
-            return load_calls(self._name, path.read_bytes())
-        return []
+    def suspects(self) -> list[Case]:
+        """The last calls of the runs that died."""
+        cases: list[Case] = []
+        for path in self.left_behind:
+            # A process may have died before its first call, or as it wrote the file.
+            with contextlib.suppress(OSError, ValueError, msgspec.DecodeError):
+                cases += load_calls(self._name, path.read_bytes())
+        return cases
+
+    def forget(self) -> None:
+        for path in self.left_behind:
+            with contextlib.suppress(OSError):
+                path.unlink()
 
     @contextlib.contextmanager
     def recording(self) -> Iterator[None]:
-        path = self._folder / f"{self._stem}.{os.getpid()}{_SUFFIX}"
-        made = [folder for folder in (self._folder, *self._folder.parents) if not folder.exists()]
+        if self._corpus is None:
+            yield
+            return
+        home = self._corpus.folder.absolute()
+        path = home / f"{self._stem}.{os.getpid()}{_SUFFIX}"
+        made = [folder for folder in (home, *home.parents) if not folder.exists()]
         # A check still runs where its corpus cannot be written to.
         with contextlib.suppress(OSError):
-            self._folder.mkdir(parents=True, exist_ok=True)
+            home.mkdir(parents=True, exist_ok=True)
             self._file = path.open("wb", buffering=0)
         try:
             yield
@@ -69,6 +85,6 @@ class InFlight:
                 self._file.truncate()
 
 
-def _is_another_live(pid: int) -> bool:
+def _is_dead(pid: str) -> bool:
     # In a container every run may have the same id.
-    return pid != os.getpid() and bool(psutil.pid_exists(pid))
+    return pid.isdecimal() and (int(pid) == os.getpid() or not psutil.pid_exists(int(pid)))

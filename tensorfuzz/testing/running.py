@@ -16,10 +16,11 @@ import hypothesis
 from tensorfuzz.backends.device_errors import sticky_error
 from tensorfuzz.campaign.config import read_config
 from tensorfuzz.corpus.store import DEFAULT_CORPUS, Corpus
+from tensorfuzz.engine.harness import Harness
 from tensorfuzz.engine.plans import stable_seed
 from tensorfuzz.model.durations import parse_duration
 from tensorfuzz.model.errors import OracleError, UsageError
-from tensorfuzz.model.finding import SEVERITIES, id_stem
+from tensorfuzz.model.finding import SEVERITIES
 from tensorfuzz.model.settings import ModeSettings
 from tensorfuzz.model.target import Target
 from tensorfuzz.model.wrapping import wrapping_text
@@ -36,7 +37,10 @@ from tensorfuzz.workers.runner import DeviceLostHere
 from tensorfuzz_strategies.spelling import unknown_name
 
 _WEIGHTS = "Gradients were checked for the inputs alone, and not for the model's parameters."
-_DIED = "An earlier run died during this check, so this one replayed its last calls, isolated."
+_DIED = {
+    True: "An earlier run died during this check, so this one replayed its last calls, isolated.",
+    False: "An earlier run died during this check, whose function cannot be isolated.",
+}
 # How PyTorch and NumPy refuse a write to a leaf, or to an expanded view.
 _WRITE = re.compile("used in an in-place operation|written-to tensor|is read-only")
 _NO_DRIVER = re.compile(r"0\s+active\s+drivers")
@@ -127,14 +131,8 @@ def _run(
     spec, wrapping = user_op.spec(identity.name), wrapping_text(prepared.wrapping)
     function = prepared.function
     with FunctionHost(function, spec, user_op.argument_names, where, modes, validator) as host:
-        in_flight = InFlight(Corpus(corpus).folder, identity.name, where) if corpus else None
-        dead = in_flight.left_behind() if in_flight else []
-        suspects = [case for path in dead for case in in_flight.calls_in(path)] if in_flight else []
-        isolate = options.isolate or bool(dead) or _has_crashed(corpus, identity.name)
-        harness = host.open(isolate, user_op.is_wide)
-        if in_flight and not isolate:
-            host.enter_context(in_flight.recording())
-            harness.announce = in_flight.record
+        in_flight = InFlight(Corpus(corpus) if corpus else None, identity.name, where)
+        harness = _opened(host, in_flight, options.isolate, user_op.is_wide)
         session = Session(
             harness=harness,
             user_op=user_op,
@@ -148,7 +146,7 @@ def _run(
             pristine=host.pristine,
             notes=host.notes,
             seconds=seconds,
-            suspects=suspects,
+            suspects=in_flight.suspects() if host.is_isolated else (),
         )
         try:
             failure = session.run(seed, settings.max_examples)
@@ -157,22 +155,28 @@ def _run(
                 session.search.tally,
                 [prepared.inferred, *prepared.notes, *session.notes],
             )
-            notes += [*harness.remarks, _DIED * bool(dead)]
+            died = [_DIED[host.is_isolated]] * bool(in_flight.left_behind)
+            notes += [*harness.remarks, *died]
             notes.append(_WEIGHTS * bool(tally.derivatives and prepared.keeps_weights))
             JOURNAL.record(tally, list(filter(None, notes)))
-    for path in dead:
-        path.unlink(missing_ok=True)
+    in_flight.forget()
     if failure is not None:
-        failure.args = ("\n  ".join([str(failure), *[_DIED] * bool(dead)]),)
+        failure.args = ("\n  ".join([str(failure), *died]),)
         raised = failure.finding is not None and failure.finding.kind == "error"
         raise _with_hints(failure, prepared) from host.error if raised else None
 
 
-def _has_crashed(corpus: Any, name: str) -> bool:
-    """Whether a crash or a hang of this check is on file, which this process would not survive."""
-    entries = Corpus(corpus).load(f"{id_stem(name)}-*")[0] if corpus else []
-    findings = (entry.finding for entry in entries if entry.finding.op == name)
-    return any(finding.severity == "crash" and finding.status != "fixed" for finding in findings)
+def _opened(host: FunctionHost, in_flight: InFlight, isolate: bool, wide: bool) -> Harness:
+    """The harness to search with. A function that has killed a run is isolated, if it can be."""
+    if isolate:
+        return host.open(True, wide)
+    if in_flight.has_died():
+        with contextlib.suppress(UsageError):
+            return host.open(True, wide)
+    harness = host.open(False, wide)
+    host.enter_context(in_flight.recording())
+    harness.announce = in_flight.record
+    return harness
 
 
 def _with_hints(failure: Failure, prepared: Prepared) -> Failure:

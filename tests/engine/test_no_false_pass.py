@@ -85,7 +85,7 @@ def test_a_write_between_the_elements_of_a_view_is_found(job, tmp_path, form):
     trial = harness.generator.revise(case)
     (verdict,) = harness.run([trial])
     assert (verdict.kind, verdict.severity) == ("memory", "wrong")
-    assert "outside that view" in verdict.summary
+    assert "between those of" in verdict.summary
     finding = make_finding(harness, trial, verdict)
     script = repro_script(finding, harness.backend, [harness.generator.source(trial)])
     ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

@@ -18,7 +18,7 @@ def may_use_triton() -> bool:
     is_asked_for = os.environ.get("TRITON_INTERPRET", "0") not in ("", "0")
     if is_asked_for and "triton.runtime.interpreter" not in sys.modules and _is_installed():
         importlib.import_module("triton.runtime.interpreter")
-    return "triton" in sys.modules
+    return "triton.runtime.autotuner" in sys.modules
 
 
 @functools.cache

@@ -31,16 +31,14 @@ def _in_arena(allocate: Callable[..., Any], arenas: list) -> Callable[..., Any]:
         is_plain = type(result) is np.ndarray and result.dtype.kind in "biufc" and result.size
         if not (arenas and is_plain) or caller.f_globals.get("__name__", "").startswith(_LIBRARIES):
             return result
-        # The arena allocates too.
-        arena = arenas.pop()
-        if arena.has_room(result.nbytes):
-            block = arena.block(allocation_name(caller), result.nbytes, result.itemsize)
-            block.inside[:] = arena.unfilled
-            given, result = result, tensor_in(block, result)
-            if not allocate.__name__.startswith("empty"):
-                result[...] = given
-        arenas.append(arena)
-        return result
+        if not (arena := arenas[0]).has_room(result.nbytes):
+            return result
+        block = arena.block(allocation_name(caller), result.nbytes, result.itemsize)
+        block.inside[:] = arena.unfilled
+        array = tensor_in(block, result)
+        if not allocate.__name__.startswith("empty"):
+            array[...] = result
+        return array
 
     return guarded
 

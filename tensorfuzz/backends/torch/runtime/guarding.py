@@ -29,6 +29,9 @@ def bytes_of(tensor: Any) -> np.ndarray:
 
 def tensor_in(block: Any, like: Any) -> Any:
     """A tensor such as `like`, whose storage is the inside of the block and no more."""
+    if like.device.type not in ("cpu", "cuda"):
+        # Elsewhere, as on MPS, a storage's address is a handle, and cannot be offset.
+        return like
     raw = torch.from_numpy(block.raw).to(like.device)
     if not like.is_cpu:
         block.read = lambda: raw.numpy(force=True)
