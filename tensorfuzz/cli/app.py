@@ -88,6 +88,31 @@ def repro(
 
 
 @app.command()
+def verify(
+    problem: flags.Problem,
+    candidates: flags.Candidates,
+    target: flags.Device = None,
+    time: flags.VerifyTime = None,
+    seed: flags.Seed = None,
+    gradients: flags.Gradients = False,
+    given_shape: flags.GivenShape = False,
+    json: flags.Json = None,
+) -> None:
+    """Judge generated kernels against a problem in KernelBench's format.
+
+    PROBLEM.py defines Model, get_inputs and get_init_inputs, and each CANDIDATE.py defines
+    ModelNew. The problem's sizes are scaled down. Each candidate gets a verdict on one line.
+
+    A candidate runs in a worker process, and a worker is no sandbox: the code can do whatever you
+    can. Run code that you do not trust in a container.
+    """
+    given = dict(locals())
+    from tensorfuzz.cli import verifying
+
+    raise typer.Exit(verifying.run(**given))
+
+
+@app.command()
 def ops(load: flags.Load = None, json: flags.Json = None) -> None:
     """List the ops, and the backends that have each."""
     from tensorfuzz.campaign.config import merged_values

@@ -76,3 +76,19 @@ Json = Annotated[Path | None, option("--json", "FILE", "Also write the result as
 Junit = Annotated[Path | None, option("--junit", "FILE", "Also write JUnit XML.")]
 Markdown = Annotated[Path | None, option("--markdown", "FILE", "Also write a Markdown summary.")]
 Html = Annotated[Path | None, option("--html", "FILE", "Also write a self-contained HTML page.")]
+Problem = Annotated[Path, typer.Argument(metavar="PROBLEM.py", show_default=False)]
+Candidates = Annotated[list[Path], typer.Argument(metavar="CANDIDATE.py...", show_default=False)]
+Device = Annotated[
+    str | None, option("--target", "TARGET", "torch[@device]. Default: CUDA if present, else CPU.")
+]
+VerifyTime = Annotated[
+    str | None,
+    option("--time", "TIME", "For all candidates, like 90s. Default: a fixed list of cases."),
+]
+Gradients = Annotated[
+    bool, typer.Option("--gradients", help="Check the gradients of inputs and weights too.")
+]
+GivenShape = Annotated[
+    bool,
+    typer.Option("--given-shape", help="For candidates that only promise the problem's own shape."),
+]

@@ -1,0 +1,1 @@
+"""`tensorfuzz verify`: generated kernels, judged against a problem in KernelBench's format."""

@@ -1,0 +1,139 @@
+"""Importing, building and calling a candidate. This runs in the worker, and nowhere else."""
+
+from __future__ import annotations
+
+import ast
+import json
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import torch
+
+from tensorfuzz.model.wrapping import wrapped
+from tensorfuzz.verifying import weights
+from tensorfuzz.verifying.setup import BUILD, IMPORT, PAIR, Holder, Setup, read_setup
+from tensorfuzz.verifying.source import OnTheCpu, compiled, line_of, run_module, seed_everything
+
+
+class Candidate:
+    """The function under test. Like any, it takes tensors and gives tensors.
+
+    One process serves one candidate's file.
+    """
+
+    def __init__(self) -> None:
+        self._module: ModuleType | None = None
+        self._moved_to_cpu = False
+        self._model: Any = None
+        self._built_for: object = None
+        # The values with which the candidate's own module-level names started.
+        self._globals: dict[str, Any] = {}
+
+    def __call__(self, *tensors: Any, setup: str) -> tuple[Any, ...]:
+        told = read_setup(setup)
+        try:
+            return self._answer(told, tensors)
+        except (Exception, SystemExit, KeyboardInterrupt) as error:
+            if type(error).__module__.startswith("tensorfuzz."):
+                raise
+            text = " ".join(str(error).split())
+            text = text if len(text) < 260 else f"{text[:100]} ... {text[-150:]}"
+            located = type(type(error).__name__, (Exception,), {})
+            raise located(text + line_of(error, Path(told.candidate))) from error
+
+    def _answer(self, setup: Setup, tensors: Sequence[Any]) -> tuple[Any, ...]:
+        inputs, given = tensors[: len(setup.names)], tensors[len(setup.names) :]
+        device = inputs[0].device
+        module = self._imported(Path(setup.candidate), device)
+        if setup.action == IMPORT:
+            has_model = callable(getattr(module, "ModelNew", None))
+            return _as_tensor({"has_model": has_model, "moved_to_cpu": self._moved_to_cpu})
+        if setup.action == PAIR:
+            model = self._constructed(module, setup)
+            pairings, spare = weights.pairings(model, dict(zip(setup.weights, given)))
+            return _as_tensor({"pairings": pairings, "spare": spare})
+        placed = {
+            holder.name: (holder, values)
+            for weight, values in zip(setup.weights, given)
+            if (holder := setup.pairing.get(weight.name)) is not None
+        }
+        if (key := (setup.seed, setup.pairing)) != self._built_for:
+            self._built_for, self._model = None, None
+            self._model, self._built_for = self._built(module, setup, placed, device), key
+        if setup.action == BUILD:
+            return _as_tensor({})
+        return self._forward(setup, inputs, placed)
+
+    def _imported(self, path: Path, device: Any) -> ModuleType:
+        if self._module is None:
+            # Only what native code writes to stderr is kept, to explain a crash.
+            sys.stdout = sys.stderr = open(os.devnull, "w")  # noqa: SIM115
+            os.dup2(sys.stdout.fileno(), 1)
+            tree = ast.parse(path.read_bytes(), str(path))
+            if device.type == "cpu":
+                tree = (mover := OnTheCpu()).visit(tree)
+                self._moved_to_cpu = mover.changed
+            self._module = run_module(compiled(tree, path), "_tensorfuzz_candidate")
+            self._globals = dict(vars(self._module))
+        return self._module
+
+    def _constructed(self, module: ModuleType, setup: Setup) -> Any:
+        for name, (given, now) in setup.globals.items():
+            if type(own := self._globals.get(name)) is type(given) and own == given:
+                setattr(module, name, now)
+        seed_everything(setup.seed)
+        model = module.ModelNew(*setup.arguments)
+        if not isinstance(model, torch.nn.Module):
+            raise TypeError("ModelNew is not a torch.nn.Module")
+        return model
+
+    def _built(
+        self,
+        module: ModuleType,
+        setup: Setup,
+        placed: Mapping[str, tuple[Holder, Any]],
+        device: Any,
+    ) -> Any:
+        early = {name: one for name, one in placed.items() if one[0].early}
+        kind = module.ModelNew if isinstance(module.ModelNew, type) else type(None)
+        with weights.written_early(kind, early):
+            model = self._constructed(module, setup)
+        weights.write(weights.held_by(model), {n: one for n, one in placed.items() if one[0].late})
+        if not setup.training:
+            model.eval()
+        if device.type != "cpu":
+            model.to(device)
+        return model
+
+    def _forward(
+        self, setup: Setup, inputs: Sequence[Any], placed: Mapping[str, tuple[Holder, Any]]
+    ) -> tuple[Any, ...]:
+        if setup.gradients:
+            held = weights.held_by(self._model)
+            state = {
+                name: weights.in_form(values, holder, held[name]).contiguous()
+                for name, (holder, values) in placed.items()
+                if values.requires_grad
+            }
+            call = wrapped(
+                self._model, [*setup.names, *state], setup.args, state={n: n for n in state}
+            )
+            return call(*inputs, *state.values())
+        call = wrapped(self._model, setup.names, setup.args)
+        with torch.no_grad():
+            if setup.reuses_tensors:
+                floats = [(x, x.clone()) for x in inputs if x.is_floating_point()]
+                for x, values in floats:
+                    x.copy_(values / 2)
+                call(*inputs)
+                for x, values in floats:
+                    x.copy_(values)
+            return call(*inputs)
+
+
+def _as_tensor(data: Any) -> tuple[Any]:
+    return (torch.tensor(list(json.dumps(data).encode()), dtype=torch.uint8),)

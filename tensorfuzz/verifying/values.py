@@ -1,0 +1,83 @@
+"""Inputs and weights for a problem, with other values than its own."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+from torch.overrides import TorchFunctionMode
+
+from tensorfuzz.verifying.problem import Instance, tensors_in
+from tensorfuzz_strategies.domains import Domain
+from tensorfuzz_strategies.recipes import Recipe
+
+OWN, SIGNED, NEGATIVE = "the problem's own values", "values of either sign", "negative values"
+# Each by the words that a failure uses for it.
+RECIPES: dict[str, Recipe | None] = {
+    OWN: None,
+    SIGNED: Recipe(),
+    NEGATIVE: Recipe(distribution="negative"),
+    "values up to 8 in size": Recipe(distribution="uniform"),
+    "values in the hundreds": Recipe(exponent=7),
+    "values near 0.001": Recipe(exponent=-10),
+    "small integers": Recipe(distribution="integers"),
+    "sorted rows": Recipe(distribution="ramp", exponent=2),
+    "rows of different scales": Recipe(distribution="rows"),
+    "one outlier": Recipe(distribution="outlier"),
+    "a large mean with a small spread": Recipe(distribution="offset"),
+}
+# As for `compare`.
+_ORDINARY = Domain(min=-1e4, max=1e4, edges=False)
+_DRAWS = {
+    *(torch.rand, torch.randn, torch.rand_like, torch.randn_like, torch.normal),
+    *(torch.Tensor.uniform_, torch.Tensor.normal_),
+}
+
+
+class _Redrawing(TorchFunctionMode):
+    def __init__(self, recipe: Recipe, positive: bool, seed: int) -> None:
+        super().__init__()
+        self._recipe, self._positive, self._seed = recipe, positive, seed
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = func(*args, **kwargs or {})
+        if func in _DRAWS and result.ndim and result.is_floating_point():
+            self._seed += 1
+            recipe = replace(self._recipe, seed=self._seed)
+            values = recipe.fill(tuple(result.shape), "float32", _ORDINARY)
+            result.detach().copy_(torch.from_numpy(np.abs(values) if self._positive else values))
+        return result
+
+
+def inputs_for(instance: Instance, recipe: Recipe | None, seed: int, positive: bool) -> list[Any]:
+    """What `get_inputs` gives when its random floats come from the recipe.
+
+    A structure that it builds from them, such as a symmetric matrix, is kept. Integers and masks
+    are always the problem's own.
+    """
+    own = instance.inputs(seed)
+    if recipe is None:
+        return own
+    with _Redrawing(recipe, positive, seed):
+        redrawn = instance.inputs(seed)
+    for old, new in zip(tensors_in(own), tensors_in(redrawn)):
+        if old.is_floating_point() and old.shape == new.shape:
+            old.data = new.data
+    return own
+
+
+def constant_of(weight: Any) -> float | None:
+    """The value of a weight whose elements all start equal, as a norm layer's do."""
+    flat = weight.detach().flatten()
+    return float(flat[0]) if flat.numel() and bool((flat == flat[0]).all()) else None
+
+
+def redraw(weight: Any, is_buffer: bool, rng: np.random.Generator) -> None:
+    """Gives a constant weight values of a like size. A buffer, such as a variance, keeps its sign."""
+    start = float(weight.detach().flatten()[0])
+    values = (start or 0.5) * rng.uniform(0.25, 1.75, tuple(weight.shape))
+    if not start or (weight.numel() > 1 and not is_buffer):
+        values = values * rng.choice([-1, 1], values.shape, p=[0.25, 0.75] if start else None)
+    weight.detach().copy_(torch.from_numpy(np.asarray(values)))
