@@ -64,6 +64,7 @@ def require_posix() -> None:
 
 class WorkerProcess:
     longest_idle = DEADLOCK_SECONDS
+    trusts_replies = True
 
     def __init__(
         self,
@@ -233,7 +234,7 @@ class WorkerProcess:
         """The next reply. Patience starts afresh while the worker is importing a module."""
         began = time.monotonic()
         while (stuck := self._wait(child, patience, on_device)) is None:
-            if (message := wire.receive(self._channel)) != IMPORTING:
+            if (message := wire.receive(self._channel, self.trusts_replies)) != IMPORTING:
                 return dict(message)
             if time.monotonic() > began + _START_SECONDS:
                 return Died("hang", f"was still importing after {_START_SECONDS:.0f} s")

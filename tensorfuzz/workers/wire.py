@@ -5,6 +5,7 @@ Messages hold built-in types only, since arrays pickled by NumPy 2 do not load i
 
 from __future__ import annotations
 
+import io
 import pickle
 import socket
 import struct
@@ -35,10 +36,19 @@ def send(channel: socket.socket, message: Any) -> None:
     channel.sendall(_LENGTH.pack(len(data)) + data)
 
 
-def receive(channel: socket.socket) -> Any:
-    """The next message; raises EOFError once the other side is gone."""
+class _PlainData(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        raise pickle.UnpicklingError(f"a message holds {module}.{name}, which is not plain data")
+
+
+def receive(channel: socket.socket, trusted: bool = True) -> Any:
+    """The next message; raises EOFError once the other side is gone.
+
+    One that is not `trusted` can name no class or function, and so runs no code here.
+    """
     (length,) = _LENGTH.unpack(_read(channel, _LENGTH.size))
-    return pickle.loads(_read(channel, length))
+    data = _read(channel, length)
+    return pickle.loads(data) if trusted else _PlainData(io.BytesIO(data)).load()
 
 
 def _read(channel: socket.socket, count: int) -> bytearray:
