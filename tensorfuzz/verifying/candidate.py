@@ -27,7 +27,8 @@ class Candidate:
 
     def __init__(self) -> None:
         self._module: ModuleType | None = None
-        self._moved_to_cpu = False
+        # What the judge needs to know of the file.
+        self._found: dict[str, bool] = {}
         self._model: Any = None
         self._built_for: object = None
         # The values with which the candidate's own module-level names started.
@@ -51,7 +52,7 @@ class Candidate:
         module = self._imported(Path(setup.candidate), device)
         if setup.action == IMPORT:
             has_model = callable(getattr(module, "ModelNew", None))
-            return _as_tensor({"has_model": has_model, "moved_to_cpu": self._moved_to_cpu})
+            return _as_tensor({"has_model": has_model, **self._found})
         if setup.action == PAIR:
             model = self._constructed(module, setup)
             pairings, spare = weights.pairings(model, dict(zip(setup.weights, given)))
@@ -73,11 +74,22 @@ class Candidate:
             # Only what native code writes to stderr is kept, to explain a crash.
             sys.stdout = sys.stderr = open(os.devnull, "w")  # noqa: SIM115
             os.dup2(sys.stdout.fileno(), 1)
-            tree = ast.parse(path.read_bytes(), str(path))
-            if device.type == "cpu":
-                tree = (mover := OnTheCpu()).visit(tree)
-                self._moved_to_cpu = mover.changed
-            self._module = run_module(compiled(tree, path), "_tensorfuzz_candidate")
+            source, mover, on_cpu = path.read_bytes(), OnTheCpu(), device.type == "cpu"
+            tree = ast.parse(source, str(path))
+            code = compiled(mover.visit(tree) if on_cpu else tree, path)
+            interprets = on_cpu and "TRITON_INTERPRET" not in os.environ
+            if interprets:
+                os.environ["TRITON_INTERPRET"] = "1"
+            self._module = run_module(code, "_tensorfuzz_candidate")
+            if interprets and b"triton" not in source and "triton" not in sys.modules:
+                # The guards would import Triton for nothing.
+                del os.environ["TRITON_INTERPRET"]
+            self._found = {
+                "on_cpu": on_cpu,
+                "moved_to_cpu": mover.changed,
+                "has_triton": b"@triton.jit" in source,
+                "has_cuda_source": b"__global__" in source,
+            }
             self._globals = dict(vars(self._module))
         return self._module
 

@@ -124,6 +124,6 @@ def _brief(value: Any) -> str:
         return f"({brief(value)}{',' * (len(value) == 1)})"
     if isinstance(value, dict):
         return f"{{{', '.join(f'{key!r}: {_brief(item)}' for key, item in value.items())}}}"
-    if type(value).__repr__ is object.__repr__ and hasattr(value, "__dict__"):
+    if " object at 0x" in repr(value) and hasattr(value, "__dict__"):
         return f"{type(value).__name__}({_brief(vars(value))})"
     return repr(value)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -27,7 +29,8 @@ from tensorfuzz.verifying.measuring import brief
 from tensorfuzz.verifying.problem import Problem, tensors_in
 from tensorfuzz.verifying.scaling import Size
 from tensorfuzz.verifying.setup import Setup, Weight, read_setup
-from tensorfuzz.verifying.values import OWN, RECIPES, SIGNED, constant_of, inputs_for, redraw
+from tensorfuzz.verifying.values import OWN, RECIPES, SIGNED, inputs_for, redrawn
+from tensorfuzz.verifying.weights import held_by, is_statistic
 from tensorfuzz.workers.execute import load_runtime
 from tensorfuzz.workers.runner import Runner
 from tensorfuzz_strategies.numerics import DTYPES, Array, cast
@@ -54,12 +57,18 @@ class Bench:
 @dataclass(frozen=True)
 class Drawn:
     trial: Trial
-    # What the inputs hold, in words. It differs from what was asked where the model has no result.
+    seed: int
+    # The kind of values that the inputs hold, and whether their signs were dropped.
     values: str
+    positive: bool
+
+    @property
+    def words(self) -> str:
+        return self.values + ", made positive" * self.positive
 
 
 class Reference:
-    """Weights are those that the seed gives. Those that start constant are drawn if `redraws`."""
+    """Weights are those that the seed gives. The others are drawn if it `redraws`."""
 
     def __init__(self, bench: Bench, size: Size, seed: int, redraws: bool = True) -> None:
         self.size, self.seed, self._bench = size, seed, bench
@@ -70,7 +79,9 @@ class Reference:
         self.names = list(form.tensors)
         self.training, self._kept = True, dict[str, Any]()
         self._written, self._flags = self._try_out(form)
-        weights = self._weights(redraws)
+        weights = self._weights()
+        if redraws:
+            self._redraw(weights, form)
         self._weight_names = {form.add(w.name, x): w.name for w, x in weights.items()}
         self._arrays = {name: self._array(name, form.tensors[name]) for name in self._weight_names}
         self._frozen = [n for n in self._weight_names if not form.tensors[n].requires_grad]
@@ -123,29 +134,30 @@ class Reference:
         ]
         return [name for name, x in tensors.items() if x._version], flags
 
-    def _weights(self, redraws: bool) -> dict[Weight, Any]:
-        """Its parameters, and the float buffers that it saves and does not write to."""
-        saved, parameters = self._model.state_dict(), dict(self._model.named_parameters())
-        buffers = {
-            n: x for n, x in self._model.named_buffers() if n in saved and n not in self._kept
-        }
-        found, rng = {}, np.random.default_rng(self.seed)
-        other = None
-        for name, x in (parameters | buffers).items():
-            if not x.is_floating_point():
-                continue
-            constant = constant_of(x)
-            if constant is not None and x.numel() == 1:
-                # Only another seed shows whether a single number is random.
-                other = other or self._instance.model(self.seed + 1).state_dict()
-                constant = constant if constant_of(other[name]) == constant else None
-            # Of buffers only a norm layer's statistics are learned. Others are the model's constants.
-            is_learned = name in parameters or "running_" in name
-            if constant is not None and redraws and is_learned:
-                redraw(x, name in buffers, rng)
-            if is_learned or constant is None:
-                found[Weight(name, constant)] = x
+    def _weights(self) -> dict[Weight, Any]:
+        """What it learns or draws. Its other tensors are constants, as a mask is."""
+        held = {name: x for name, x in held_by(self._model).items() if name not in self._kept}
+        others, found = held_by(self._instance.model(self.seed + 1)) if held else {}, {}
+        for name, x in held.items():
+            if name not in others or not torch.equal(x, others[name]):
+                found[Weight(name, None)] = x
+            elif x.requires_grad or is_statistic(name):
+                found[Weight(name, others[name].detach())] = x
         return found
+
+    def _redraw(self, weights: dict[Weight, Any], form: CallForm) -> None:
+        """Variances and single numbers keep their signs, and all do if the model needs that."""
+        fixed = {weight: x for weight, x in weights.items() if weight.start is not None}
+        for needs_signs in (False, True) if fixed else ():
+            rng = np.random.default_rng(self.seed)
+            for weight, x in fixed.items():
+                keeps = needs_signs or x.numel() == 1 or weight.name.endswith("running_var")
+                x.detach().copy_(redrawn(weight.start, keeps, rng))
+            model = copy.deepcopy(self._model) if self._kept else self._model
+            with torch.no_grad():
+                call = wrapped(model, self.names, form.args)
+                if not any(y.isnan().any() for y in call(*map(torch.clone, form.tensors.values()))):
+                    return
 
     def _array(self, name: str, tensor: Any) -> Array:
         if (dtype := self._runtime["dtype_name"](tensor)) not in DTYPES or tensor.is_sparse:
@@ -216,8 +228,9 @@ class Reference:
         assert trial is not None
         # The reference itself always runs on the CPU.
         trial = replace(trial, case=trial.case.with_staging(device=harness.target.device))
-        return Drawn(trial, f"{words}, made positive" if positive else words)
+        return Drawn(trial, seed, words, positive)
 
+    @cached_property
     def call_text(self) -> str:
         form = self._form(self._instance.inputs(self.seed))
         values = {name: brief([x]) for name, x in form.tensors.items()}

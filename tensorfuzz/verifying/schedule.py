@@ -14,6 +14,8 @@ from tensorfuzz.verifying.values import NEGATIVE, OWN, RECIPES, SIGNED
 _HOSTILE = [name for name in RECIPES if name not in (OWN, SIGNED, NEGATIVE)]
 # A size with a tensor of more elements is too dear for every kind of values.
 _DEAR = 2**17
+# The first rounds are run however long they take.
+ESSENTIAL_ROUNDS = 2
 
 
 class Round(NamedTuple):

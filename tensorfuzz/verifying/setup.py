@@ -14,12 +14,13 @@ import cloudpickle
 IMPORT, PAIR, BUILD, FORWARD = "import", "pair", "build", "forward"
 
 
-class Weight(NamedTuple):
-    """A parameter or a buffer of the problem's model."""
+@dataclass(frozen=True, eq=False)
+class Weight:
+    """A parameter of the problem's model, or another tensor that it learns or draws."""
 
     name: str
-    # The value that all its elements start with, if they do. They then have other values now.
-    constant: float | None
+    # The tensor that it starts as under any seed, such as ones. None for a random one.
+    start: Any
 
 
 class Holder(NamedTuple):

@@ -68,16 +68,10 @@ def inputs_for(instance: Instance, recipe: Recipe | None, seed: int, positive: b
     return own
 
 
-def constant_of(weight: Any) -> float | None:
-    """The value of a weight whose elements all start equal, as a norm layer's do."""
-    flat = weight.detach().flatten()
-    return float(flat[0]) if flat.numel() and bool((flat == flat[0]).all()) else None
-
-
-def redraw(weight: Any, is_buffer: bool, rng: np.random.Generator) -> None:
-    """Gives a constant weight values of a like size. A buffer, such as a variance, keeps its sign."""
-    start = float(weight.detach().flatten()[0])
-    values = (start or 0.5) * rng.uniform(0.25, 1.75, tuple(weight.shape))
-    if not start or (weight.numel() > 1 and not is_buffer):
-        values = values * rng.choice([-1, 1], values.shape, p=[0.25, 0.75] if start else None)
-    weight.detach().copy_(torch.from_numpy(np.asarray(values)))
+def redrawn(start: Any, keeps_signs: bool, rng: np.random.Generator) -> Any:
+    """Other values, of a like size, for a weight that is not random."""
+    values = start.double().numpy()
+    factors = rng.uniform(0.25, 1.75, values.shape)
+    if not keeps_signs:
+        factors = np.where(rng.random(values.shape) < np.where(values, 0.25, 0.5), -1, 1) * factors
+    return torch.from_numpy(np.asarray(np.where(values, values, 0.5) * factors))

@@ -34,10 +34,13 @@ class Verdict:
     def line(self) -> str:
         head = f"{self.status.upper()}  {self.candidate}  "
         if self.status != PASS:
-            return printable(head + f"{self.kind}: " * bool(self.kind) + self.reason)
+            return printable(
+                head + f"{self.kind}: " * bool(self.kind) + " ".join(self.reason.split())
+            )
         tally, sizes = self.tally, len(self.calls)
         parts = [f"{tally.cases:,} cases at {sizes} size{'s' * (sizes != 1)}"]
-        parts += [f"{tally.inconclusive.total():,} inconclusive"] * bool(tally.inconclusive)
+        unjudged = tally.inconclusive + tally.unsupported
+        parts += [f"{unjudged.total():,} more could not be judged"] * bool(unjudged)
         checked = f"gradients checked in {tally.derivatives:,}"
         parts.append(checked if tally.derivatives else "gradients not checked")
         return printable(head + "; ".join(parts))
@@ -58,7 +61,6 @@ class Verdict:
             "cases": tally.cases,
             "derivatives": tally.derivatives,
             "gradients_checked": bool(tally.derivatives),
-            "inconclusive": tally.inconclusive.total(),
             "not_judged": dict(tally.inconclusive + tally.unsupported),
             "judged_elements": tally.judged_elements,
             "inconclusive_elements": tally.inconclusive_elements,

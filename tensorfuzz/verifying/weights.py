@@ -31,6 +31,10 @@ def held_by(model: Any) -> dict[str, Any]:
     return {n: x for n, x in found.items() if x.is_floating_point() and not _is_lazy(x)}
 
 
+def is_statistic(name: str) -> bool:
+    return name.rpartition(".")[2].startswith("running_")
+
+
 def _is_lazy(tensor: Any) -> bool:
     return bool(torch.nn.parameter.is_lazy(tensor))
 
@@ -46,18 +50,18 @@ def _orders(weight: Any) -> Iterator[tuple[int, ...]]:
 
 
 def _by_values(weight: Weight, values: Any, name: str, held: Any) -> Holder | None:
-    if weight.constant is not None:
-        is_equal = bool((held == held.new_tensor(weight.constant)).all())
-        return Holder(name, range(values.ndim), True, True) if is_equal else None
-    holders = (Holder(name, axes, False, False) for axes in _orders(values))
-    return next((one for one in holders if torch.equal(in_form(values, one, held), held)), None)
+    # The seed alone gives the candidate a random weight. Any other must be written.
+    start, is_written = (values, False) if weight.start is None else (weight.start, True)
+    holders = (Holder(name, axes, is_written, is_written) for axes in _orders(start))
+    return next((one for one in holders if torch.equal(in_form(start, one, held), held)), None)
 
 
 def _by_shape(weight: Weight, values: Any, name: str, held: Any) -> Holder | None:
     for axes in _orders(values):
         if values.permute(axes).squeeze().shape == held.squeeze().shape:
             return Holder(name, axes, True, True)
-    return None
+    is_flattened = values.ndim != held.ndim and values.shape[:1] == held.shape[:1]
+    return Holder(name, range(values.ndim), True, True) if is_flattened else None
 
 
 def _likeness(one: str, other: str) -> int:
@@ -79,9 +83,11 @@ def pairings(model: Any, weights: Mapping[Weight, Any]) -> tuple[list[Pairing], 
             values = weights[weight]
             names = [weight.name] if same_name else free
             names = [n for n in names if n in free and free[n].numel() == values.numel()]
+            is_learned = not is_statistic(weight.name)
+            names = [name for name in names if not (is_learned and is_statistic(name))]
             if match is _by_shape and not same_name:
                 names = [name for name in names if name in parameters]
-            names.sort(key=lambda name: -_likeness(name, weight.name))
+            names.sort(key=lambda n: ((n in parameters) != is_learned, -_likeness(n, weight.name)))
             holders = (match(weight, values, name, free[name]) for name in names)
             if (holder := next(filter(None, holders), None)) is not None:
                 found[weight.name] = holder._replace(axes=list(holder.axes))
@@ -95,10 +101,12 @@ def pairings(model: Any, weights: Mapping[Weight, Any]) -> tuple[list[Pairing], 
     sure, renamed, named, shaped = steps
     first = sure | renamed | named | shaped
     # A constructor may fold a factor into a weight, or derive another tensor from it.
-    folded = sure | renamed | {name: one._replace(late=False) for name, one in named.items()}
-    found = [first, folded, *_exchanges(first, [*renamed, *shaped], weights)]
+    folded = renamed | {name: one._replace(late=False) for name, one in (sure | named).items()}
+    squares = [w.name for w, x in weights.items() if x.ndim == 2 and x.shape[0] == x.shape[1]]
+    turned = {n: one._replace(axes=[1, 0]) for n, one in (named | shaped).items() if n in squares}
+    found = [first, folded, first | turned, *_exchanges(first, [*renamed, *shaped], weights)]
     distinct = [one for number, one in enumerate(found) if one not in found[:number]]
-    return distinct[:_MOST_PAIRINGS], list(free)
+    return distinct[:_MOST_PAIRINGS], [name for name in free if not is_statistic(name)]
 
 
 def _exchanges(
@@ -108,7 +116,8 @@ def _exchanges(
     groups = defaultdict(list)
     for weight, values in weights.items():
         if weight.name in guessed and pairing[weight.name].late:
-            groups[weight.constant, values.numel()].append(weight.name)
+            start = None if weight.start is None else float(weight.start.sum())
+            groups[start, values.numel()].append(weight.name)
     orders = [
         itertools.islice(itertools.permutations(names), _MOST_PAIRINGS) for names in groups.values()
     ]

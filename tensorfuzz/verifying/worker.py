@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import socket
 from typing import Any
 
@@ -25,9 +24,9 @@ class CandidateWorker(Snapshot):
     framework twice. If a candidate kills that, a new interpreter takes its place.
     """
 
+    trusts_replies = False
+
     def __init__(self, backend: Backend, target: Target) -> None:
-        if target.device == "cpu":
-            os.environ.setdefault("TRITON_INTERPRET", "1")
         self._may_fork = can_snapshot(backend, target) and not has_threads()
         super().__init__(backend, target, {USER_FUNCTION: Candidate()})
         self.suspect = False
