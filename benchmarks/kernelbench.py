@@ -23,6 +23,43 @@ class ModelNew(Model):
         output = super().forward(*inputs)
         return (output * 1.01).to(output.dtype) if output.is_floating_point() else output + 1
 """
+# Right in other ways: more exact, and with each fused op written out and other convolutions.
+WIDE = """
+
+class ModelNew(Model):
+    def forward(self, *inputs):
+        def wide(x):
+            return x.double() if torch.is_tensor(x) and x.is_floating_point() else x
+
+        if getattr(self, "is_wide", False):
+            return super().forward(*inputs)
+        state = {name: wide(x) for name, x in [*self.named_parameters(), *self.named_buffers()]}
+        self.is_wide = True
+        output = torch.func.functional_call(self, state, tuple(map(wide, inputs)))
+        self.is_wide = False
+        return output.float() if output.is_floating_point() else output
+"""
+DECOMPOSED = """
+
+import re
+from torch._decomp import decomposition_table
+from torch.utils._python_dispatch import TorchDispatchMode
+
+
+class Decomposing(TorchDispatchMode):
+    def __torch_dispatch__(self, op, types, args=(), kwargs=None):
+        fused = "norm|softmax|logsumexp|elu|mish|silu|softplus|hardswish|sigmoid|loss|addmm"
+        if op in decomposition_table and re.search(fused, op.__name__):
+            return decomposition_table[op](*args, **kwargs or {})
+        return op(*args, **kwargs or {})
+
+
+class ModelNew(Model):
+    def forward(self, *inputs):
+        with Decomposing(), torch.backends.mkldnn.flags(enabled=False):
+            return super().forward(*inputs)
+"""
+CANDIDATES = {"same": SAME, "off": OFF, "wide": WIDE, "decomposed": DECOMPOSED}
 
 
 def in_a_fork(words):
@@ -45,30 +82,31 @@ def from_scratch(words):
     subprocess.run([sys.executable, "-m", "tensorfuzz", *words], stdout=subprocess.DEVNULL)
 
 
-def measure(problem, run, flags, cold):
+def measure(problem, run, names, flags):
+    """The seconds are those of the command with its first candidate alone."""
     with tempfile.TemporaryDirectory() as folder:
-        same, off, result = (Path(folder, name) for name in ("same.py", "off.py", "result.json"))
-        same.write_text(problem.read_text() + SAME)
-        off.write_text(problem.read_text() + OFF)
+        candidates, result = [Path(folder, f"{name}.py") for name in names], Path(folder, "json")
+        for name, path in zip(names, candidates):
+            path.write_text(problem.read_text() + CANDIDATES[name])
         began = time.monotonic()
-        candidates = [same] if cold else [same, off]
         run(["verify", *map(str, [problem, *candidates]), "--json", str(result), *flags])
         seconds = time.monotonic() - began
         verdicts = json.loads(result.read_text())["candidates"] if result.exists() else []
     seconds -= sum(verdict["seconds"] for verdict in verdicts[1:])
     name = f"{problem.parent.name}/{problem.stem}"
-    return {"problem": name, "seconds": round(seconds, 2), "verdicts": verdicts}
+    return {"problem": name, "seconds": round(seconds, 2), "verdicts": dict(zip(names, verdicts))}
 
 
-def verdict_of(row, position):
-    verdicts = row["verdicts"]
-    return verdicts[position]["verdict"] if position < len(verdicts) else "none"
+def verdict_of(row, name):
+    return row["verdicts"].get(name, {}).get("verdict", "none")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkout", type=Path)
     parser.add_argument("globs", nargs="*", default=["level[12]/*.py"])
+    parser.add_argument("--candidates", nargs="+", choices=CANDIDATES, default=["same", "off"])
+    parser.add_argument("--every", type=int, default=1, help="Take every Nth problem.")
     parser.add_argument("--seed", default="0")
     parser.add_argument("--gradients", action="store_true")
     parser.add_argument("--cold", action="store_true", help="Time the whole command.")
@@ -82,17 +120,16 @@ def main():
         import tensorfuzz.verifying.run  # noqa: F401
     problems = sorted({path for glob in options.globs for path in options.checkout.rglob(glob)})
     flags, rows = ["--seed", options.seed, *["--gradients"] * options.gradients], []
-    for problem in problems:
+    for problem in problems[:: options.every]:
         run = from_scratch if options.cold else in_a_fork
-        rows.append(row := measure(problem, run, flags, options.cold))
-        print(row["problem"], verdict_of(row, 0), verdict_of(row, 1), row["seconds"], flush=True)
+        rows.append(row := measure(problem, run, options.candidates, flags))
+        verdicts = (verdict_of(row, name) for name in options.candidates)
+        print(row["problem"], *verdicts, row["seconds"], flush=True)
         if options.rows:
             with options.rows.open("a") as file:
                 print(json.dumps(row), file=file)
-    accepted = [row for row in rows if verdict_of(row, 0) == "pass"]
-    print("As their own candidates:", dict(Counter(verdict_of(row, 0) for row in rows)))
-    if not options.cold:
-        print("Of those accepted, 1% off:", dict(Counter(verdict_of(row, 1) for row in accepted)))
+    for name in options.candidates:
+        print(f"{name}:", dict(Counter(verdict_of(row, name) for row in rows)))
     print(f"Median: {statistics.median(row['seconds'] for row in rows):.1f} s")
 
 

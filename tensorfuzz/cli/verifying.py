@@ -12,6 +12,7 @@ from tensorfuzz.cli.files import check_writable, write_json
 from tensorfuzz.cli.output import dispensable_output
 from tensorfuzz.model.durations import parse_duration
 from tensorfuzz.model.errors import UsageError
+from tensorfuzz.verifying.startup import importing
 from tensorfuzz.verifying.verdict import FAIL, INCONCLUSIVE, PASS, Verdict, exit_status
 
 
@@ -33,7 +34,8 @@ def run(
         check_writable(json)
     if not is_available(backend := get_backend("torch"), {}):
         raise UsageError(missing_message(backend))
-    from tensorfuzz.verifying.run import Options, choose_target, verify
+    with importing():
+        from tensorfuzz.verifying.run import Options, choose_target, verify
 
     options = Options(
         target=choose_target(target),

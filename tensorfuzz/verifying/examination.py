@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import re
 import time
 from collections import Counter
@@ -20,13 +21,14 @@ from tensorfuzz.verifying.calling import Broken, Caller, fails
 from tensorfuzz.verifying.explaining import Failure, explain
 from tensorfuzz.verifying.reference import Bench, Reference
 from tensorfuzz.verifying.scaling import Size
-from tensorfuzz.verifying.schedule import ESSENTIAL_ROUNDS, Round, first_rounds, further_rounds
+from tensorfuzz.verifying.schedule import Round, first_rounds, further_rounds
 from tensorfuzz.verifying.values import SIGNED
 from tensorfuzz.verifying.verdict import FAIL, INCONCLUSIVE, PASS, Verdict
 
 # Without `--time`: the seconds that a slow candidate gets, and the CPU seconds for one small call.
 _USUAL_SECONDS, _USUAL_PATIENCE = 90.0, 30.0
 _LEAST_PATIENCE = 5.0
+_HUGE = 2**18
 _NEEDS_GPU = re.compile(
     r"CUDA_HOME|nvcc|not compiled with CUDA|No CUDA GPUs|NVIDIA driver|active drivers|libcuda"
     r"|No module named '(cupy|pycuda)'"
@@ -82,10 +84,11 @@ class Examination:
 
     def _examine(self) -> None:
         verdict, caller = self._verdict, self._caller
-        first, uneven = (self._reference(one) for one in self._planned[:ESSENTIAL_ROUNDS])
+        first = self._reference(self._planned[0])
         found = caller.imported(first)
         # Odd and unequal dims tell weights apart best.
-        pairings, spare = caller.pairings(uneven)
+        uneven = [one for one in self._planned if one.is_essential][-1]
+        pairings, spare = caller.pairings(self._reference(uneven))
         attempts = []
         for caller.pairing in pairings:
             verdict.tally, verdict.calls, self._counts = Tally(), Counter(), Counter()
@@ -110,8 +113,8 @@ class Examination:
         return next(filter(None, failures), None)
 
     def _rounds(self) -> Iterator[Round]:
-        for number, one in enumerate(self._planned):
-            if number < ESSENTIAL_ROUNDS or self._has_time_for(one):
+        for one in self._planned:
+            if one.is_essential or self._has_time_for(one):
                 yield one
             else:
                 self._counts[_SKIPPED] += len(one.values) * (1 + self._terms.gradients)
@@ -134,6 +137,11 @@ class Examination:
         calls += [(SIGNED, {"reuses_tensors": True})] * is_first
         calls += [(values, {"gradients": True}) for values in one.values] * self._terms.gradients
         for number, (values, changes) in enumerate(calls):
+            if not one.is_essential and time.monotonic() > self._deadline:
+                self._counts[_SKIPPED] += (len(calls) - number) * (one in self._planned)
+                break
+            if one.size.measure.largest > _HUGE:
+                gc.collect()  # The last case's results lie in cycles.
             setup = caller.setup(reference, **changes)
             drawn = reference.draw(harness, setup, values, stable_seed(one.seed, number))
             self._counts[_UNDEFINED] += drawn.words != values

@@ -18,6 +18,7 @@ from tensorfuzz.verifying.examination import Examination, Terms
 from tensorfuzz.verifying.problem import Problem, quietly
 from tensorfuzz.verifying.reference import Bench, Reference, Unjudgeable
 from tensorfuzz.verifying.scaling import Scaler, Size, TooLarge
+from tensorfuzz.verifying.startup import importing
 from tensorfuzz.verifying.verdict import FAIL, INCONCLUSIVE, Verdict
 from tensorfuzz.verifying.worker import CandidateWorker
 
@@ -53,7 +54,9 @@ def verify(path: Path, candidates: Sequence[Path], options: Options) -> Iterator
         problem = Problem(path)
         try:
             with quietly():
-                scaler = Scaler(problem)
+                # The meta device imports much of PyTorch.
+                with importing():
+                    scaler = Scaler(problem)
                 sizes = [scaler.nearest_given()] if options.given_shape else scaler.sizes()
         except TooLarge as error:
             yield from (_unchecked(candidate, error) for candidate in candidates)

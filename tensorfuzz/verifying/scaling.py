@@ -54,6 +54,12 @@ class Scaler:
         self._batches: list[int] = []
         for number in range(len(problem.given)):
             self._classify(number)
+        # For a constant that shapes nothing, such as a bound on indices: the sizes that it equals.
+        self._leaders = {
+            number: leaders
+            for number in range(len(problem.given))
+            if (leaders := self._leaders_of(number))
+        }
         # For a size that must be a multiple of a setting, such as a number of groups: that setting.
         self._divisors = {
             number: divisor
@@ -82,9 +88,16 @@ class Scaler:
         elif value > _SETTING if in_inputs else value > _WINDOW and doubled.weights > given.weights:
             self._least[number] = _IN_A_GROUP
 
+    def _leaders_of(self, number: int) -> list[int]:
+        values = self.given.values
+        if number in self._least or number in self._built_in or values[number] <= _WINDOW:
+            return []
+        sizes = self._least.keys() & self._arguments if number in self._arguments else self._least
+        return [other for other in sizes if values[other] == values[number]]
+
     def _divisor_of(self, number: int) -> int | None:
         values = self.given.values
-        settings = sorted(self._arguments - self._least.keys(), key=values.__getitem__)
+        settings = sorted(self._arguments - {*self._least, *self._leaders}, key=values.__getitem__)
         divisors = [other for other in settings if values[number] % values[other] == 0]
 
         def takes(step: int) -> bool:
@@ -99,7 +112,8 @@ class Scaler:
 
     def _size(self, values: Values, real: bool) -> Size | None:
         """None if the problem refuses these values, or if they leave an axis with one element."""
-        if values not in self._measured:
+        follow = {n: min(values[m] for m in leaders) for n, leaders in self._leaders.items()}
+        if (values := _with(values, follow)) not in self._measured:
             self._measured[values] = measure(self._problem, values, real)
         seen, given = self._measured[values], self.given.measure
         is_flatter = given.is_complete and not seen.flat_axes <= given.flat_axes
@@ -162,7 +176,7 @@ class Scaler:
 
     def _long(self, size: Size, number: int) -> Size:
         """With one size as long as a large call allows, and no multiple of a block."""
-        most = max(_LARGE, min(16 * size.measure.largest, _GIVEN))
+        most = max(_LARGE, min(8 * size.measure.largest, 4 * _LARGE))
         while size.values[number] < (given := self.given.values[number]):
             longer = self._moved(size, number, min(2 * size.values[number], given))
             if longer is None or longer.measure.largest > most:
@@ -193,7 +207,14 @@ class Scaler:
         larger = [large, self._uneven(large, numbers), *(self._long(base, n) for n in numbers)]
         larger += [self.given] * (self.given.measure.largest <= _GIVEN)
         larger.sort(key=lambda size: size.measure.largest)
-        return list({s.values: s for s in (small, self._uneven(small, numbers), *larger)}.values())
+        wanted = dict.fromkeys([small, self._uneven(small, numbers), *larger])
+        # The meta device sees no values, and so accepts an index out of range.
+        errors = {size: measure(self._problem, size.values, real=True).error for size in wanted}
+        if (error := errors.get(self.given)) is not None:
+            raise self._problem.fault(error)
+        if all(error is not None for error in errors.values()):
+            raise TooLarge(f"the problem cannot be made small: it then raises {errors[small]!r}")
+        return [size for size, error in errors.items() if error is None]
 
     def nearest_given(self) -> Size:
         """The given size; with a smaller batch if memory is short. Raises TooLarge."""

@@ -14,8 +14,6 @@ from tensorfuzz.verifying.values import NEGATIVE, OWN, RECIPES, SIGNED
 _HOSTILE = [name for name in RECIPES if name not in (OWN, SIGNED, NEGATIVE)]
 # A size with a tensor of more elements is too dear for every kind of values.
 _DEAR = 2**17
-# The first rounds are run however long they take.
-ESSENTIAL_ROUNDS = 2
 
 
 class Round(NamedTuple):
@@ -24,6 +22,8 @@ class Round(NamedTuple):
     size: Size
     seed: int
     values: Sequence[str]
+    # It is run however long that takes.
+    is_essential: bool = False
 
 
 def first_rounds(sizes: Sequence[Size], seed: int) -> list[Round]:
@@ -33,11 +33,16 @@ def first_rounds(sizes: Sequence[Size], seed: int) -> list[Round]:
     """
     hostile = itertools.cycle(_HOSTILE)
     small = sizes[min(1, len(sizes) - 1)]
-    plans = [(size, [OWN, SIGNED, NEGATIVE]) for size in sizes[:2]]
+    is_dear = small.measure.largest > _DEAR
+    plans = [(size, [OWN, SIGNED] if is_dear else [OWN, SIGNED, NEGATIVE]) for size in sizes[:2]]
+    essential = len(plans)
     plans += [(size, [SIGNED, NEGATIVE if n % 2 else OWN]) for n, size in enumerate(sizes[2:], 1)]
-    plans.append((small, _HOSTILE if small.measure.largest <= _DEAR else _HOSTILE[:2]))
+    plans.append((small, [NEGATIVE, *_HOSTILE[:2]] if is_dear else _HOSTILE))
     plans += [(size, [next(hostile), next(hostile)]) for size in sizes[2:][-2:]]
-    return [Round(size, stable_seed(seed, n), values) for n, (size, values) in enumerate(plans)]
+    return [
+        Round(size, stable_seed(seed, number), values, number < essential)
+        for number, (size, values) in enumerate(plans)
+    ]
 
 
 def further_rounds(sizes: Sequence[Size], seed: int) -> Iterator[Round]:
