@@ -210,7 +210,7 @@ class TapedReference(Reference):
         self._inputs = list(map(_float64, flat(expectation.case, derivative)))
         replay = Replay(self.tape, None, expectation.quantises)
         self.exact = self._filled(replay.results(self._inputs))
-        self.open_ties, self.formulas = replay.ties, self.tape.has(Kind.NEAR_ONE)
+        self.open_ties, self.formulas = replay.ties, self.tape.has_formulas
         self.near_ties = replay.near_ties
         jumps = self.tape.has(Kind.JUMP) or self.tape.has(Kind.QUANTISE)
         self.is_stepped = jumps or "float64" in self.tape.dtypes

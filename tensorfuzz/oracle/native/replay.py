@@ -18,6 +18,8 @@ _SUMS = (Kind.SUM, Kind.SCATTER)
 _SOFTMAXES = (Kind.SOFTMAX, Kind.LOG_SOFTMAX)
 # Samples that err in opposite ways.
 _MIRRORED = (0, 4, 1, 5)
+# Roundings' worth of error in Winograd's F(6, 3), the least exact transform in common use.
+_TRANSFORM_GROWTH = 64
 
 
 def nudged(values: Array, rounding: Rounding) -> Array:
@@ -152,7 +154,9 @@ class Replay:
             stored = whole.in_dtype(dtype, stores=step.is_read)
             if sums:
                 unit = whole.in_dtype(dtype).arithmetic.step if kind is Kind.SCATTER else None
-                values[...] = stored.summed(values, *sums[position], unit)
+                if step.is_convolution and rounding.uses("a convolution by a transform"):
+                    moved = _transformed(values, sums[position][0], rounding)
+                values[...] = stored.summed(moved, *sums[position], unit)
                 continue
             if kind is Kind.NEAR_ONE and rounding.uses("a difference from 1"):
                 moved = rounding.absolute(values, 2 * rounding.arithmetic.step)
@@ -188,6 +192,12 @@ class Replay:
             for ones in with_each(np.ones_like)
         )
         return [(size, rounding.growth(n, np.ones(n))) for size, n in zip(sizes, counts)]
+
+
+def _transformed(values: Array, sizes: Array, rounding: Rounding) -> Array:
+    """A transform mixes the places of an image, so each errs in proportion to the largest."""
+    peaks = finite_size(sizes).max(tuple(range(2, sizes.ndim)), keepdims=True, initial=0)
+    return rounding.absolute(values, _TRANSFORM_GROWTH * rounding.arithmetic.addition * peaks)
 
 
 def _shifted(step: Step, scores: Array, values: Array, rounding: Rounding) -> Array:

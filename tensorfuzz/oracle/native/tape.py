@@ -78,6 +78,8 @@ class Step:
     writes: bool = False
     # For a sum: from its operands to its terms, or their factors, along the last axis.
     rows: Callable[..., Sequence[Array]] | None = None
+    # A sum that a kernel may take through a transform, as Winograd's and Fourier's are.
+    is_convolution: bool = False
     # For a softmax.
     axis: int = -1
     results: Sequence[int] = ()
@@ -148,6 +150,11 @@ class Tape:
         self.steps.append(step)
         self._kinds.add(step.kind)
         return step.results
+
+    @property
+    def has_formulas(self) -> bool:
+        """Whether a textbook formula can change its results."""
+        return self.has(Kind.NEAR_ONE) or any(step.is_convolution for step in self.steps)
 
     def has(self, kind: Kind) -> bool:
         return kind in self._kinds

@@ -132,6 +132,7 @@ class _Recording(TorchDispatchMode):
         step = Step(call.for_replay(), numbers, dtypes, kind, owners, bool(call.written))
         if kind is Kind.SUM:
             step.rows = rows_of(op, args)
+            step.is_convolution = name == "convolution" and max(args[1].shape[2:]) > 1
         if kind is Kind.SOFTMAX or kind is Kind.LOG_SOFTMAX:
             step.axis = args[1]
         if self._lent and any(isinstance(value, float) for value in args):
