@@ -13,10 +13,14 @@ from typing import Any
 
 import torch
 
+from tensorfuzz.guards.triton.readiness import may_use_triton, triton_refusals
 from tensorfuzz.model.wrapping import wrapped
 from tensorfuzz.verifying import weights
+from tensorfuzz.verifying.brief import brief
 from tensorfuzz.verifying.setup import BUILD, IMPORT, PAIR, Holder, Setup, read_setup
 from tensorfuzz.verifying.source import OnTheCpu, compiled, line_of, run_module, seed_everything
+
+_INTERPRETER = "triton.runtime.interpreter"
 
 
 class Candidate:
@@ -33,6 +37,7 @@ class Candidate:
         self._built_for: object = None
         # The values with which the candidate's own module-level names started.
         self._globals: dict[str, Any] = {}
+        self._replaced: set[str] = set()
 
     def __call__(self, *tensors: Any, setup: str) -> tuple[Any, ...]:
         told = read_setup(setup)
@@ -54,7 +59,7 @@ class Candidate:
             has_model = callable(getattr(module, "ModelNew", None))
             return _as_tensor({"has_model": has_model, **self._found})
         if setup.action == PAIR:
-            model = self._constructed(module, setup)
+            model = self._constructed(module, setup, inputs)
             pairings, spare = weights.pairings(model, dict(zip(setup.weights, given)))
             return _as_tensor({"pairings": pairings, "spare": spare})
         placed = {
@@ -64,7 +69,7 @@ class Candidate:
         }
         if (key := (setup.seed, setup.pairing)) != self._built_for:
             self._built_for, self._model = None, None
-            self._model, self._built_for = self._built(module, setup, placed, device), key
+            self._model, self._built_for = self._built(module, setup, placed, inputs), key
         if setup.action == BUILD:
             return _as_tensor({})
         return self._forward(setup, inputs, placed)
@@ -81,9 +86,12 @@ class Candidate:
             if interprets:
                 os.environ["TRITON_INTERPRET"] = "1"
             self._module = run_module(code, "_tensorfuzz_candidate")
-            if interprets and b"triton" not in source and "triton" not in sys.modules:
-                # The guards would import Triton for nothing.
+            if interprets and b"triton" not in source and _INTERPRETER not in sys.modules:
+                # The guards would start the interpreter for nothing.
                 del os.environ["TRITON_INTERPRET"]
+            # Proving the interpreter takes seconds, which must not count as those of a call.
+            if may_use_triton():
+                triton_refusals()
             self._found = {
                 "on_cpu": on_cpu,
                 "moved_to_cpu": mover.changed,
@@ -93,14 +101,17 @@ class Candidate:
             self._globals = dict(vars(self._module))
         return self._module
 
-    def _constructed(self, module: ModuleType, setup: Setup) -> Any:
+    def _constructed(self, module: ModuleType, setup: Setup, inputs: Sequence[Any]) -> Any:
+        vars(module).update({name: self._globals[name] for name in self._replaced})
         for name, (given, now) in setup.globals.items():
-            if type(own := self._globals.get(name)) is type(given) and own == given:
+            if name in self._globals and brief([self._globals[name]]) == given:
                 setattr(module, name, now)
+                self._replaced.add(name)
         seed_everything(setup.seed)
         model = module.ModelNew(*setup.arguments)
         if not isinstance(model, torch.nn.Module):
             raise TypeError("ModelNew is not a torch.nn.Module")
+        weights.fill_lazy_layers(model, setup.names, setup.args, inputs, setup.seed)
         return model
 
     def _built(
@@ -108,16 +119,16 @@ class Candidate:
         module: ModuleType,
         setup: Setup,
         placed: Mapping[str, tuple[Holder, Any]],
-        device: Any,
+        inputs: Sequence[Any],
     ) -> Any:
         early = {name: one for name, one in placed.items() if one[0].early}
         kind = module.ModelNew if isinstance(module.ModelNew, type) else type(None)
         with weights.written_early(kind, early):
-            model = self._constructed(module, setup)
+            model = self._constructed(module, setup, inputs)
         weights.write(weights.held_by(model), {n: one for n, one in placed.items() if one[0].late})
         if not setup.training:
             model.eval()
-        if device.type != "cpu":
+        if (device := inputs[0].device).type != "cpu":
             model.to(device)
         return model
 

@@ -12,6 +12,7 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_map_only
 
 from tensorfuzz.model.errors import UsageError
+from tensorfuzz.verifying.brief import brief
 from tensorfuzz.verifying.problem import Problem, Values, tensors_in
 from tensorfuzz_strategies.numerics import Shape
 
@@ -27,7 +28,7 @@ class Measure:
     inputs: list[Shape] = field(default_factory=list)
     # The constructor's arguments, and the module-level values that the model reads.
     arguments: str = ""
-    globals: dict[str, Any] = field(default_factory=dict)
+    globals: dict[str, str] = field(default_factory=dict)
     # In elements: all weights, the largest tensor of any kind, and all results of the forward pass.
     weights: int = 0
     largest: int = 0
@@ -92,7 +93,8 @@ def measure(problem: Problem, values: Values, real: bool = False, forward: bool 
 
 def _run(problem: Problem, values: Values, seen: Measure, forward: bool) -> None:
     instance = problem.at(values)
-    inputs, seen.globals = instance.inputs(0), problem.globals_of(instance)
+    seen.globals = {name: brief([v]) for name, v in problem.globals_of(instance).items()}
+    inputs = instance.inputs(0)
     seen.inputs = [tuple(x.shape) for x in tensors_in(inputs)]
     seen.largest = max((x.numel() for x in tensors_in(inputs)), default=0)
     seen.arguments = brief(instance.init_inputs(0))
@@ -108,22 +110,3 @@ def _run(problem: Problem, values: Values, seen: Measure, forward: bool) -> None
     if forward:
         with _Watching(seen):
             model(*inputs)
-
-
-def brief(arguments: Any) -> str:
-    """Arguments as they would be written in a call, with a dtype and a shape for each tensor."""
-    return ", ".join(map(_brief, arguments))
-
-
-def _brief(value: Any) -> str:
-    if isinstance(value, torch.Tensor):
-        return f"{str(value.dtype).removeprefix('torch.')}[{','.join(map(str, value.shape))}]"
-    if isinstance(value, list):
-        return f"[{brief(value)}]"
-    if isinstance(value, tuple):
-        return f"({brief(value)}{',' * (len(value) == 1)})"
-    if isinstance(value, dict):
-        return f"{{{', '.join(f'{key!r}: {_brief(item)}' for key, item in value.items())}}}"
-    if " object at 0x" in repr(value) and hasattr(value, "__dict__"):
-        return f"{type(value).__name__}({_brief(vars(value))})"
-    return repr(value)

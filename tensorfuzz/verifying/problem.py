@@ -9,6 +9,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
+from inspect import ismodule, isroutine
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -93,7 +94,7 @@ class Problem:
             tree = OnTheCpu().visit(ast.parse(path.read_bytes(), str(path)))
             constants, read = _Constants(), set()
             for node in tree.body:
-                if isinstance(node, ast.Assign | ast.AnnAssign) or _is_getter(node):
+                if _holds_sizes(node):
                     constants.visit(node)
                 elif isinstance(node, ast.ClassDef | ast.FunctionDef):
                     read |= _globals_read(node)
@@ -119,9 +120,9 @@ class Problem:
         return Instance(module)
 
     def globals_of(self, instance: Instance) -> dict[str, Any]:
-        """The module-level numbers and lists that the model's own code reads."""
-        found = {name: getattr(instance.module, name, None) for name in self._read}
-        return {name: v for name, v in found.items() if isinstance(v, int | float | tuple | list)}
+        """The module-level values that the model's own code reads."""
+        found = {name: value for name, value in vars(instance.module).items() if name in self._read}
+        return {n: v for n, v in found.items() if not (ismodule(v) or isroutine(v))}
 
     def fault(self, error: BaseException) -> UsageError:
         message = " ".join(str(error).split())[:300]
@@ -131,8 +132,12 @@ class Problem:
         )
 
 
-def _is_getter(node: ast.stmt) -> bool:
-    return isinstance(node, ast.FunctionDef) and node.name in _GETTERS
+def _holds_sizes(node: ast.stmt) -> bool:
+    """An assignment, one of the two functions, or a class of settings with no methods."""
+    if isinstance(node, ast.ClassDef):
+        return not any(isinstance(part, ast.FunctionDef) for part in node.body)
+    is_getter = isinstance(node, ast.FunctionDef) and node.name in _GETTERS
+    return is_getter or isinstance(node, ast.Assign | ast.AnnAssign)
 
 
 def _globals_read(node: ast.AST) -> set[str]:

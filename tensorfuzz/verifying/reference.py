@@ -25,12 +25,12 @@ from tensorfuzz.ops.spec import OpSpec, Slot
 from tensorfuzz.oracle.native.function import FrameworkFunction
 from tensorfuzz.testing.call_forms import CallForm, positional_names
 from tensorfuzz.testing.probing import Probe
-from tensorfuzz.verifying.measuring import brief
+from tensorfuzz.verifying.brief import brief
 from tensorfuzz.verifying.problem import Problem, tensors_in
 from tensorfuzz.verifying.scaling import Size
 from tensorfuzz.verifying.setup import Setup, Weight, read_setup
-from tensorfuzz.verifying.values import OWN, RECIPES, SIGNED, inputs_for, redrawn
-from tensorfuzz.verifying.weights import held_by, is_statistic
+from tensorfuzz.verifying.values import OWN, SIGNED, inputs_for, redrawn
+from tensorfuzz.verifying.weights import fill_lazy_layers, held_by, is_statistic
 from tensorfuzz.workers.execute import load_runtime
 from tensorfuzz.workers.runner import Runner
 from tensorfuzz_strategies.numerics import DTYPES, Array, cast
@@ -48,7 +48,7 @@ class Bench:
 
     problem: Problem
     # The module-level values that the model reads, at the given size.
-    globals: dict[str, Any]
+    globals: dict[str, str]
     backend: Any
     target: Target
     runner: Runner
@@ -77,6 +77,7 @@ class Reference:
         self._model, inputs = self._instance.model(seed), self._instance.inputs(seed)
         form = self._form(inputs)
         self.names = list(form.tensors)
+        fill_lazy_layers(self._model, self.names, form.args, form.tensors.values(), seed)
         self.training, self._kept = True, dict[str, Any]()
         self._written, self._flags = self._try_out(form)
         weights = self._weights()
@@ -90,7 +91,9 @@ class Reference:
             arguments=self._instance.init_inputs(seed),
             seed=seed,
             training=self.training,
-            globals={n: (bench.globals[n], v) for n, v in now.items() if n in bench.globals},
+            globals={
+                n: (was, now[n]) for n, was in bench.globals.items() if brief([now[n]]) != was
+            },
             names=self.names,
             args=form.args,
             weights=list(weights),
@@ -110,7 +113,7 @@ class Reference:
     def _try_out(self, form: CallForm) -> tuple[list[str], list[str]]:
         """Settles the mode. Gives the inputs that the model writes, and those with no gradient."""
         model, tensors = self._model, {n: x.detach().clone() for n, x in form.tensors.items()}
-        buffers = {n: x for n, x in model.named_buffers() if not torch.nn.parameter.is_lazy(x)}
+        buffers = dict(model.named_buffers())
         before, state = {n: x.clone() for n, x in buffers.items()}, torch.get_rng_state()
         with torch.no_grad():
             outputs = wrapped(model, self.names, form.args)(*tensors.values())
@@ -125,7 +128,7 @@ class Reference:
             self.training, self._kept = False, {}
             return self._try_out(form)
         # Floats that are not drawn as floats are labels or masks.
-        other = tensors_in(inputs_for(self._instance, RECIPES[SIGNED], self.seed, False))
+        other = tensors_in(inputs_for(self._instance, SIGNED, self.seed, False))
         asks = any(x.requires_grad for x in form.tensors.values())
         flags = [
             name
@@ -214,7 +217,7 @@ class Reference:
         attempts: list[tuple[str, bool]] = [(values, False), (values, True)] * (values != OWN)
         for words, positive in itertools.chain(attempts, [(OWN, False)]):
             try:
-                form = self._form(inputs_for(self._instance, RECIPES[words], seed, positive))
+                form = self._form(inputs_for(self._instance, words, seed, positive))
                 plan = self._plan(self._example_of(form), replace(setup, args=form.args))
                 trial = harness.generator.fill(Filler(plan, seed, False), 0)
             except Exception as error:  # A model refuses values with any exception.

@@ -78,6 +78,8 @@ def verify(path: Path, candidates: Sequence[Path], options: Options) -> Iterator
                 verdict = _unchecked(candidate, error)
             if options.given_shape and sizes != [scaler.given]:
                 _with_smaller_batch(verdict, sizes[0])
+            elif verdict.kind in ("error", "shape") and sizes != [scaler.given]:
+                verdict.notes.append("If it only promises the given shape, pass --given-shape.")
             yield verdict
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -219,10 +218,13 @@ class Scaler:
     def nearest_given(self) -> Size:
         """The given size; with a smaller batch if memory is short. Raises TooLarge."""
         room = min(psutil.virtual_memory().available // _BYTES_AN_ELEMENT, 2**27)
-        for size in itertools.chain([self.given], self._smaller_batches()):
-            seen = size.measure
-            if sum(map(math.prod, seen.inputs)) + seen.weights + seen.computed <= room:
-                return size
+        if _elements(size := self.given) > room:
+            # Once the batch is not the given one, nothing is gained by a large one.
+            for size in self._smaller_batches():
+                if _elements(size) <= _MOST:
+                    break
+        if _elements(size) <= room:
+            return size
         raise TooLarge(
             f"the given shape has a tensor of {self.given.measure.largest:,} elements, and does "
             "not fit in memory in float64 even with a small batch"
@@ -233,6 +235,10 @@ class Scaler:
         for number in (n for n in self._batches if n not in self._built_in):
             while smaller := self._changed(size, {number: size.values[number] // 2}):
                 yield (size := smaller)
+
+
+def _elements(size: Size) -> int:
+    return sum(map(math.prod, size.measure.inputs)) + size.measure.weights + size.measure.computed
 
 
 def _with(values: Values, changes: dict[int, int]) -> Values:

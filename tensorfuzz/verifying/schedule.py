@@ -11,7 +11,7 @@ from tensorfuzz.engine.plans import stable_seed
 from tensorfuzz.verifying.scaling import Size
 from tensorfuzz.verifying.values import NEGATIVE, OWN, RECIPES, SIGNED
 
-_HOSTILE = [name for name in RECIPES if name not in (OWN, SIGNED, NEGATIVE)]
+_HOSTILE = [name for name in RECIPES if name not in (SIGNED, NEGATIVE)]
 # A size with a tensor of more elements is too dear for every kind of values.
 _DEAR = 2**17
 
@@ -48,4 +48,4 @@ def first_rounds(sizes: Sequence[Size], seed: int) -> list[Round]:
 def further_rounds(sizes: Sequence[Size], seed: int) -> Iterator[Round]:
     chooser = random.Random(seed)
     for size in itertools.cycle(sizes):
-        yield Round(size, chooser.getrandbits(56), chooser.sample(list(RECIPES), 4))
+        yield Round(size, chooser.getrandbits(56), chooser.sample([OWN, *RECIPES], 4))

@@ -41,8 +41,8 @@ class Setup:
     arguments: Sequence[Any]
     seed: int
     training: bool
-    # Module-level values that the model reads, each as it was given and as it is now.
-    globals: Mapping[str, tuple[Any, Any]]
+    # Module-level values that the model reads and that have changed: in words as given, and now.
+    globals: Mapping[str, tuple[str, Any]]
     # The names of the inputs, and the arguments of `forward` with "<name>" for each.
     names: Sequence[str]
     args: Sequence[Any]

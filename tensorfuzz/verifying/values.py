@@ -14,9 +14,10 @@ from tensorfuzz_strategies.domains import Domain
 from tensorfuzz_strategies.recipes import Recipe
 
 OWN, SIGNED, NEGATIVE = "the problem's own values", "values of either sign", "negative values"
+# A variance in one pass then loses every digit, and one in two passes keeps half.
+_OFFSET, _MEAN = "a large mean with a small spread", 128
 # Each by the words that a failure uses for it.
-RECIPES: dict[str, Recipe | None] = {
-    OWN: None,
+RECIPES: dict[str, Recipe] = {
     SIGNED: Recipe(),
     NEGATIVE: Recipe(distribution="negative"),
     "values up to 8 in size": Recipe(distribution="uniform"),
@@ -26,7 +27,7 @@ RECIPES: dict[str, Recipe | None] = {
     "sorted rows": Recipe(distribution="ramp", exponent=2),
     "rows of different scales": Recipe(distribution="rows"),
     "one outlier": Recipe(distribution="outlier"),
-    "a large mean with a small spread": Recipe(distribution="offset"),
+    _OFFSET: Recipe(exponent=-3),
 }
 # As for `compare`.
 _ORDINARY = Domain(min=-1e4, max=1e4, edges=False)
@@ -37,30 +38,31 @@ _DRAWS = {
 
 
 class _Redrawing(TorchFunctionMode):
-    def __init__(self, recipe: Recipe, positive: bool, seed: int) -> None:
+    def __init__(self, values: str, positive: bool, seed: int) -> None:
         super().__init__()
-        self._recipe, self._positive, self._seed = recipe, positive, seed
+        self._mean = _MEAN * (values == _OFFSET)
+        self._recipe, self._positive, self._seed = RECIPES[values], positive, seed
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         result = func(*args, **kwargs or {})
         if func in _DRAWS and result.ndim and result.is_floating_point():
             self._seed += 1
             recipe = replace(self._recipe, seed=self._seed)
-            values = recipe.fill(tuple(result.shape), "float32", _ORDINARY)
+            values = recipe.fill(tuple(result.shape), "float32", _ORDINARY) + self._mean
             result.detach().copy_(torch.from_numpy(np.abs(values) if self._positive else values))
         return result
 
 
-def inputs_for(instance: Instance, recipe: Recipe | None, seed: int, positive: bool) -> list[Any]:
-    """What `get_inputs` gives when its random floats come from the recipe.
+def inputs_for(instance: Instance, values: str, seed: int, positive: bool) -> list[Any]:
+    """What `get_inputs` gives when its random floats are of this kind of `values`.
 
     A structure that it builds from them, such as a symmetric matrix, is kept. Integers and masks
     are always the problem's own.
     """
     own = instance.inputs(seed)
-    if recipe is None:
+    if values == OWN:
         return own
-    with _Redrawing(recipe, positive, seed):
+    with _Redrawing(values, positive, seed):
         redrawn = instance.inputs(seed)
     for old, new in zip(tensors_in(own), tensors_in(redrawn)):
         if old.is_floating_point() and old.shape == new.shape:

@@ -6,13 +6,15 @@ import contextlib
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import torch
 from torch.nn.modules import module as hooks
 
+from tensorfuzz.model.wrapping import wrapped
 from tensorfuzz.verifying.setup import Holder, Weight
+from tensorfuzz.verifying.source import seed_everything
 
 Pairing = dict[str, Holder]
 _MOST_PAIRINGS = 8
@@ -37,6 +39,16 @@ def is_statistic(name: str) -> bool:
 
 def _is_lazy(tensor: Any) -> bool:
     return bool(torch.nn.parameter.is_lazy(tensor))
+
+
+def fill_lazy_layers(
+    model: Any, names: Sequence[str], args: Sequence[Any], inputs: Iterable[Any], seed: int
+) -> None:
+    """A lazy layer draws its weights in its first call."""
+    if any(map(_is_lazy, model.parameters())):
+        seed_everything(seed)
+        with torch.no_grad():
+            wrapped(model, names, args)(*(x.to("cpu", copy=True) for x in inputs))
 
 
 def in_form(weight: Any, holder: Holder, like: Any) -> Any:

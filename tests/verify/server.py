@@ -4,18 +4,12 @@ import gc
 import os
 import sys
 
-# Dynamo imports Triton, which reads this as it is imported.
-os.environ["TRITON_INTERPRET"] = "1"
-
 import torch._dynamo  # noqa: F401
 
 import tensorfuzz.verifying.run  # noqa: F401
 from tensorfuzz.cli.app import main
-from tensorfuzz.guards.triton.readiness import may_use_triton, triton_refusals
 
 if __name__ == "__main__":
-    may_use_triton()
-    triton_refusals()
     gc.freeze()
     # Each line is a folder with a command's words. The answer is the command's exit status.
     for folder in sys.stdin:

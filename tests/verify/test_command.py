@@ -1,11 +1,12 @@
 """Broken candidates, bad problems, and what the command prints."""
 
 import importlib.util
+import json
 import re
 
 import pytest
 
-from tests.support import ROOT, lacking
+from tests.support import ROOT, cli, lacking
 from tests.verify.sources import model, problem
 
 SMALL = problem("return x.relu()", "", "torch.rand(3)")
@@ -99,16 +100,24 @@ def test_code_for_cuda_runs_on_the_cpu_or_says_why_not(verify):
     assert run.status == 2
 
 
-def test_the_manuals_triton_example(verify):
+@pytest.mark.needs("torch")
+def test_the_manuals_triton_example(tmp_path, monkeypatch):
     if importlib.util.find_spec("triton") is None:
         lacking("it needs Triton")
+    monkeypatch.delenv("TRITON_INTERPRET", raising=False)
     page = (ROOT / "docs/verify.md").read_text()
     given, candidate = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     mended = candidate.replace("other=0.0", "other=-float('inf')")
-    unmasked = mended.replace("mask=columns < width, ", "mask=columns <= width, ")
-    run = verify(given, {"candidate": candidate, "mended": mended, "unmasked": unmasked})
-    assert [v.kind for v in run.of.values()] == ["value", None, "memory"]
-    assert run.of["mended"].verdict == "pass"
-    assert "Triton's kernels ran in its interpreter, and not on a GPU." in run.of["mended"].notes
-    shown = re.search(r"```text\n(.*?)\nPASS", page, re.DOTALL)[1]
-    assert re.sub(r"-?\d[\d.e+-]*", "", shown) in re.sub(r"-?\d[\d.e+-]*", "", run.out)
+    files = {"problem.py": given, "candidate.py": candidate, "mended.py": mended}
+    files["unmasked.py"] = mended.replace("columns < width", "columns <= width")
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    run = cli("verify", *files, "--target=torch", "--seed=0", "--json=result.json", cwd=tmp_path)
+    assert (run.returncode, run.stderr) == (1, "")
+    verdicts = json.loads((tmp_path / "result.json").read_text())["candidates"]
+    assert [verdict["kind"] for verdict in verdicts] == ["value", None, "memory"]
+    shown, printed = (
+        re.sub(r"-?\d[\d.e+-]*", "", text).splitlines()
+        for text in (re.search(r"```text\n(.*?)```", page, re.DOTALL)[1], run.stdout)
+    )
+    assert set(shown) <= set(printed)

@@ -103,3 +103,10 @@ def test_a_given_shape_that_cannot_be_held_is_no_pass(verify):
     run = verify(given, {"right": model("return x.sum(1)")}, "--given-shape")
     assert (run.status, run.of["right"].verdict) == (2, "inconclusive")
     assert "does not fit in memory" in run.out
+
+
+def test_a_candidates_constants_follow_those_that_the_model_reads(verify):
+    settings = "class Settings:\n    width = 2**40\nsettings = Settings()"
+    forward = "return x.sum() / Settings.width"
+    given = problem(forward, settings, "torch.rand(settings.width)")
+    assert verify(given, {"same": model(forward, before=settings)}).status == 0

@@ -109,3 +109,9 @@ def test_gradients_are_checked_on_request(verify):
     assert [v.kind for v in run.of.values()] == [None, "gradient", "gradient"]
     assert run.of["right"].gradients_checked
     assert "gradients checked in" in run.of["right"].line
+
+
+def test_lazy_layers_get_the_same_weights(verify):
+    init, forward = "self.linear = nn.LazyLinear(2)", "return self.linear(x)"
+    given = problem(forward, "", "torch.rand(2, 3)", init)
+    assert verify(given, {"same": model(forward, init)}).status == 0
