@@ -17,9 +17,9 @@ import psutil
 
 from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.engine.harness import Harness
+from tensorfuzz.engine.masks import Mask
 from tensorfuzz.engine.search import Search
 from tensorfuzz.engine.triage import Triage
-from tensorfuzz.engine.triggers import Mask
 from tensorfuzz.model.finding import KINDS
 from tensorfuzz.model.tally import Tally
 from tensorfuzz.model.target import Target

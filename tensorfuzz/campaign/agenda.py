@@ -184,6 +184,8 @@ class Agenda:
             masks=masks(pair.op, target),
             eager_masks=masks(pair.op, replace(target, mode=EAGER)),
             details=options.details,
+            fail_on=options.fail_on,
+            upstream=options.upstream,
         )
         if pair.op != PROGRAM:
             return batch
@@ -201,7 +203,6 @@ class Agenda:
         return replace(
             batch,
             seconds=turn,
-            hurried=self._usual_turn < _LONGEST_TURN,
             # Shrinking for one op must not eat a short run.
             seconds_left=min(left, max(self._options.seconds / 10, self._share)),
             # A turn of one or two draws is better spent on something less plain.

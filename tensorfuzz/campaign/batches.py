@@ -11,20 +11,17 @@ from tensorfuzz.campaign.found import Found, as_found, explain
 from tensorfuzz.campaign.job import Job
 from tensorfuzz.campaign.turn import Turn
 from tensorfuzz.engine.company import Member, run_in_company
+from tensorfuzz.engine.masks import Mask
 from tensorfuzz.engine.plans import stable_seed
 from tensorfuzz.engine.search import Search
 from tensorfuzz.engine.staircase import refuse_rounding_reference
 from tensorfuzz.engine.triage import Triage
-from tensorfuzz.engine.triggers import Mask
 from tensorfuzz.model.tally import Tally
 from tensorfuzz.model.target import Target
 from tensorfuzz.programs.harness import ProgramHarness
 from tensorfuzz.programs.repertoire import Repertoire
 from tensorfuzz.programs.search import ProgramSearch
 from tensorfuzz.programs.triage import OpMasks, ProgramTriage
-
-# In a hurry, shrinking a lesser failure may take as long as a turn, within these seconds.
-_HASTE = (0.25, 0.6)
 
 
 @dataclass(frozen=True)
@@ -55,8 +52,9 @@ class Batch:
     # Whether to begin with the simplest call of the op.
     simplest: bool = False
     details: bool = False
-    # The run is too short to give every op a full turn.
-    hurried: bool = False
+    fail_on: str = "wrong"
+    # Whether the curated entries label what is found.
+    upstream: bool = False
 
     @property
     def own_seed(self) -> int:
@@ -80,13 +78,13 @@ class Batch:
         harness = job.harness(self.op, self.target, fresh=self.seconds is None)
         choices, behaviours = harness.generator.choices(self.dtypes), Behaviours()
         masks = [*self.masks], [*self.eager_masks]
-        triage = Triage(harness, choices.dtypes, *masks, self._deadline())
-        if self.hurried and self.seconds is not None:
-            triage.haste = min(max(self.seconds, _HASTE[0]), _HASTE[1])
+        upstream = job.upstream if self.upstream else None
+        triage = Triage(harness, choices.dtypes, *masks, self._deadline(), self.fail_on, upstream)
         return Search(harness, choices, triage, behaviours), behaviours
 
     def result(self, job: Job, triage: Triage, fault: str | None, seen: Behaviours) -> BatchResult:
-        harness, found = triage.harness, [as_found(job, f, self.details) for f in triage.findings]
+        harness = triage.harness
+        found = [as_found(job, one, self.details, self.upstream) for one in triage.findings]
         refused, version = set(harness.support.refused_dtypes), harness.runner.version
         return BatchResult(triage.tally, found, refused, seen.bits, version, fault)
 
@@ -111,6 +109,8 @@ class ProgramBatch(Batch):
             masks=[*self.masks],
             eager_masks=[*self.eager_masks],
             deadline=self._deadline(),
+            fail_on=self.fail_on,
+            upstream=job.upstream if self.upstream else None,
             harness_for=lambda op, target: job.harness(op, target, fresh),
             op_masks=self.op_masks,
         )

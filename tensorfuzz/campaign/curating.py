@@ -14,11 +14,11 @@ from tensorfuzz.corpus.store import Corpus, Entry, Unreadable, mark
 from tensorfuzz.engine.admission import Unfit
 from tensorfuzz.engine.budget import Budget
 from tensorfuzz.engine.findings import shrunk_finding
+from tensorfuzz.engine.masks import Mask
 from tensorfuzz.engine.plans import plan_for
 from tensorfuzz.engine.repeating import repeats
 from tensorfuzz.engine.replay import crash_trial, replay
 from tensorfuzz.engine.shrink import Shrinker
-from tensorfuzz.engine.triggers import Mask
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.finding import Finding, Mismatch, failure_like
 from tensorfuzz.model.target import Target
@@ -72,16 +72,22 @@ def merge(sources: Sequence[Corpus], into: Corpus) -> Merged:
 
 def _twin(finding: Finding, siblings: set[str], present: list[Entry]) -> Entry | None:
     """The entry for the same cause. Those that the source keeps apart, `siblings`, stay apart."""
-    same = (e for e in present if (e.finding.id, e.finding.kind) == (finding.id, finding.kind))
+    case, mismatch = finding.case, finding.mismatch
+    named = (e for e in present if (e.finding.id, e.finding.kind) == (finding.id, finding.kind))
+    same = (entry for entry in named if Mask.of(entry.finding).admits(case, mismatch))
     others = (e for e in present if e.finding.id not in siblings and e.finding.status != "fixed")
     covering = (
         entry
         for entry in others
-        if Mask.of(entry.finding).covers(finding.mismatch, set(finding.trigger))
+        if Mask.of(entry.finding).covers(case, mismatch, set(Mask.of(finding).trigger))
         # A status holds for its own trigger, and must not spread to a wider one.
-        and (finding.status == "new" or Mask.of(entry.finding) == Mask.of(finding))
+        and (finding.status == "new" or _trigger(entry.finding) == _trigger(finding))
     )
     return next(itertools.chain(same, covering), None)
+
+
+def _trigger(finding: Finding) -> Mask:
+    return replace(Mask.of(finding), manner=None)
 
 
 def shrink_further(finding: Finding, job: Job, seconds: float) -> Finding | None:
@@ -123,4 +129,6 @@ def shrink_further(finding: Finding, job: Job, seconds: float) -> Finding | None
         status=finding.status,
         reason=finding.reason,
         link=finding.link,
+        cause=finding.cause,
+        seen=finding.reach or smaller.seen,
     )

@@ -168,7 +168,7 @@ class Dispatcher:
                 continue
             if self._agenda is None or self._replays[host]:
                 self._running[job] = entry = self._replays[host].popleft()
-                task: Task = Replay(entry.finding, self._options.details)
+                task: Task = Replay(entry.finding, self._options.details, self._options.upstream)
             else:
                 self._running[job] = task = self._agenda.take(offers[host][1], left)
             self._pool.submit(job, task, list(self._placement.held[job]))
@@ -231,10 +231,10 @@ class Dispatcher:
         broke = isinstance(result, Broke)
         run.waiting.discard(key)
         if not broke:
-            run.tallies[key].add(result.tally)
             run.versions.setdefault(batch.target, result.version)
+            run.tallies[key].add(result.tally)
             for found in result.findings:
-                self._ledger.generated(found.finding, found.features, found.detail)
+                self._ledger.generated(found)
             if INHERITED.reason in result.tally.inconclusive:
                 self._note(f"{batch.op} on {batch.target} was not blamed: {INHERITED.reason}.")
         self._agenda.finished(batch, None if broke else result)

@@ -63,7 +63,7 @@ def file_replay(entry: Entry, result: Replayed, ledger: Ledger) -> None:
     tally.count(verdict, finding.case)
     tally.programs += finding.case.is_program and isinstance(verdict, Passed | Mismatch)
     if (found := result.found) is not None:
-        ledger.still_fails(entry, found.finding, found.features, found.detail)
+        ledger.still_fails(entry, found)
     elif isinstance(verdict, Inconclusive | Unsupported):
         skip(entry, verdict.reason, ledger)
     elif isinstance(verdict, Passed):
@@ -71,4 +71,4 @@ def file_replay(entry: Entry, result: Replayed, ledger: Ledger) -> None:
     else:
         run.notes.append(f"{finding.id} no longer fails as it did, but in another way.")
     for other in result.beside:
-        ledger.seen_beside(other.finding, other.features, other.detail)
+        ledger.seen_beside(entry, other)

@@ -13,6 +13,7 @@ from tensorfuzz.engine.triggers import features
 from tensorfuzz.model.errors import OracleError, UsageError
 from tensorfuzz.model.finding import Finding
 from tensorfuzz.model.run import Detail
+from tensorfuzz.model.tags import Tag
 
 
 def explain(error: BaseException) -> str:
@@ -30,11 +31,13 @@ def explain(error: BaseException) -> str:
 class Found:
     finding: Finding
     # Every tag that holds for it, for matching it against others.
-    features: set[str]
+    features: set[Tag]
     detail: Detail | None = None
+    # The curated entry whose defect it shows.
+    known: Finding | None = None
 
 
-def as_found(job: Job, finding: Finding, details: bool) -> Found:
+def as_found(job: Job, finding: Finding, details: bool, upstream: bool) -> Found:
     harness, detail = job.harness(finding.op, finding.target), None
     if details:
         try:
@@ -42,4 +45,6 @@ def as_found(job: Job, finding: Finding, details: bool) -> Found:
         except Exception as error:
             # The finding itself matters more than its illustration.
             detail = Detail(f"# There is no script: {' '.join(explain(error).split())}")
-    return Found(finding, features(harness.generator, finding.case, finding.mismatch), detail)
+    tags = features(harness.generator, finding.case, finding.mismatch)
+    asks = upstream and finding.status == "new"
+    return Found(finding, tags, detail, job.upstream.entry_for(harness, finding) if asks else None)

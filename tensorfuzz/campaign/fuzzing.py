@@ -20,6 +20,7 @@ from tensorfuzz.campaign.selection import select_pairs
 from tensorfuzz.corpus.store import Entry
 from tensorfuzz.engine.generator import bound_spec
 from tensorfuzz.engine.plans import Choices, draw_plans, plans
+from tensorfuzz.engine.upstream import curated_entries
 from tensorfuzz.model.case import PROGRAM
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.run import Run, Skipped
@@ -40,6 +41,8 @@ def fuzz(options: Options, listener: Listener, stop: threading.Event | None = No
     options.named_targets()
     options.chosen_ops()
     warm_up(options.chosen_dtypes())
+    if options.upstream:
+        curated_entries()  # Read once, before the jobs are forked.
     ledger = Ledger(options, listener)
     run = ledger.run
     with closing(Dispatcher(options, ledger, stop)) as dispatcher:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.engine.harness import Harness
+from tensorfuzz.engine.upstream import Upstream
 from tensorfuzz.model.case import PROGRAM
 from tensorfuzz.model.settings import ModeSettings
 from tensorfuzz.model.target import ANY_DEVICE, EAGER, Target, is_accelerator
@@ -38,6 +39,7 @@ class Job:
         self.pythons, self.settings = pythons, settings
         self._workers: dict[Target, Runner] = {}
         self._harnesses: dict[tuple[str, Target], Harness] = {}
+        self.upstream = Upstream(self.harness)
 
     def worker(self, target: Target) -> Runner:
         if target not in self._workers:

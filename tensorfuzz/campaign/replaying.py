@@ -24,7 +24,7 @@ from tensorfuzz.ops import loading
 def replay_entry(entry: Entry, options: Options, job: Job, ledger: Ledger) -> None:
     """Replay one entry with a job of this process."""
     if admit(entry, installed_backends(options.pythons), ledger):
-        file_replay(entry, Replay(entry.finding, options.details)(job), ledger)
+        file_replay(entry, Replay(entry.finding, options.details, options.upstream)(job), ledger)
         ledger.listener(ledger.run, None)
 
 

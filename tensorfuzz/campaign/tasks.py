@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import time
 from dataclasses import dataclass, field
+from functools import partial
 
 from tensorfuzz.campaign.batches import Batch, Convoy
 from tensorfuzz.campaign.found import Found, as_found, explain
@@ -80,6 +81,7 @@ class Replayed:
 class Replay:
     finding: Finding
     details: bool = False
+    upstream: bool = False
 
     def __call__(self, job: Job) -> Replayed:
         finding = self.finding
@@ -99,8 +101,9 @@ class Replay:
         if not isinstance(verdict, Mismatch):
             return Replayed(version, verdict)
         own, others = split_failures(finding, verdict, excused=finding.status == "known")
-        found = as_found(job, as_replayed(finding, own, version), self.details) if own else None
-        beside = (as_found(job, seen_beside(harness, finding, one), self.details) for one in others)
+        written_up = partial(as_found, job, details=self.details, upstream=self.upstream)
+        found = written_up(as_replayed(finding, own, version)) if own else None
+        beside = (written_up(seen_beside(harness, finding, one)) for one in others)
         return Replayed(version, verdict, found, beside=tuple(beside))
 
 

@@ -89,7 +89,8 @@ def list_entries(
         finding, total = entry.finding, total + 1
         backends.add(finding.target.backend)
         if matches(finding, facts := finding_json(finding, entry.path)):
-            order = (STATUSES.index(finding.status), -rank(finding.severity), finding.id)
+            status, cost = STATUSES.index(finding.status), finding.cost.place
+            order = (status, cost, -rank(finding.severity), finding.id)
             rows.append((order, finding_line(finding), json and facts))
     for name in {Target.parse(text).backend for text in targets} - backends:
         raise UsageError(unknown_name("backend", name, backends))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -26,6 +27,8 @@ from tensorfuzz.model.case import (
     Tensor,
 )
 from tensorfuzz.model.finding import Evidence, Finding, Frequency, Mismatch
+from tensorfuzz.model.manner import Manner
+from tensorfuzz.model.tags import read_tag
 from tensorfuzz.model.target import Target
 from tensorfuzz_strategies.numerics import FLOAT8
 
@@ -77,6 +80,13 @@ class _Conditions(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True
     spread: bool = False
 
 
+class _Seen(msgspec.Struct):
+    # Null for any size.
+    error: Annotated[float, msgspec.Meta(ge=0)] | None
+    other_sign: bool = False
+    steady: bool = True
+
+
 class _Entry(msgspec.Struct, omit_defaults=True, kw_only=True):
     format: int
     id: Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_-]*\Z")]
@@ -109,6 +119,7 @@ class _Entry(msgspec.Struct, omit_defaults=True, kw_only=True):
     wrapping: str = ""
     versions: dict[str, str]
     evidence: _Evidence | None = None
+    seen: _Seen | None = None
     calls: Annotated[list[_Call], msgspec.Meta(min_length=1, max_length=MAX_CALLS)]
 
 
@@ -167,16 +178,26 @@ def dump_entry(finding: Finding) -> tuple[bytes, dict[str, bytes]]:
         "symptom": mismatch.symptom,
         **({"frequency": tuple(mismatch.frequency)} if mismatch.frequency else {}),
         **({"conditions": mismatch.conditions} if mismatch.conditions else {}),
-        "trigger": finding.trigger,
+        "trigger": list(map(str, finding.trigger)),
         "notes": finding.notes,
         "command": finding.command,
         "function": finding.function,
         **({"wrapping": finding.wrapping} if finding.wrapping else {}),
         "versions": finding.versions,
         "evidence": evidence,
+        **({"seen": _saved_manner(finding.seen)} if finding.seen else {}),
         "calls": calls,
     }
     return (_pretty(msgspec.to_builtins(entry)) + "\n").encode(), files
+
+
+def _saved_manner(seen: Manner) -> _Seen:
+    error = None if math.isinf(seen.error) else float(f"{seen.error:.3g}")
+    return _Seen(error, seen.other_sign, seen.steady)
+
+
+def _manner(seen: _Seen) -> Manner:
+    return Manner(math.inf if seen.error is None else seen.error, seen.other_sign, seen.steady)
 
 
 def _is_beyond_format_1(finding: Finding) -> bool:
@@ -267,7 +288,7 @@ def load_entry(text: bytes, read: Callable[[str, int], bytes]) -> Finding:
             conditions=msgspec.to_builtins(entry.conditions) or {},
         ),
         calls=tuple(_case(entry.op, call, read) for call in entry.calls),
-        trigger=entry.trigger,
+        trigger=tuple(map(read_tag, entry.trigger)),
         versions=entry.versions,
         status=entry.status,
         reason=entry.reason,
@@ -277,6 +298,7 @@ def load_entry(text: bytes, read: Callable[[str, int], bytes]) -> Finding:
         function=entry.function,
         wrapping=entry.wrapping,
         saved_id=entry.id,
+        seen=_manner(entry.seen) if entry.seen else None,
     )
 
 

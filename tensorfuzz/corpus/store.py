@@ -1,4 +1,4 @@
-"""A corpus on disk: a folder with one JSON file for each entry."""
+"""A corpus on disk: one JSON file for each entry, in the folder itself or in a cause's."""
 
 from __future__ import annotations
 
@@ -8,8 +8,11 @@ import itertools
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 
+from tensorfuzz.corpus.causes import cause_folders, is_cause, read_cause
 from tensorfuzz.corpus.entry import dump_entry, load_entry, with_triage
 from tensorfuzz.corpus.files import read_limited, write_atomically
 from tensorfuzz.model.errors import UsageError
@@ -52,18 +55,22 @@ def read_entry(path: Path) -> Entry | Unreadable:
         try:
             data = read_limited(beside, size)
         except (OSError, ValueError) as error:
-            raise ValueError(f"its tensor {beside.name}: {_cause(error)}") from None
+            raise ValueError(f"its tensor {beside.name}: {_why(error)}") from None
         if len(data) != size or not hashlib.sha256(data).hexdigest().startswith(Path(name).stem):
             raise ValueError(f"its tensor {beside.name} is cut short or damaged")
         return data
 
     try:
-        return Entry(path, load_entry(read_limited(path, MAX_ENTRY_BYTES), read))
+        finding = load_entry(read_limited(path, MAX_ENTRY_BYTES), read)
+        if (cause := read_cause(path.parent)) is not None:
+            reason, link = finding.reason or cause.reason, finding.link or cause.link
+            finding = replace(finding, cause=cause, reason=reason, link=link)
+        return Entry(path, finding)
     except (OSError, ValueError) as error:
-        return Unreadable(path, _cause(error))
+        return Unreadable(path, _why(error))
 
 
-def _cause(error: Exception) -> str:
+def _why(error: Exception) -> str:
     return getattr(error, "strerror", None) or str(error)
 
 
@@ -84,12 +91,22 @@ class Corpus:
         if self.folder.exists() and not self.folder.is_dir():
             raise UsageError(f"The corpus {self.folder} is not a folder.")
 
+    @cached_property
+    def _under_causes(self) -> list[Path]:
+        return [path for folder in cause_folders(self.folder) for path in folder.glob("*.json")]
+
+    def _paths(self, pattern: str = "*") -> list[Path]:
+        filed = (path for path in self._under_causes if fnmatchcase(path.stem, pattern))
+        return sorted([*self.folder.glob(f"{pattern}.json"), *filed], key=lambda path: path.name)
+
     def path(self, entry_id: str) -> Path:
-        return self.folder / f"{entry_id}.json"
+        """Where the entry is, or else where it would be written."""
+        filed = (path for path in self._under_causes if path.stem == entry_id)
+        return next(filed, self.folder / f"{entry_id}.json")
 
     def read(self, pattern: str = "*") -> Iterator[Entry | Unreadable]:
         """One at a time, by name. Hidden files, such as an editor's, are no entries."""
-        for path in sorted(self.folder.glob(f"{pattern}.json"), key=lambda path: path.name):
+        for path in self._paths(pattern):
             if not path.name.startswith("."):
                 entry = read_entry(path)
                 # Another run may have replaced its own entry by a more general one meanwhile.
@@ -112,7 +129,7 @@ class Corpus:
         for entry in self.read():
             if isinstance(entry, Entry) and entry.finding.id == name:
                 return entry
-        known = [path.stem for path in self.folder.glob("*.json")]
+        known = [path.stem for path in self._paths()]
         if not known:
             raise UsageError(f"There is no entry {name!r}: the corpus {self.folder} is empty.")
         raise UsageError(unknown_name("entry", name, known))
@@ -148,6 +165,10 @@ def variants(finding: Finding) -> Iterator[Finding]:
 
 def _write(path: Path, finding: Finding, overwrite: bool) -> bool:
     """Tensors first, so that a reader never sees half of an entry."""
+    if (cause := finding.cause) and finding.reason == cause.reason and is_cause(path.parent):
+        finding = replace(
+            finding, reason="", link="" if finding.link == cause.link else finding.link
+        )
     text, files = dump_entry(finding)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -180,7 +201,7 @@ def mark(entry: Entry, status: str, reason: str, link: str) -> None:
         text = with_triage(read_limited(entry.path, MAX_ENTRY_BYTES), status, reason, link)
         write_atomically(entry.path, text)
     except (OSError, ValueError) as error:
-        raise UsageError(f"Cannot save {entry.path}: {_cause(error)}.") from None
+        raise UsageError(f"Cannot save {entry.path}: {_why(error)}.") from None
 
 
 def upstream_corpus() -> Corpus:

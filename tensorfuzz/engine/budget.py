@@ -17,6 +17,7 @@ SHRINK_LIMITS = {
     "edge": (250, 1.5),
     "imprecise": (16, 0.2),
 }
+_HARMLESS = (12, 0.05)
 PROGRAM_LIMITS = {"wrong": (1500, 15.0), "edge": (800, 8.0)}
 # On a busy machine, shrinking may take so many times its CPU time, and so many seconds too long.
 _SLOWDOWN, _OVERRUN_SECONDS = 4, 8.0
@@ -50,11 +51,11 @@ class Budget:
 
 
 def shrink_budget(
-    harness: Harness, mismatch: Mismatch, deadline: float | None, haste: float
+    harness: Harness, mismatch: Mismatch, deadline: float | None, fail_on: str
 ) -> Budget:
     """The budget for one failure. Without a `deadline`, a quick op is limited by steps alone.
 
-    `haste` caps the seconds for a failure that is less than `wrong`.
+    With one, a failure below `fail_on` gets only the first, largest steps.
     """
     # A NaN or an infinity deserves a plain example, whatever explains it.
     lost = mismatch.severity == "imprecise" and mismatch.symptom.endswith(NON_FINITE)
@@ -64,8 +65,8 @@ def shrink_budget(
         return Budget(steps)
     if deadline is None:
         return Budget(steps, now + 120, harness.cpu_time() + 60, harness.cpu_time)
-    if rank(mismatch.severity) < rank("wrong"):
-        seconds = min(seconds, haste)
+    if rank(mismatch.severity) < rank(fail_on):
+        steps, seconds = _HARMLESS
     # A finding made at the very end is still worth a moment.
     seconds = min(seconds * (4 if harness.mode.compiles else 1), max(deadline - now, 1.0))
     latest = min(now + _SLOWDOWN * seconds, max(deadline + _OVERRUN_SECONDS, now + 1.0))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
 
@@ -13,6 +14,8 @@ from tensorfuzz.engine.harness import Harness
 from tensorfuzz.engine.shrink import Shrinker
 from tensorfuzz.engine.triggers import trigger_of
 from tensorfuzz.model.finding import Finding, Mismatch, Passed, Verdict
+from tensorfuzz.model.manner import spanning
+from tensorfuzz.model.tags import Tag
 
 UNFINISHED = "Shrinking stopped at its limit, so less may be needed."
 
@@ -22,7 +25,7 @@ def make_finding(
     trial: Trial,
     mismatch: Mismatch,
     notes: tuple[str, ...] = (),
-    needed: Collection[str] = (),
+    needed: Collection[Tag] = (),
     other_dtypes: Collection[str] = (),
 ) -> Finding:
     """The finding for a trial as it stands. `needed` and `other_dtypes` go to `trigger_of`."""
@@ -39,6 +42,14 @@ def make_finding(
 
 def shrunk_finding(shrinker: Shrinker) -> Finding:
     """The finding for a shrinker's best case, which is first tried in its other dtypes too."""
+    finding = _written_up(shrinker)
+    if (own := finding.mismatch.manner(finding.case.dtype)) is None:
+        return finding
+    seen = spanning([own, *shrinker.manners])
+    return replace(finding, seen=replace(seen, steady=finding.mismatch.frequency is None))
+
+
+def _written_up(shrinker: Shrinker) -> Finding:
     harness, trial, mismatch = shrinker.harness, shrinker.trial, shrinker.mismatch
     intermittent = mismatch.frequency is not None and not harness.spec.policy.may_keep_state
     if mismatch.severity == "imprecise" or intermittent:

@@ -19,6 +19,7 @@ from tensorfuzz.model.case import DERIVATIVES, FUNCTION, Case
 from tensorfuzz.model.errors import OracleError, UsageError
 from tensorfuzz.model.finding import Mismatch
 from tensorfuzz.model.limit import Limit
+from tensorfuzz.model.tags import Tag
 from tensorfuzz.model.target import ANY_DEVICE, Target
 from tensorfuzz.ops.spec import OpSpec, Slot
 from tensorfuzz.oracle.expectation import Contract, Expectation
@@ -283,7 +284,7 @@ class CaseGenerator:
         """For a program: why it is none that could have been drawn. An op has `spec.stray`."""
         return None
 
-    def signature(self, case: Case, mismatch: Mismatch, essential: bool) -> set[str] | None:
+    def signature(self, case: Case, mismatch: Mismatch, essential: bool) -> set[Tag] | None:
         """For a program: all its tags, or those of its trigger. An op's are in `triggers`."""
         return None
 

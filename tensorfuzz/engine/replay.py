@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 
 from tensorfuzz.engine import admission
@@ -105,26 +106,35 @@ def split_failures(
 ) -> tuple[Mismatch | None, list[Mismatch]]:
     """The failure that the entry stands for, if it is among them, and the others.
 
-    An entry that is `excused` stands for no failure of another kind or of a higher severity.
+    An entry that is `excused` stands only for a failure that is like the one that was saved.
     """
     saved, failures = finding.mismatch, verdict.failures
-    candidates = [
-        failure
-        for failure in failures
-        if not excused
-        or (same_kind(failure.kind, saved.kind) and rank(failure.severity) <= rank(saved.severity))
-    ]
+    candidates = [one for one in failures if not excused or _is_as_saved(finding, one)]
     own = min(
         candidates, key=lambda f: (f.kind != saved.kind, f.symptom != saved.symptom), default=None
     )
     return own, [failure for failure in failures if failure is not own]
 
 
+def _is_as_saved(finding: Finding, failure: Mismatch) -> bool:
+    """False for another kind, exception or sign, and for a higher severity or far larger error."""
+    saved, dtype = finding.mismatch, finding.case.dtype
+    if not same_kind(failure.kind, saved.kind) or rank(failure.severity) > rank(saved.severity):
+        return False
+    then, now = saved.manner(dtype), failure.manner(dtype)
+    if then is None or now is None:
+        return failure.exception == saved.exception
+    if saved.frequency is not None or (finding.seen and not finding.seen.steady):
+        return finding.reach is None or finding.reach.admits(now)
+    return then.admits(now) and math.isinf(then.error) == math.isinf(now.error)
+
+
 def as_replayed(finding: Finding, mismatch: Mismatch, version: str) -> Finding:
     """The entry, with its identity, and with what it does today."""
     versions = finding.versions | {finding.target.backend: version}
     mismatch = replace(mismatch, frequency=finding.mismatch.frequency)
-    return replace(finding, mismatch=mismatch, versions=versions, saved_id=finding.id)
+    seen = finding.reach
+    return replace(finding, mismatch=mismatch, versions=versions, saved_id=finding.id, seen=seen)
 
 
 def seen_beside(harness: Harness, finding: Finding, mismatch: Mismatch) -> Finding:

@@ -15,6 +15,7 @@ from tensorfuzz.engine import moves
 from tensorfuzz.engine.budget import Budget
 from tensorfuzz.engine.generator import Trial
 from tensorfuzz.engine.harness import Harness
+from tensorfuzz.engine.masks import Mask, mask_for
 from tensorfuzz.engine.order import is_simpler
 from tensorfuzz.engine.passes import CLOSING, OPENING, PASSES, Pass
 from tensorfuzz.engine.plans import Origin, Plan, visit_plans
@@ -22,6 +23,8 @@ from tensorfuzz.engine.triggers import contrasts
 from tensorfuzz.model.case import Case
 from tensorfuzz.model.errors import OracleError
 from tensorfuzz.model.finding import Mismatch, Passed, Verdict, failure_like, rank
+from tensorfuzz.model.manner import Manner
+from tensorfuzz.model.tags import Tag
 from tensorfuzz_strategies.domains import contains
 from tensorfuzz_strategies.numerics import INEXACT, KINDS, NUMERIC, kind_of
 
@@ -30,6 +33,8 @@ _PLAINLY_LARGE = 8.0
 # In steps: what a restart of the worker and the wait for a hang are charged.
 _COSTS = {"crash": 4, "hang": 40}
 _BUNDLED = 10
+# Further fills that show how the error varies with the values.
+_SURVEYED = 16
 _CAUSE = attrgetter("kind", "severity", "symptom")
 
 
@@ -62,6 +67,11 @@ class Shrinker:
         self.trial, self.mismatch = trial, mismatch
         # The kinds of the other failures that the case began with.
         self.beside: Collection[str] = ()
+        # Known defects that the failure is unlike, and must not be shrunk into.
+        self.avoided: Collection[Mask] = ()
+        # Every error of this failure's kind that was seen on the way.
+        self.manners: list[Manner] = []
+        self._note(trial, mismatch)
         self._patience = harness.mode.patience / 4 if mismatch.kind == "hang" else None
 
     @property
@@ -77,7 +87,15 @@ class Shrinker:
         self.budget.steps -= sum(_COSTS.get(getattr(v, "kind", ""), 1) for v in verdicts)
         self.budget.steps -= (min(self.harness.spec.cost, 3) - 1) * len(verdicts)
         self.budget.steps -= (self.harness.graphs_built - built) * self.harness.mode.cost
+        for trial, verdict in zip(trials, verdicts):
+            self._note(trial, verdict)
         return verdicts
+
+    def _note(self, trial: Trial, verdict: Verdict) -> None:
+        failure = failure_like(verdict, self.mismatch)
+        is_alike = failure is not None and failure.symptom == self.mismatch.symptom
+        if failure and is_alike and (manner := failure.manner(trial.case.dtype)):
+            self.manners.append(manner)
 
     def _still_fails(
         self, trial: Trial | None, any_severity: bool = False, verdict: Verdict | None = None
@@ -87,6 +105,8 @@ class Shrinker:
         if (verdict := failure_like(whole, best)) is None or self._has_new_cause(whole):
             return None
         if trial and self.harness.shared_with_eager(trial, verdict):
+            return None
+        if trial and mask_for(self.avoided, self.generator, trial.case, verdict):
             return None
         gain = rank(verdict.severity) - rank(best.severity)
         if gain and best.kind != "error":
@@ -128,6 +148,17 @@ class Shrinker:
             if self.mismatch.excess >= _PLAINLY_LARGE or allotted.spent:
                 break
             self._adopt(self.generator.fill(filler, fill))
+
+    def survey(self, origin: Origin) -> None:
+        """Runs further fills of the plan, only to see what other errors the defect makes."""
+        if self.plan is None or not self.manners:
+            return
+        filler, allotted = self.generator.filler(self.plan, origin.salt), self.budget.share(1 / 8)
+        steps = self.budget.steps
+        for fill in range(_SURVEYED):
+            if not allotted.spent and (trial := self.generator.fill(filler, fill)):
+                self._verdict(trial)
+        self.budget.steps = steps
 
     def shrink_structure(self, origin: Origin) -> None:
         """Has Hypothesis shrink the plan, in its own order, with part of the budget."""
@@ -220,7 +251,7 @@ class Shrinker:
                     return True
         return False
 
-    def needed_tags(self) -> list[str]:
+    def needed_tags(self) -> list[Tag]:
         """The tags among the case's `contrasts` without which it passes."""
         variants = () if self.case.invalid else contrasts(self.generator, self.case)
         trials = ((tag, self.generator.revise(case)) for tag, case in variants)

@@ -7,16 +7,19 @@ import math
 import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from tensorfuzz.engine.budget import Budget, shrink_budget
 from tensorfuzz.engine.earlier_calls import with_earlier_calls
 from tensorfuzz.engine.findings import make_finding, shrunk_finding
 from tensorfuzz.engine.generator import Trial
 from tensorfuzz.engine.harness import Harness
+from tensorfuzz.engine.masks import Mask, mask_for
 from tensorfuzz.engine.plans import Origin, Plan
 from tensorfuzz.engine.repeating import Inquiry, is_steady, repeats, with_frequency
 from tensorfuzz.engine.shrink import Shrinker
-from tensorfuzz.engine.triggers import Mask, is_masked
+from tensorfuzz.engine.triggers import features, symptom_tag
+from tensorfuzz.engine.upstream import Upstream, labelled
 from tensorfuzz.model.case import Case
 from tensorfuzz.model.finding import (
     Finding,
@@ -34,6 +37,7 @@ TOO_LATE = Inconclusive("time ran out, and a like failure is on file")
 _SLOW = Inconclusive("a large call was slow, but it ended")
 _LARGE = 1024
 _IN_COMPANY = "It first shared a graph with other cases, and may need them."
+_UNLIKE = "It has the trigger of the known {}, but a far larger error or another sign."
 
 
 @dataclass
@@ -49,8 +53,9 @@ class Triage:
     eager_masks: list[Mask] = field(default_factory=list)
     # On the monotonic clock: when even shrinking must stop. None limits it by steps alone.
     deadline: float | None = None
-    # In a run that has little time for each op: the most seconds to shrink a lesser failure.
-    haste: float = math.inf
+    # With a deadline, a failure below this severity is hardly shrunk, as it cannot fail the run.
+    fail_on: str = "imprecise"
+    upstream: Upstream | None = None
     # For a user's op that runs in this process: the same op in a worker that can start afresh.
     pristine: Callable[[], Harness | None] | None = None
     # True for a failure that is no longer worth shrinking.
@@ -75,25 +80,47 @@ class Triage:
 
     def settle(self, plan: Plan, trial: Trial, failed: Mismatch, origin: Origin | None) -> Verdict:
         """The final verdict on a trial that failed. Each new failure in it becomes a finding."""
+        excused = self.tally.excused_by.total()
         each = [self._settle_first(plan, trial, one, origin) for one in failed.each_first()]
+        self.tally.excused += self.tally.excused_by.total() > excused
         return replace(combined(each, failed.unjudged), checked=failed.checked)
 
     def record(self, finding: Finding) -> None:
         """Adds a finding, unless an earlier one covers it."""
-        if self._is_masked(finding.case, finding.mismatch):
-            self.tally.masked += 1
-        else:
-            self.findings.append(finding)
-            self.masks.append(Mask.of(finding))
+        if self._masked(finding.case, finding.mismatch):
+            return
+        known = self.upstream.entry_for(self.harness, finding) if self.upstream else None
+        self.findings.append(finding)
+        self.masks.append(mask := Mask.of(labelled(finding, known)))
+        self.tally.excused_by.update(filter(None, [mask.excuse]))
+
+    def _mask_for(self, case: Case, mismatch: Mismatch) -> Mask | None:
+        return mask_for(self.masks, self.harness.generator, case, mismatch)
 
     def _is_masked(self, case: Case, mismatch: Mismatch) -> bool:
-        return is_masked(self.masks, self.harness.generator, case, mismatch)
+        return self._mask_for(case, mismatch) is not None
+
+    def _masked(self, case: Case, mismatch: Mismatch) -> bool:
+        """Whether a mask covers the failure, which is then counted."""
+        if (mask := self._mask_for(case, mismatch)) is not None:
+            self.tally.masked += 1
+            self.tally.excused_by.update(filter(None, [mask.excuse]))
+        return mask is not None
+
+    def _unlike(self, case: Case, mismatch: Mismatch) -> list[Mask]:
+        """The masks of known wrong numbers that this one is far larger than, or opposite to."""
+        harness = self.harness
+        entries = self.upstream.entries(harness.spec.name, harness.target) if self.upstream else ()
+        sized = (mask for mask in (*self.masks, *map(Mask.of, entries)) if mask.manner)
+        return [
+            mask for mask in sized if mask.is_like(mismatch) and not mask.admits(case, mismatch)
+        ]
 
     def _settle_first(
         self, plan: Plan, trial: Trial, failed: Mismatch, origin: Origin | None
     ) -> Verdict:
-        if self.decided(failed) or self._is_masked(trial.case, failed):
-            self.tally.masked += 1
+        self.tally.masked += (is_decided := self.decided(failed))
+        if is_decided or self._masked(trial.case, failed):
             return failed.failures[0]
         began = time.monotonic()
         verdict = self._investigate(plan, trial, failed, origin)
@@ -106,12 +133,16 @@ class Triage:
         harness, mismatch = self.harness, failed.failures[0]
         if harness.eager and (shared := harness.shared_with_eager(trial, mismatch)):
             eager, trial = self.under(harness.eager), replace(trial, case=trial.case.unstaged())
-            if not eager._is_masked(trial.case, shared):
+            if not eager._masked(trial.case, shared):
                 shared = replace(shared, others=failed.others)
                 return eager._investigate(plan, trial, shared, origin)
-            self.tally.masked += 1
             return shared
-        if self._is_too_late_for(mismatch):
+        if self.upstream and (
+            example := self.upstream.example(harness, trial.case, mismatch, self.dtypes)
+        ):
+            self.record(example)
+            return mismatch
+        if self._is_too_late_for(trial.case, mismatch):
             return TOO_LATE
         history = harness.history
         before = history.before(trial.case) if history is not None else []
@@ -156,15 +187,19 @@ class Triage:
         (verdict,) = self.harness.run([trial], 8 * self.harness.mode.patience)
         return not isinstance(verdict, Mismatch) or verdict.severity != "crash"
 
-    def _is_too_late_for(self, mismatch: Mismatch) -> bool:
+    def _is_too_late_for(self, case: Case, mismatch: Mismatch) -> bool:
         """True after the deadline, if a finding has this kind and symptom and is as severe.
 
         One bundle can hold dozens of failures, and each takes new graphs to look into.
         """
         if self.deadline is None or time.monotonic() < self.deadline:
             return False
-        alike = (mask for mask in self.masks if mask.symptom == mismatch.symptom)
-        return any(Mask(mask.kind, mask.severity, ()).covers(mismatch, set()) for mask in alike)
+        symptom = symptom_tag(mismatch)
+        return any(
+            mask.is_triggered(mismatch, set(mask.trigger)) and mask.admits(case, mismatch)
+            for mask in self.masks
+            if symptom in mask.trigger
+        )
 
     def shrunk(self, plan: Plan, trial: Trial, failed: Mismatch, origin: Origin | None) -> Finding:
         """The finding for the first failure in `failed`, with as small a case as time allows."""
@@ -172,6 +207,7 @@ class Triage:
         dtypes = set(self.dtypes) - harness.support.refused_dtypes
         shrinker = Shrinker(harness, plan, trial, mismatch, Budget(math.inf), dtypes)
         shrinker.beside = [other.kind for other in failed.others]
+        shrinker.avoided = self._unlike(trial.case, mismatch)
         if mismatch.severity == "edge":
             shrinker.try_ordinary_values()
         shrinker.budget = self._budget(severest := shrinker.mismatch)
@@ -179,6 +215,7 @@ class Triage:
         sliceable = harness.spec.elementwise and trial.case.invalid is None
         # Hypothesis tries one structure at a time, which is too dear where they are bundled.
         if origin and rank(mismatch.severity) >= rank("wrong") and harness.mode.bundle == 1:
+            shrinker.survey(origin)
             shrinker.amplify(origin)
             # Where each success costs a process, big steps on the tensors pay better.
             if not sliceable and (mismatch.severity != "crash" or harness.backend.forks):
@@ -192,7 +229,10 @@ class Triage:
             shrinker.trial, shrinker.mismatch = trial, mismatch
         if mismatch.severity != "imprecise" and not is_steady(harness, shrinker.trial, mismatch):
             shrinker.mismatch = with_frequency(harness, shrinker.trial, shrinker.mismatch)
-        return shrunk_finding(shrinker)
+        finding = shrunk_finding(shrinker)
+        tags = features(harness.generator, finding.case, finding.mismatch)
+        near = (m.excuse for m in shrinker.avoided if m.is_triggered(finding.mismatch, tags))
+        return replace(finding, notes=(*finding.notes, *map(_UNLIKE.format, islice(near, 1))))
 
     def _budget(self, mismatch: Mismatch) -> Budget:
-        return shrink_budget(self.harness, mismatch, self.deadline, self.haste)
+        return shrink_budget(self.harness, mismatch, self.deadline, self.fail_on)

@@ -11,6 +11,9 @@ from functools import reduce
 from typing import Any, NamedTuple
 
 from tensorfuzz.model.case import Case
+from tensorfuzz.model.cause import Cause, Cost
+from tensorfuzz.model.manner import ANY_MANNER, GROSS, Manner, manner_of
+from tensorfuzz.model.tags import Need, Tag, read_tag
 from tensorfuzz.model.target import Target
 
 KINDS = (
@@ -29,10 +32,12 @@ SEVERITIES = ("imprecise", "edge", "wrong", "crash")
 STATUSES = ("new", "known", "fixed")
 # The symptom of a mutation between or beside the elements of a view.
 STRAY_WRITE = "a write outside the view"
-# Starts the tags of a program's trigger that say which kinds of statement feed which.
-FLOW = "flow: "
 # The symptom of a NaN or an infinity where the true result is finite.
 NON_FINITE = "non-finite result"
+# Starts the symptom of a call that should have been refused.
+INVALID = "invalid: "
+# Up to this relative error, a number is inaccurate and not wrong.
+_SLIGHT = 1e-3
 
 
 def rank(severity: str) -> int:
@@ -123,12 +128,30 @@ class Mismatch:
     conditions: dict[str, Any] = field(default_factory=dict, compare=False)
     # For a memory fault: the failures that it causes. What excuses all of those excuses it too.
     explains: tuple[Mismatch, ...] = field(default=(), compare=False)
+    # Its numbers say nothing of its cause, as when they are whatever memory held.
+    is_arbitrary: bool = field(default=False, compare=False, kw_only=True)
     # The further checks that the same case failed. In a verdict, none is more severe.
     others: tuple[Mismatch, ...] = field(default=(), compare=False)
     # "value" and "gradient", where the case's own could not be judged.
     unjudged: frozenset[str] = field(default=frozenset(), compare=False)
     # For the whole case.
     checked: Checked = field(default=NOTHING, compare=False)
+
+    @property
+    def exception(self) -> str:
+        """The class of the exception, if the failure is one."""
+        raised = self.kind == "error" and not self.symptom.startswith(INVALID)
+        return self.symptom.partition(":")[0] if raised else ""
+
+    def manner(self, dtype: str) -> Manner | None:
+        """For a wrong number in a case of this dtype: how wrong it is."""
+        seen = self.evidence
+        if seen is None or self.kind not in ("value", "gradient") or self.is_arbitrary:
+            return None
+        numbers = (seen.got, seen.expected, seen.bound)
+        if not all(isinstance(number, int | float | complex) for number in numbers):
+            return None
+        return manner_of(seen.got, seen.expected, abs(seen.bound), dtype)
 
     @property
     def failures(self) -> tuple[Mismatch, ...]:
@@ -181,7 +204,7 @@ class Finding:
     mismatch: Mismatch
     # The last call fails; any before it set up the state that it needs.
     calls: tuple[Case, ...]
-    trigger: tuple[str, ...]
+    trigger: tuple[Tag, ...]
     versions: dict[str, str] = field(default_factory=dict)
     status: str = "new"
     reason: str = ""
@@ -195,6 +218,13 @@ class Finding:
     wrapping: str = ""
     # Once saved, an entry keeps its id, whatever a replay finds.
     saved_id: str = ""
+    # The errors that its defect was seen to make on other inputs too.
+    seen: Manner | None = None
+    # For an entry in a cause's folder, and for a finding that such an entry labels.
+    cause: Cause | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "trigger", tuple(map(read_tag, self.trigger)))
 
     @property
     def id(self) -> str:
@@ -215,6 +245,38 @@ class Finding:
     @property
     def severity(self) -> str:
         return self.mismatch.severity
+
+    @property
+    def scope(self) -> str:
+        """The op whose cases it may speak for, or the tag that stands for all."""
+        return Need.ANY_OP if Need.ANY_OP in self.trigger else self.op
+
+    @property
+    def reach(self) -> Manner | None:
+        """For a wrong number: the errors on other inputs that count as the same defect."""
+        if (own := self.mismatch.manner(self.case.dtype)) is None or self.seen is not None:
+            return own and self.seen
+        return own if own.error < GROSS else ANY_MANNER
+
+    @property
+    def cost(self) -> Cost:
+        """That of its cause. Without one, it is told from the failure."""
+        if self.cause is not None:
+            return self.cause.cost
+        if self.kind == "error":
+            return Cost.REFUSAL if self.mismatch.exception else Cost.ACCEPTANCE
+        if self.severity == "imprecise" or (self.reach and self.reach.error < _SLIGHT):
+            return Cost.LOST_ACCURACY
+        if self.severity == "edge":
+            return Cost.CORNER
+        if self.severity == "crash":
+            return Cost.CRASH
+        return Cost.WRONG_GRADIENT if self.kind == "gradient" else Cost.WRONG_RESULT
+
+    def was_seen_on(self, version: str) -> bool:
+        """Builds of one version, such as 2.13.0+cpu and 2.13.0+cu128, count as one."""
+        own = self.versions.get(self.target.backend, "")
+        return own.partition("+")[0] == version.partition("+")[0]
 
     def fails(self, fail_on: str) -> bool:
         """The one rule that `run`, `replay` and `check` share."""

@@ -124,12 +124,13 @@ class Run:
 
     @property
     def findings(self) -> list[Failed]:
-        """Those that fail the run first, then the other new ones; each group by severity."""
+        """Those that fail the run first, then the other new ones; each group by cost."""
         return sorted(
             self.failed.values(),
             key=lambda f: (
                 not f.finding.fails(self.fail_on),
                 f.finding.status == "known",
+                f.finding.cost.place,
                 -rank(f.finding.severity),
                 f.finding.id,
             ),

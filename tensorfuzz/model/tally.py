@@ -24,6 +24,9 @@ class Tally:
     derivatives: int = 0
     # Those of `cases` that failed like a finding already made.
     masked: int = 0
+    # The cases with a failure that is known, and such failures by the id of their finding.
+    excused: int = 0
+    excused_by: Counter[str] = field(default_factory=Counter)
     # Graphs that were traced, compiled or exported, those for shrinking included.
     graphs: int = 0
     seconds: float = 0.0

@@ -51,7 +51,7 @@ def judge_guarded(
                     shown[0].evidence,
                     symptom=seen.symptom,
                     conditions=shown[0].conditions | {"guard": True},
-                    explains=tuple(f for f in first if f.kind in _NUMERIC) or (shown[0],),
+                    explains=_effects([f for f in first if f.kind in _NUMERIC] or shown[:1]),
                 )
                 failures = [fault, *(f for f in failures if f.kind not in _NUMERIC)]
             continue
@@ -81,11 +81,15 @@ def _failures(verdict: Verdict, seen: Observed) -> list[Mismatch]:
             Evidence("guard", got=symptom, expected="no fault"),
             symptom=symptom,
             conditions=seen.conditions | {"guard": True},
-            explains=tuple(f for f in own if f.kind in (*_NUMERIC, *["mutation"] * strays)),
+            explains=_effects([f for f in own if f.kind in (*_NUMERIC, *["mutation"] * strays)]),
         )
         for symptom, summary in seen.faults.items()
     ]
     return faults + [f for f in own if not (strays and f.kind == "mutation")]
+
+
+def _effects(failures: list[Mismatch]) -> tuple[Mismatch, ...]:
+    return tuple(replace(failure, is_arbitrary=True) for failure in failures)
 
 
 def _covers(failures: list[Mismatch], other: Mismatch) -> bool:

@@ -7,7 +7,15 @@ from functools import partial
 
 from tensorfuzz.backends.refusals import gist, rejects_call, rejects_scalar
 from tensorfuzz.model.case import Case
-from tensorfuzz.model.finding import Inconclusive, Mismatch, Passed, Unsupported, Verdict, combined
+from tensorfuzz.model.finding import (
+    INVALID,
+    Inconclusive,
+    Mismatch,
+    Passed,
+    Unsupported,
+    Verdict,
+    combined,
+)
 from tensorfuzz.model.outcome import UNGUARDED, Died, Outcome, Raised, Returned
 from tensorfuzz.model.policy import Policy
 from tensorfuzz.oracle.edges import edge_inputs
@@ -73,13 +81,14 @@ def _judge_alone(
         masks = expectation.spec.masks if expectation else ()
         return refusal or _error(case, outcome, circumstances.backend, masks)
     if expectation is None:
+        assert case.invalid is not None
         summary = f"It accepted {case.invalid}, which it should refuse."
-        return Mismatch("error", "wrong", summary, symptom=f"invalid: {case.invalid}")
+        return Mismatch("error", "wrong", summary, symptom=INVALID + case.invalid)
     return _results(case, outcome, expectation, circumstances.scalar_out_of_range)
 
 
 def _death(case: Case, died: Died) -> Mismatch:
-    symptom = f"invalid: {case.invalid}" if case.invalid else ""
+    symptom = INVALID + case.invalid if case.invalid else ""
     summary = f"The process {died.message}."
     return Mismatch(died.kind, "crash", summary, symptom=symptom, unjudged=_NO_RESULT)
 

@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from tensorfuzz.model.tags import Tag
+
 # An op with its dtype.
 Kernel = tuple[str, str]
 # A kernel is avoided once so many programs with it were refused, and none was judged.
@@ -17,7 +19,7 @@ class Experience:
     # Hashes of the programs that were judged.
     judged: set[int] = field(default_factory=set)
     # The signatures of shrunk failures, whether they were filed or not.
-    causes: list[frozenset[str]] = field(default_factory=list)
+    causes: list[frozenset[Tag]] = field(default_factory=list)
     rewrites: set[str] = field(default_factory=set)
     # How much each fragment has been used. A graph with a new rewrite wears it less.
     worn: Counter[str] = field(default_factory=Counter)

@@ -18,6 +18,7 @@ from tensorfuzz.model.case import FORWARD, PROGRAM, Case, Derivative, Tensor
 from tensorfuzz.model.errors import OracleError
 from tensorfuzz.model.finding import Inconclusive, Mismatch, Unsupported, Verdict, combined
 from tensorfuzz.model.outcome import Outcome, Raised, Returned
+from tensorfuzz.model.tags import Tag
 from tensorfuzz.model.target import Target
 from tensorfuzz.ops.spec import OpSpec
 from tensorfuzz.oracle.judge import Circumstances, judge
@@ -103,7 +104,7 @@ class ProgramGenerator(CaseGenerator):
             return str(error)
         return None
 
-    def signature(self, case: Case, mismatch: Mismatch, essential: bool) -> set[str] | None:
+    def signature(self, case: Case, mismatch: Mismatch, essential: bool) -> set[Tag] | None:
         return signature(Course(self.dialect, case), essential, mismatch)
 
     def _check_calling(self, course: Course) -> None:

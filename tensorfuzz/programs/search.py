@@ -10,9 +10,11 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from tensorfuzz.engine.generator import Trial
+from tensorfuzz.engine.masks import Mask
 from tensorfuzz.engine.plans import Plan, draw_plans, stable_seed
-from tensorfuzz.engine.triggers import Mask, features
-from tensorfuzz.model.finding import FLOW, Mismatch, Passed, Unsupported, Verdict, rank
+from tensorfuzz.engine.triggers import features
+from tensorfuzz.model.finding import Mismatch, Passed, Unsupported, Verdict, rank
+from tensorfuzz.model.tags import Sort, Tag, is_of, is_symptom
 from tensorfuzz.programs.harness import expected
 from tensorfuzz.programs.identity import identity
 from tensorfuzz.programs.repertoire import Repertoire
@@ -28,7 +30,6 @@ _EXAMPLES_PER_RUN = 9
 _MOST_RUNS = 24
 # The share of programs with a known cause that run all the same, as they may hold another.
 _LET_THROUGH = 0.1
-_SYMPTOM = "symptom: "
 
 
 class ProgramSearch:
@@ -85,7 +86,7 @@ class ProgramSearch:
         tags = signature(course)
         filed = (_needs(mask) for mask in (*triage.masks, *triage.eager_masks))
         causes = (*self._experience.causes, *filed)
-        if any(cause <= tags and any(t.startswith(FLOW) for t in cause) for cause in causes):
+        if any(cause <= tags and any(is_of(t, Sort.FLOW) for t in cause) for cause in causes):
             return True
         for _, case in singles(course):
             masks = triage.masks_of(case.op, self.harness.target)
@@ -124,5 +125,5 @@ class ProgramSearch:
             self._experience.ran(((case.op, case.dtype) for case in cases), is_refused)
 
 
-def _needs(mask: Mask) -> frozenset[str]:
-    return frozenset(tag for tag in mask.trigger if not tag.startswith(_SYMPTOM))
+def _needs(mask: Mask) -> frozenset[Tag]:
+    return frozenset(tag for tag in mask.trigger if not is_symptom(tag))

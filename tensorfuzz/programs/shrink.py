@@ -18,6 +18,7 @@ from tensorfuzz.engine.generator import MISFITS, Trial
 from tensorfuzz.engine.shrink import Shrinker
 from tensorfuzz.model.case import Case
 from tensorfuzz.model.finding import Mismatch, failure_like
+from tensorfuzz.model.tags import Tag
 from tensorfuzz.programs import cuts, plainer
 from tensorfuzz.programs.cuts import Edit
 from tensorfuzz.programs.dialect import Invalid
@@ -74,7 +75,7 @@ class ProgramShrinker(Shrinker):
         self.mismatch = again or self.mismatch
         return again is not None
 
-    def needed_tags(self) -> list[str]:
+    def needed_tags(self) -> list[Tag]:
         return []
 
     def other_failing_dtypes(self) -> list[str]:

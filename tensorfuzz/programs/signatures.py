@@ -11,10 +11,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tensorfuzz.engine.triggers import dtype_tags
+from tensorfuzz.engine.triggers import dtype_tags, edge_tags, option_tags
 from tensorfuzz.model.case import Case
-from tensorfuzz.model.finding import FLOW, Mismatch
-from tensorfuzz.oracle.edges import edge_inputs
+from tensorfuzz.model.finding import Mismatch
+from tensorfuzz.model.tags import Need, Sort, Tag
 from tensorfuzz.programs import kinds
 from tensorfuzz.programs.expectation import Course
 from tensorfuzz.programs.memory import Storage
@@ -91,26 +91,24 @@ def _flow(course: Course, essential: bool) -> Iterator[str]:
             makers |= {result.name: names for result in step.results}
 
 
-def _calling(case: Case) -> set[str]:
+def _calling(case: Case) -> set[Tag]:
     calling, tensors = case.program.calling, case.tensors.values()
     flags = {
-        "derivative": case.derivative,
-        "constant operand": case.constants,
-        "free batch dim": case.free,
-        "Python scalar": calling.scalars,
-        "earlier calls": calling.earlier,
-        "vmap": calling.mapped,
-        "autocast": calling.autocast,
-        "autocast turned off": calling.opts_out,
-        "strided": any(tensor.view is not None for tensor in tensors),
-        "inputs in one storage": any(tensor.given for tensor in tensors),
+        Need.DERIVATIVE: case.derivative,
+        Need.CONSTANT: case.constants,
+        Need.FREE_BATCH: case.free,
+        Need.SCALAR: calling.scalars,
+        Need.EARLIER_CALLS: calling.earlier,
+        Need.VMAP: calling.mapped,
+        Need.AUTOCAST: calling.autocast,
+        Need.AUTOCAST_OFF: calling.opts_out,
+        Need.STRIDED: any(tensor.view is not None for tensor in tensors),
+        Need.ONE_STORAGE: any(tensor.given for tensor in tensors),
     }
-    tags = {tag for tag, holds in flags.items() if holds}
-    tags |= {f"option {name}={value}" for name, value in case.options.items()}
-    return tags | {f"has {edge}" for edge in edge_inputs(case)}
+    return option_tags(case) | edge_tags(case) | {tag for tag, holds in flags.items() if holds}
 
 
-def _wrongly_shared(course: Course, failure: Mismatch | None) -> set[str]:
+def _wrongly_shared(course: Course, failure: Mismatch | None) -> set[Tag]:
     """Names the statement that was to allocate and did not: the later of the two that share."""
     if failure is None or (evidence := failure.evidence) is None or evidence.got != "shared":
         return set()
@@ -118,16 +116,16 @@ def _wrongly_shared(course: Course, failure: Mismatch | None) -> set[str]:
     places = (p for p in (evidence.position, *evidence.indices) if p < len(names))
     owners = [x.storage.variables[0] for p in places if (x := walk.variables.get(names[p]))]
     makers = [s for s in walk.steps if not s.writes and any(x in owners for x in s.results)]
-    return {f"{FLOW}{_family(step.statement.op)} gives shared memory" for step in makers[-1:]}
+    return {Sort.FLOW(f"{_family(step.statement.op)} gives shared memory") for step in makers[-1:]}
 
 
-def signature(course: Course, essential: bool = False, failure: Mismatch | None = None) -> set[str]:
+def signature(course: Course, essential: bool = False, failure: Mismatch | None = None) -> set[Tag]:
     """Every tag that holds for a program, or the `essential` ones of a shrunk program."""
     tags = _wrongly_shared(course, failure)
     if essential and tags:
         # A copy that is dropped shows in a hundred ways, and all have one cause.
         return tags
-    tags |= {FLOW + tag for tag in _flow(course, essential)} | _calling(course.case)
+    tags |= {Sort.FLOW(tag) for tag in _flow(course, essential)} | _calling(course.case)
     # Masks and indices come with their ops, and most failures shrink to float32.
     data = {step.expectation.case.dtype for step in course.walk.steps}
     for dtype in data - ({"float32", "bool", "int64"} if essential else set()):

@@ -11,12 +11,13 @@ from tensorfuzz.engine.budget import Budget, program_budget
 from tensorfuzz.engine.findings import UNFINISHED, make_finding
 from tensorfuzz.engine.generator import Trial
 from tensorfuzz.engine.harness import Harness
+from tensorfuzz.engine.masks import Mask, mask_for
 from tensorfuzz.engine.plans import Origin, Plan, plan_for
 from tensorfuzz.engine.repeating import is_steady, repeats, with_frequency
 from tensorfuzz.engine.triage import TOO_LATE, Triage
-from tensorfuzz.engine.triggers import ANY_OP, Mask, is_masked
 from tensorfuzz.model.case import Case
 from tensorfuzz.model.finding import Inconclusive, Mismatch, Passed, Verdict, failure_like
+from tensorfuzz.model.tags import Need
 from tensorfuzz.model.target import Target
 from tensorfuzz.programs import kinds
 from tensorfuzz.programs.expectation import Course
@@ -42,7 +43,7 @@ class ProgramTriage(Triage):
 
     def masks_of(self, op: str, target: Target) -> list[Mask]:
         if (op, target) not in self._of_ops:
-            lists = (self.op_masks.get((name, target), ()) for name in (op, ANY_OP))
+            lists = (self.op_masks.get((name, target), ()) for name in (op, Need.ANY_OP))
             self._of_ops[op, target] = [mask for masks in lists for mask in masks]
         return self._of_ops[op, target]
 
@@ -50,21 +51,23 @@ class ProgramTriage(Triage):
         harness = self.harness_for(op, self.harness.target)
         own, eager = (self.masks_of(op, one.target) for one in (harness, harness.eager or harness))
         dtypes = [dtype for dtype in harness.spec.dtypes if dtype in self.dtypes]
-        triage = Triage(harness, dtypes, own, eager, self.deadline, self.haste)
+        triage = Triage(harness, dtypes, own, eager, self.deadline, self.fail_on, self.upstream)
         triage.tally, triage.findings = self.tally, self.findings
         return triage
 
-    def _is_masked(self, case: Case, mismatch: Mismatch) -> bool:
+    def _mask_for(self, case: Case, mismatch: Mismatch) -> Mask | None:
         """A graph is too dear to build for each statement, so their masks are taken on trust."""
-        if super()._is_masked(case, mismatch):
-            return True
-        if not case.is_program or self.harness.graphs is None:
-            return False
+        own = super()._mask_for(case, mismatch)
+        if own is not None or not case.is_program or self.harness.graphs is None:
+            return own
         dialect, target = self.harness.generator.dialect, self.harness.target
-        return any(
-            is_masked(self.masks_of(one.op, target), dialect.generator(one.op), one, mismatch)
+        # Later statements may make anything of an error.
+        carried = replace(mismatch, is_arbitrary=True)
+        masks = (
+            mask_for(self.masks_of(one.op, target), dialect.generator(one.op), one, carried)
             for _, one in singles(Course(dialect, case))
         )
+        return next(filter(None, masks), None)
 
     def _investigate(
         self, plan: Plan, trial: Trial, failed: Mismatch, origin: Origin | None
@@ -76,7 +79,7 @@ class ProgramTriage(Triage):
         course = expected(trial).course
         if harness.graphs is None and (blamed := self._on_an_op(singles(course), mismatch)):
             return blamed
-        if self._is_too_late_for(mismatch):
+        if self._is_too_late_for(trial.case, mismatch):
             return TOO_LATE
         shrinker = ProgramShrinker(
             harness, plan, trial, mismatch, self._budget(mismatch), self.dtypes
@@ -89,8 +92,7 @@ class ProgramTriage(Triage):
 
     def _conclude(self, shrinker: ProgramShrinker, first: Trial, mismatch: Mismatch) -> Verdict:
         harness, notes = self.harness, (UNFINISHED,) * shrinker.budget.spent
-        if self._is_masked(shrinker.case, shrinker.mismatch):
-            self.tally.masked += 1
+        if self._masked(shrinker.case, shrinker.mismatch):
             return mismatch
         course = expected(shrinker.trial).course
         harness.experience.causes.append(frozenset(signature(course, True, shrinker.mismatch)))

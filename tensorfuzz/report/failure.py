@@ -16,7 +16,8 @@ from tensorfuzz.corpus.provenance import vetted_command
 from tensorfuzz.corpus.store import DEFAULT_CORPUS
 from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.errors import UsageError
-from tensorfuzz.model.finding import FLOW, Finding
+from tensorfuzz.model.finding import Finding
+from tensorfuzz.model.tags import Need, Sort, Tag, is_of, is_symptom
 from tensorfuzz.model.target import Target
 from tensorfuzz_strategies.numerics import in_plain_numpy, widen
 
@@ -24,29 +25,30 @@ from tensorfuzz_strategies.numerics import in_plain_numpy, widen
 RUN_IT_AGAIN = "To replay it, run the check again."
 _SHOWN_ELEMENTS = 8
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
-_NEEDS = {
-    "has NaN": "a NaN",
-    "has infinity": "an infinity",
-    "has negative zero": "a negative zero",
-    "has subnormal": "a subnormal",
-    "has huge": "a huge value",
-    "has tiny": "a tiny value",
-    "has zero": "a zero",
-    "has negative": "a negative value",
-    "has large": "a large value",
-    "has small": "a small value",
-    "has integer extreme": "the end of the integer range",
-    "strided": "a non-contiguous layout",
-    "expanded": "a stride of 0",
-    "empty": "an empty tensor",
-    "0-d": "a 0-d tensor",
-    "broadcast": "broadcasting",
-    "derivative": "a derivative",
-    "constant operand": "a constant inside the graph",
-    "free batch dim": "a batch size other than the one built with",
-    "any op": "no particular op",
-    "Python scalar": "a Python scalar",
-    "scalar out of range": "a scalar beyond the dtype's range",
+_UNSPOKEN = (Need.FLOATING, Need.INTEGER, Need.INTERMITTENT)
+_NEEDS: dict[Tag, str] = {
+    Need.NAN: "a NaN",
+    Need.INFINITY: "an infinity",
+    Need.NEGATIVE_ZERO: "a negative zero",
+    Need.SUBNORMAL: "a subnormal",
+    Need.HUGE: "a huge value",
+    Need.TINY: "a tiny value",
+    Need.ZERO: "a zero",
+    Need.NEGATIVE: "a negative value",
+    Need.LARGE: "a large value",
+    Need.SMALL: "a small value",
+    Need.INTEGER_EXTREME: "the end of the integer range",
+    Need.STRIDED: "a non-contiguous layout",
+    Need.EXPANDED: "a stride of 0",
+    Need.EMPTY: "an empty tensor",
+    Need.ZERO_DIM: "a 0-d tensor",
+    Need.BROADCAST: "broadcasting",
+    Need.DERIVATIVE: "a derivative",
+    Need.CONSTANT: "a constant inside the graph",
+    Need.FREE_BATCH: "a batch size other than the one built with",
+    Need.ANY_OP: "no particular op",
+    Need.SCALAR: "a Python scalar",
+    Need.SCALAR_OUT_OF_RANGE: "a scalar beyond the dtype's range",
 }
 
 
@@ -118,17 +120,13 @@ def needs(finding: Finding) -> str:
     """The trigger as a sentence; empty where the trigger is just the symptom."""
     case, phrases = finding.case, []
     for tag in finding.trigger:
-        if tag.startswith("size >= "):
+        if is_of(tag, Sort.SIZE):
             longest = max((n for tensor in case.tensors.values() for n in tensor.shape), default=0)
             whole = longest == case.elements
             phrases.append(f"a length of {longest}" if whole else f"{case.elements} elements")
-        elif tag in ("half", "unsigned", "narrow integer") and not case.is_program:
+        elif tag in (Need.HALF, Need.UNSIGNED, Need.NARROW_INTEGER) and not case.is_program:
             phrases.append(case.dtype)
-        elif not tag.startswith(("symptom: ", FLOW)) and tag not in (
-            "floating",
-            "integer",
-            "intermittent",
-        ):
+        elif not (is_symptom(tag) or is_of(tag, Sort.FLOW) or tag in _UNSPOKEN):
             phrases.append(_NEEDS.get(tag, tag))
     if phrases:
         return f"Needs {', '.join(phrases[:-1])}{' and ' * (len(phrases) > 1)}{phrases[-1]}."

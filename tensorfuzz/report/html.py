@@ -14,8 +14,9 @@ from tensorfuzz.model.finding import Finding
 from tensorfuzz.model.run import Run
 from tensorfuzz.model.tally import Tally
 from tensorfuzz.model.target import Target
-from tensorfuzz.report import accuracy, phrases, plot
+from tensorfuzz.report import accuracy, excuses, phrases, plot
 from tensorfuzz.report.failure import describe_call, needs
+from tensorfuzz.report.grouping import by_cause
 
 _SHADES = 5
 
@@ -78,6 +79,9 @@ def as_html(run: Run) -> str:
         style=Markup((files / "page.css").read_text("utf-8")),
         cells=_cells(run),
         accuracy=accuracy,
+        by_cause=by_cause,
+        excuses=excuses,
+        masked=run.total().excused_by,
         phrases=phrases,
         plot=plot,
         describe_call=describe_call,

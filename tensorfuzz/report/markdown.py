@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from tensorfuzz.model.run import Run
-from tensorfuzz.report import accuracy, phrases
+from tensorfuzz.model.run import Failed, Run
+from tensorfuzz.report import accuracy, excuses, phrases
 from tensorfuzz.report.failure import describe
+from tensorfuzz.report.grouping import by_cause
 from tensorfuzz.report.phrases import one_line, plain
 
 # GitHub drops a summary of more than 1 MiB.
@@ -62,21 +63,31 @@ def _accuracy(run: Run) -> list[str]:
     return ["### Accuracy", *folded, "</details>"] if table else []
 
 
+def _group(group: Sequence[Failed]) -> str:
+    first, *others = group
+    parts = [f"#### {first.finding.cost.capitalize()}", _block(describe(first.finding, first.path))]
+    names = phrases.some([f"{one.finding.id} ({one.finding.target.mode})" for one in others])
+    return "\n\n".join(parts + [_text(f"Likely the same cause: {names}.")] * bool(others))
+
+
 def as_markdown(run: Run) -> str:
-    failing = run.failing
+    failing = by_cause(run.failing)
     parts = [
         "## tensorfuzz",
         f"**{phrases.verdict(run)}** {phrases.progress(run)}.{phrases.seed(run)}",
         _table(run),
         *["### Findings that fail the run"] * bool(failing),
-        *(_block(describe(failed.finding, failed.path)) for failed in failing[:_FINDINGS_SHOWN]),
+        *map(_group, failing[:_FINDINGS_SHOWN]),
     ]
     if rest := failing[_FINDINGS_SHOWN:]:
-        parts.append(_text(f"Also: {phrases.some([failed.finding.id for failed in rest])}."))
+        parts.append(
+            _text(f"Also: {phrases.some([one.finding.id for group in rest for one in group])}.")
+        )
     unchecked = [*phrases.gaps(run), *filter(None, [phrases.inconclusive_shares(run)])]
     parts += _section("Faults", run.faults)
     parts += _section("Changes", phrases.changes(run))
     parts += _section("Not checked", unchecked)
+    parts += _section("Masked", [*excuses.mostly_masked(run), *excuses.masked_cases(run)])
     parts += _section("Rewrites that ran", phrases.rewrites(run))
     parts += _section("Notes", phrases.remarks(run))
     parts += _accuracy(run)

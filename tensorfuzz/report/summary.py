@@ -12,6 +12,7 @@ from tensorfuzz.model.tally import Tally
 from tensorfuzz.report import accuracy
 from tensorfuzz.report.coverage import unchecked
 from tensorfuzz.report.failure import source_of
+from tensorfuzz.report.grouping import by_cause
 from tensorfuzz.report.phrases import target_counts
 
 
@@ -40,7 +41,9 @@ def finding_json(finding: Finding, path: Path | None) -> dict[str, Any]:
         "reason": finding.reason,
         "path": path and str(path),
         "summary": finding.mismatch.summary,
-        "trigger": list(finding.trigger),
+        "trigger": list(map(str, finding.trigger)),
+        "cost": finding.cost.value,
+        "cause": finding.cause and finding.cause.name,
     } | _program_json(finding)
 
 
@@ -51,6 +54,8 @@ def _program_json(finding: Finding) -> dict[str, Any]:
 
 
 def as_json(run: Run) -> dict[str, Any]:
+    masked = run.total().excused_by
+    groups = {id(one): group[0].finding.id for group in by_cause(run.findings) for one in group}
     return {
         "seed": run.seed,
         "seconds": round(run.seconds, 2),
@@ -69,7 +74,12 @@ def as_json(run: Run) -> dict[str, Any]:
             for target, tallies in run.by_target().items()
         },
         "findings": [
-            finding_json(failed.finding, failed.path) | {"origin": failed.origin}
+            finding_json(failed.finding, failed.path)
+            | {
+                "origin": failed.origin,
+                "masked": masked[failed.finding.id],
+                "group": groups[id(failed)],
+            }
             for failed in run.findings
         ],
         "now_pass": [entry.finding.id for entry in run.now_pass],
@@ -89,6 +99,7 @@ def as_json(run: Run) -> dict[str, Any]:
                 "draws": tally.draws,
                 "seconds": round(tally.seconds, 3),
                 "masked": tally.masked,
+                "masked_by_known": min(tally.excused, tally.cases),
                 "by_differences": tally.by_differences,
                 "no_turn": (op, target) in run.waiting,
                 "by_dtype": dict(tally.by_dtype),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from collections import defaultdict
+from itertools import groupby
 from types import TracebackType
 
 from rich.console import Console
@@ -12,8 +13,9 @@ from rich.text import Text
 
 from tensorfuzz.model.finding import Finding
 from tensorfuzz.model.run import Failed, Run
-from tensorfuzz.report import accuracy, phrases
+from tensorfuzz.report import accuracy, excuses, phrases
 from tensorfuzz.report.failure import describe
+from tensorfuzz.report.grouping import by_cause
 from tensorfuzz.report.phrases import one_line, plain
 
 _COLOURS = {"crash": "bold red", "wrong": "bold red", "edge": "yellow", "imprecise": "cyan"}
@@ -86,7 +88,7 @@ class TerminalReporter:
         self._live.stop()
         if not self._show_all:
             self._list_quiet_findings(run)
-        for line in phrases.gaps(run):
+        for line in (*phrases.gaps(run), *excuses.masked_cases(run), *excuses.mostly_masked(run)):
             self._say(one_line(line))  # Unwrapped, since it may hold a command to copy.
         paragraphs = (phrases.inconclusive_shares(run), accuracy.worst(run), *phrases.rewrites(run))
         for paragraph in filter(None, paragraphs):
@@ -95,21 +97,27 @@ class TerminalReporter:
         for line in (*counts, *phrases.changes(run), *phrases.remarks(run), *run.faults):
             self._say(one_line(line))
         if not self._show_all:
-            for failed in run.failing:
-                self._say(finding_line(failed.finding))
+            self._list(run.failing)
         self._say(f"{phrases.progress(run)}. {phrases.verdict(run)}{phrases.seed(run)}")
 
+    def _list(self, findings: list[Failed]) -> None:
+        for cost, groups in groupby(by_cause(findings), lambda group: group[0].finding.cost):
+            self._say(f"{cost.capitalize()}:")
+            for first, *others in groups:
+                self._say(finding_line(first.finding))
+                for other in others:
+                    self._say(f"  likely the same cause: {finding_line(other.finding)}")
+
     def _list_quiet_findings(self, run: Run) -> None:
-        quiet = [failed.finding for failed in run.findings if not failed.finding.fails(run.fail_on)]
+        quiet = [failed for failed in run.findings if not failed.finding.fails(run.fail_on)]
         if not quiet:
             return
         if len(quiet) <= _LISTED:
-            for finding in quiet:
-                self._say(finding_line(finding))
+            self._list(quiet)
         else:
             by_target = defaultdict(list)
-            for finding in quiet:
-                by_target[finding.target].append(finding)
+            for failed in quiet:
+                by_target[failed.finding.target].append(failed.finding)
             self._say(f"{len(quiet):,} findings do not fail the run:")
             for target, findings in sorted(by_target.items()):
                 ops = phrases.counted(len({finding.op for finding in findings}), "op")

@@ -17,15 +17,17 @@ from tensorfuzz.engine.admission import Unfit
 from tensorfuzz.engine.filling import PLAIN
 from tensorfuzz.engine.findings import make_finding
 from tensorfuzz.engine.harness import Harness
+from tensorfuzz.engine.masks import Mask
 from tensorfuzz.engine.plans import Choices, Plan, stable_seed
 from tensorfuzz.engine.replay import as_replayed, replay, seen_beside, split_failures
 from tensorfuzz.engine.search import Search
 from tensorfuzz.engine.staircase import refuse_rounding_reference
 from tensorfuzz.engine.triage import Triage
-from tensorfuzz.engine.triggers import Mask, features
+from tensorfuzz.engine.triggers import features
 from tensorfuzz.model.case import Case
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.finding import NON_FINITE, Finding, Mismatch, Passed, id_stem, rank
+from tensorfuzz.model.manner import ANY_MANNER
 from tensorfuzz.report.failure import describe
 from tensorfuzz.testing.coverage import Ask, Coverage, too_little
 from tensorfuzz.testing.description import UserOp
@@ -115,6 +117,11 @@ class Session:
             self.notes.append(
                 f"{tally.masked:,} cases failed like a finding above, and were excused."
             )
+        if tally.excused_by:
+            counts = (f"{name} {count:,}" for name, count in tally.excused_by.most_common())
+            self.notes.append(f"Cases masked by known findings: {', '.join(counts)}.")
+        if self._excused and 2 * tally.masked > tally.cases:
+            self.notes.append("Warning: most cases were excused, so little was checked.")
         if self._pace.reduced:
             self.notes.append(
                 f"The function is slow, so {self._pace.reduced:,} draws were made smaller."
@@ -233,14 +240,17 @@ class Session:
 
     def _replayed(self, harness: Harness, entry: Entry, verdict: Mismatch) -> None:
         finding = entry.finding
-        excused = finding.status == "known" or finding.id in self.waivers
-        own, others = split_failures(finding, verdict, excused)
+        is_waived = finding.id in self.waivers
+        # A waiver holds for its trigger, whatever the size of the error.
+        saved = replace(finding, seen=replace(ANY_MANNER, steady=False)) if is_waived else finding
+        own, others = split_failures(saved, verdict, is_waived or finding.status == "known")
         self._beside += [(harness, seen_beside(harness, finding, other)) for other in others]
         if own is None:
             self.notes.append(f"{finding.id} no longer fails as it did, but in another way.")
             return
-        self._triage.under(harness).masks.append(Mask.of(finding))
-        self._decide(as_replayed(finding, own, harness.runner.version), entry.path)
+        today = as_replayed(saved, own, harness.runner.version)
+        self._triage.under(harness).masks.append(Mask.of(today))
+        self._decide(today, entry.path)
 
     def _file_new_findings(self) -> bool:
         while self.search.findings:

@@ -116,9 +116,10 @@ def _fuzz(op: str, target: Target, options: Options, settings: hypothesis.settin
             replay_entry(entry, options, job, ledger)
     dtypes = tuple(dtype for dtype in catalogue()[op].dtypes if dtype in options.chosen_dtypes())
     seed, masks = resolve_seed(None, settings, op), ledger.masks(op, target)
-    result = Batch(op, target, seed, 0, settings.max_examples, dtypes, masks, simplest=True)(job)
+    batch = Batch(op, target, seed, 0, settings.max_examples, dtypes, masks, simplest=True)
+    result = replace(batch, upstream=options.upstream)(job)
     for found in result.findings:
-        ledger.generated(found.finding, found.features)
+        ledger.generated(found)
     ledger.run.faults += [result.fault] if result.fault else []
     JOURNAL.record(result.tally, [])
     _conclude(ledger.run)

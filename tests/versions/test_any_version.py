@@ -11,9 +11,9 @@ import tomllib
 import tensorfuzz
 from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.corpus.store import Corpus
+from tensorfuzz.engine.masks import Mask
 from tensorfuzz.engine.search import Search
 from tensorfuzz.engine.triage import Triage
-from tensorfuzz.engine.triggers import Mask
 from tensorfuzz.model.target import Target
 from tests.modes.planted import graph_modes
 from tests.support import ROOT, on
