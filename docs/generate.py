@@ -1,18 +1,32 @@
 """Write the pages that come from the catalogue and the corpus: python docs/generate.py"""
 
 import itertools
-from collections import Counter
+from collections import Counter, defaultdict
+from functools import cache, partial
 from pathlib import Path
 
 from tensorfuzz.backends.index import BUILT_IN
 from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.corpus.store import Corpus
-from tensorfuzz.model.finding import SEVERITIES, rank
+from tensorfuzz.model.cause import Cost
 from tensorfuzz.report.failure import describe_call
 
 DOCS = Path(__file__).parent
 _LETTERS = {"method": "m", "operator": "o", "module": "n", "inplace": "i", "out": "w"}
 _GENERATED = "`python docs/generate.py` writes this page."
+_MEANINGS = {
+    Cost.WRONG_RESULT: "A wrong value, shape, dtype or write, on input that real code meets",
+    Cost.WRONG_GRADIENT: "The same in a derivative",
+    Cost.CRASH: "The process dies or hangs, on valid input or a common mistake",
+    Cost.REFUSAL: "A clean exception",
+    Cost.ACCEPTANCE: "A result where an exception is due",
+    Cost.LOST_ACCURACY: "Some digits are lost, or an intermediate overflows",
+    Cost.CORNER: "One of the first three, but only on degenerate or extreme input",
+    Cost.NONE: "Documented behaviour or ordinary rounding, once taken for a defect",
+}
+_BEST = """
+BEST
+"""
 
 
 def _row(*cells):
@@ -50,45 +64,74 @@ def _call(finding):
     return "; ".join(line.strip() for line in lines if not line.startswith("def op("))
 
 
-def _cause_row(findings):
-    first = findings[0]
-    links = [f"[{finding.op}](../corpus/{finding.id}.json)" for finding in findings]
-    report = next((f" [Upstream report]({f.link})" for f in findings if f.link), "")
-    return [
-        f"{first.severity} {first.kind}",
-        first.target.mode,
-        first.reason + report,
-        _code(_call(first), 160 * (1 + first.case.is_program)),
-        _code(first.mismatch.summary, 160),
-        ", ".join(links),
+@cache
+def _causes():
+    """Each cause with its entries, by backend, and the dearest first."""
+    causes = defaultdict(list)
+    for entry in Corpus(DOCS.parent / "corpus").load()[0]:
+        causes[entry.finding.target.backend, entry.finding.cause].append(entry)
+    return dict(sorted(causes.items(), key=lambda c: (c[0][0], c[0][1].cost.place, c[0][1].name)))
+
+
+def _linked(entry, up):
+    cause = entry.finding.cause
+    folder = f"[{cause.name}]({up}corpus/{entry.finding.target.backend}/{cause.name})"
+    return f"{folder}: {cause.reason}" + f" [Source]({cause.link})" * bool(cause.link)
+
+
+def _shown(finding):
+    call = _code(_call(finding), 160 * (1 + finding.case.is_program))
+    return [f"`{finding.id}`", call, _code(finding.mismatch.summary, 160)]
+
+
+def backend_page(backend):
+    causes = {cause: entries for (name, cause), entries in _causes().items() if name == backend}
+    version = next(iter(causes.values()))[0].finding.versions[backend]
+    lines = [
+        f"# Defects found in {backend} {version}\n",
+        f"Each row is one cause, with the first of its entries. [Classes](../findings.md). {_GENERATED}\n",
     ]
+    for cost, alike in itertools.groupby(causes, lambda cause: cause.cost):
+        rows = []
+        for entries in (causes[cause] for cause in alike):
+            first = min(entries, key=lambda e: (e.finding.target.mode != "eager", e.path.name))
+            modes = ", ".join(sorted({entry.finding.target.mode for entry in entries}))
+            rows.append([_linked(first, "../../"), modes, len(entries), *_shown(first.finding)])
+        head = ["Cause", "Modes", "Entries", "Entry", "Input", "Result"]
+        lines += [f"## {cost.capitalize()}\n", *_table(head, rows)]
+    return lines
 
 
 def findings_page():
-    findings = [entry.finding for entry in Corpus(DOCS.parent / "corpus").load()[0]]
-    findings.sort(key=lambda f: (f.target.backend, -rank(f.severity), f.op, f.id))
-    sections, totals = [], []
-    for backend, group in itertools.groupby(findings, lambda finding: finding.target.backend):
-        causes = {}
-        for finding in group:
-            causes.setdefault(finding.reason, []).append(finding)
-        counts = Counter(same[0].severity for same in causes.values())
-        totals.append([backend, *(counts[severity] for severity in reversed(SEVERITIES))])
-        version = next(iter(causes.values()))[0].versions[backend]
-        head = ["Finding", "Mode", "Cause", "Input", "Result and right value", "Entries"]
-        sections += [f"## {backend} {version}\n", *_table(head, map(_cause_row, causes.values()))]
+    causes = _causes()
+    counts = Counter((backend, cause.cost) for backend, cause in causes)
+    backends = list(dict.fromkeys(backend for backend, _ in causes))
+    rows = [
+        [cost.capitalize(), _MEANINGS[cost], *each, f"**{sum(each)}**"]
+        for cost in Cost
+        for each in [[counts[backend, cost] for backend in backends]]
+    ]
+    entries = {entry.finding.id: entry for same in causes.values() for entry in same}
+    best = [
+        [entry.finding.target, _linked(entry, "../"), *_shown(entry.finding)]
+        for entry in map(entries.get, _BEST.split())
+    ]
     return [
         "# Defects found\n",
-        "Each row is one cause, with its entries in `corpus/`. Input and result are those of the",
-        "first entry, and `tensorfuzz repro ID --corpus corpus` prints a script that shows it. The",
-        "causes are model-labelled, from the behaviour seen; few have been reported upstream or",
-        f"confirmed there. {_GENERATED}\n",
-        *_table(["Backend", *reversed(SEVERITIES)], totals),
-        *sections,
+        "The table counts the causes in `corpus/` by what they cost a user. They are model-labelled:",
+        "a language model read each entry, probed the framework, and wrote the reason and the class.",
+        "Few have been reported upstream or confirmed there. `tensorfuzz repro ID --corpus corpus`",
+        f"prints a script that shows one. {_GENERATED}\n",
+        *_table(["Class", "Meaning", *(f"[{b}](findings/{b}.md)" for b in backends), "All"], rows),
+        "## The twenty best\n",
+        *_table(["Target", "Cause", "Entry", "Input", "Result"], best),
     ]
 
 
-PAGES = {"ops.md": ops_page, "findings.md": findings_page}
+PAGES = {"ops.md": ops_page, "findings.md": findings_page} | {
+    f"findings/{folder.name}.md": partial(backend_page, folder.name)
+    for folder in sorted((DOCS.parent / "corpus").glob("[!.]*/"))
+}
 
 if __name__ == "__main__":
     for name, page in PAGES.items():

@@ -23,7 +23,7 @@ from tensorfuzz.engine.triggers import contrasts
 from tensorfuzz.model.case import Case
 from tensorfuzz.model.errors import OracleError
 from tensorfuzz.model.finding import Mismatch, Passed, Verdict, failure_like, rank
-from tensorfuzz.model.manner import Manner
+from tensorfuzz.model.manner import ANY_MANNER, Manner, spanning
 from tensorfuzz.model.tags import Tag
 from tensorfuzz_strategies.domains import contains
 from tensorfuzz_strategies.numerics import INEXACT, KINDS, NUMERIC, kind_of
@@ -153,10 +153,12 @@ class Shrinker:
         """Runs further fills of the plan, only to see what other errors the defect makes."""
         if self.plan is None or not self.manners:
             return
-        filler, allotted = self.generator.filler(self.plan, origin.salt), self.budget.share(1 / 8)
+        filler, allotted = self.generator.filler(self.plan, origin.salt), self.budget.share(1 / 64)
         steps = self.budget.steps
         for fill in range(_SURVEYED):
-            if not allotted.spent and (trial := self.generator.fill(filler, fill)):
+            if allotted.spent or spanning(self.manners) == ANY_MANNER:
+                break
+            if trial := self.generator.fill(filler, fill):
                 self._verdict(trial)
         self.budget.steps = steps
 

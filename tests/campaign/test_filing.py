@@ -7,9 +7,11 @@ import pytest
 
 from tensorfuzz.campaign.curating import merge
 from tensorfuzz.campaign.curves import ulps
+from tensorfuzz.campaign.found import Found
 from tensorfuzz.campaign.ledger import Ledger
 from tensorfuzz.campaign.options import Options
 from tensorfuzz.corpus.store import Corpus, upstream_corpus
+from tensorfuzz.engine.upstream import Upstream
 from tensorfuzz.model.target import Target
 from tests.corpus.samples import finding
 
@@ -22,6 +24,10 @@ def ledger(tmp_path):
     return Ledger(Options(corpus=tmp_path, upstream=False), lambda run, failed: None)
 
 
+def found(finding):
+    return Found(finding, set(finding.trigger))
+
+
 def saved(corpus):
     return {entry.finding.id: entry.finding.status for entry in corpus.load()[0]}
 
@@ -29,23 +35,30 @@ def saved(corpus):
 @pytest.mark.parametrize("order", [(GENERAL, SPECIAL), (SPECIAL, GENERAL)])
 def test_a_special_case_gives_way_to_the_general_one(ledger, order):
     for each in order:
-        ledger.generated(each, set(each.trigger))
+        ledger.generated(found(each))
     assert list(saved(ledger.corpus)) == list(ledger.run.failed) == [GENERAL.id]
 
 
 def test_an_entry_that_passes_is_not_overwritten(ledger):
     ledger.corpus.save(replace(GENERAL, status="known"))
     ledger.now_passes(ledger.corpus.find(GENERAL.id), "2")
-    ledger.generated(GENERAL, set(GENERAL.trigger))
+    ledger.generated(found(GENERAL))
     assert saved(ledger.corpus) == {GENERAL.id: "known", f"{GENERAL.id}-2": "new"}
 
 
 def test_a_failure_is_filed_under_an_entry_that_had_no_time_to_replay(ledger):
     ledger.corpus.save(replace(GENERAL, status="known"))
     ledger.not_judged(ledger.corpus.find(GENERAL.id))
-    ledger.generated(SPECIAL, set(SPECIAL.trigger))
+    ledger.generated(found(SPECIAL))
     assert saved(ledger.corpus) == {GENERAL.id: "known"}
     assert (list(ledger.run.failed), ledger.run.failing) == ([GENERAL.id], [])
+
+
+def test_a_known_entry_of_another_version_is_not_taken_on_trust(ledger):
+    ledger.corpus.save(replace(GENERAL, status="known", versions={GENERAL.target.backend: "0"}))
+    ledger.not_judged(ledger.corpus.find(GENERAL.id))
+    ledger.generated(found(SPECIAL))
+    assert [failed.finding.id for failed in ledger.run.failing] == [SPECIAL.id]
 
 
 def corpus_of(folder, *findings):
@@ -90,19 +103,15 @@ def test_a_fault_of_the_mode_is_filed_once_unless_the_run_must_repeat(tmp_path, 
     ledger = Ledger(Options(corpus=tmp_path, upstream=False, examples=examples), lambda *_: None)
     for op in ("sin", "cos"):
         each = finding(op, trigger=("any op",))
-        ledger.generated(each, set(each.trigger))
+        ledger.generated(found(each))
     assert len(saved(ledger.corpus)) == entries
 
 
-def test_an_upstream_error_labels_its_like_in_other_graphs_but_not_in_eager(tmp_path):
+def test_an_upstream_error_labels_its_like_in_other_graphs_but_not_in_eager():
     (known,) = [
         entry.finding
         for entry in upstream_corpus().load("floor_divide-*")[0]
         if entry.finding.target == Target("torch", "export")
     ]
-    ledger = Ledger(Options(corpus=tmp_path), lambda *_: None)
-    for mode in ("onnx", "eager"):
-        again = replace(known, op="add", target=Target("torch", mode), status="new", saved_id="")
-        ledger.generated(again, set(known.trigger))
-    labels = {each.finding.target.mode: each.finding.status for each in ledger.run.findings}
-    assert labels == {"onnx": "known", "eager": "new"}
+    entries = {m: Upstream(None).entries("add", Target("torch", m)) for m in ("onnx", "eager")}
+    assert {m for m, some in entries.items() if known.id in [one.id for one in some]} == {"onnx"}

@@ -13,11 +13,14 @@ from tensorfuzz.campaign.job import Job
 from tensorfuzz.campaign.reproducing import script_for
 from tensorfuzz.corpus.store import Corpus
 from tensorfuzz.engine.replay import replay
+from tensorfuzz.model.cause import Cost
 from tensorfuzz.model.finding import Mismatch, Passed, same_kind
 from tests.catalogue.unsteady import UNSTEADY
+from tests.promises.released import RELEASES
 from tests.support import COMPILER, PYTHONS, ROOT, lacking, on, sample
 
-ENTRIES, UNREADABLE = Corpus(ROOT / "corpus").load()
+EVERY_ENTRY, UNREADABLE = Corpus(ROOT / "corpus").load()
+ENTRIES = [entry for entry in EVERY_ENTRY if entry.finding.cost is not Cost.NONE]
 BACKENDS = sorted({entry.finding.target.backend for entry in ENTRIES})
 
 
@@ -48,7 +51,20 @@ def test_every_entry_is_triaged():
     assert UNREADABLE == []
     assert all(entry.finding.status == "known" and entry.finding.reason for entry in ENTRIES)
     assert all(entry.path.stem == entry.finding.id for entry in ENTRIES)
-    assert UNSTEADY.issubset(entry.finding.id for entry in ENTRIES)
+    assert UNSTEADY.issubset(entry.finding.id for entry in EVERY_ENTRY)
+
+
+def test_each_cause_is_on_record_once_under_its_backend():
+    assert all(entry.path.parts[-3] == entry.finding.target.backend for entry in EVERY_ENTRY)
+    folders = {entry.path.parent: entry.finding for entry in EVERY_ENTRY}
+    assert len({(f.target.backend, f.cause.reason) for f in folders.values()}) == len(folders)
+    assert len(folders) == len(list(ROOT.glob("corpus/*/*")))
+
+
+def test_the_ids_of_a_release_still_resolve():
+    released = {name for one in RELEASES for name in (one / "curated.txt").read_text().split()}
+    assert len(released) > 1000
+    assert released - {entry.finding.id for entry in EVERY_ENTRY} == set()
 
 
 def test_every_entry_has_a_script():

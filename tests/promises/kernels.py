@@ -43,9 +43,9 @@ def check(name, **options):
     )
 
 
-def finding_id(name):
+def finding_id(name, **options):
     try:
-        check(name)
+        check(name, **options)
     except tensorfuzz.Failure as failure:
         return failure.finding.id
     return None

@@ -25,8 +25,15 @@ def test_names_parameters_flags_ops_and_json_fields_stay(release, tmp_path):
 
 @each_release
 @pytest.mark.parametrize("kernel", kernels.KERNELS)
-def test_a_finding_keeps_the_id_that_a_waiver_may_hold(release, kernel):
-    assert kernels.finding_id(kernel) == json.loads((release / "ids.json").read_text())[kernel]
+def test_a_released_id_still_waives_its_finding(release, kernel):
+    released = json.loads((release / "ids.json").read_text())[kernel]
+    today = kernels.finding_id(kernel)
+    # The id of an exception was made from its words, and now is not.
+    if kernel == "raises":
+        assert today is not None
+        assert kernels.finding_id(kernel, waive={released: "Known."}) is None
+    else:
+        assert today == released
 
 
 @each_release
