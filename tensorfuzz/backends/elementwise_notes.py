@@ -37,6 +37,19 @@ def _crossed(a: Any) -> Any:
     return a.low is not None and a.high is not None and a.low > a.high
 
 
+def scalar_out_of_range(a: Any) -> bool:
+    """True if all operands are integers, and a Python one does not fit the tensors' dtype."""
+    operands = [getattr(a, name, None) for name in ("x", "y", "low", "high")]
+    operands = [value for value in operands if value is not None]
+    tensors = list(filter(is_tensor, operands))
+    if not tensors or not all(map(_is_integral, operands)):
+        return False
+    if (dtype := np.result_type(*tensors)).kind not in "iu":
+        return False
+    low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
+    return any(isinstance(value, int) and not low <= value <= high for value in operands)
+
+
 def _is_integral(value: Any) -> bool:
     return isinstance(value, int) or (hasattr(value, "dtype") and value.dtype.kind in "biu")
 
@@ -69,6 +82,10 @@ def floor_of_quotient(source: str) -> tuple[Convention, Limit]:
     )
 
 
+# Not for sums, products and the like, where wrapping the scalar is the same as wrapping the result.
+WRAPPED_SCALAR = Undefined(
+    "a Python integer takes the tensor's dtype, whatever its value", scalar_out_of_range
+)
 CROSSED_BOUNDS = Undefined("the lower bound must not be above the upper one", _crossed)
 TENSOR_BOUNDS = Lacks("bounds that are tensors", lambda a: is_tensor(a.low) or is_tensor(a.high))
 NO_INTEGERS = Lacks("integers, which it turns into floats first", lambda a: a.x.dtype.kind in "iu")

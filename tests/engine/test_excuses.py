@@ -125,10 +125,36 @@ def test_a_nan_is_excused_by_an_overflow_but_not_by_a_pole(judged):
     assert judged("logsumexp", args, "x.sum() * torch.nan") == "wrong value"
 
 
-def test_a_scalar_out_of_range_is_a_finding_only_where_the_result_fits(judged):
-    assert judged("less", {"x": tensor([100], "uint8"), "y": 300}) == "wrong value"
-    args = {"x": 6442450941, "y": tensor([1], "int32")}
-    assert judged("bitwise_right_shift", args, "x >> y") == "inconclusive"
+def test_a_scalar_out_of_range_is_a_finding_only_where_the_result_fits(job):
+    def without_notes(op, source, **args):
+        harness = harness_for(job, "torch", source, op)
+        return grade(harness.run([harness.generator.revise(Case.of(op, args))])[0])
+
+    assert without_notes("less", "x < y", x=tensor([100], "uint8"), y=300) == "wrong value"
+    shifted = without_notes("bitwise_right_shift", "x >> y", x=6442450941, y=tensor([1], "int32"))
+    assert shifted == "inconclusive"
+
+
+@pytest.mark.parametrize(("y", "is_defined"), [(255, True), (256, False), (-1, False), (1e3, True)])
+def test_torch_defines_no_comparison_with_an_integer_beyond_the_dtype(job, y, is_defined):
+    backend, target = get_backend("torch"), Target("torch")
+    harness = Harness(catalogue()["less"], backend.ops["less"], backend, target, job.worker(target))
+    trial = harness.generator.revise(Case.of("less", {"x": tensor([100], "uint8"), "y": y}))
+    assert (trial is not None) == is_defined
+
+
+def test_the_formula_of_remainder_excuses_only_its_last_digits(judged):
+    formula = "x - (x / y).floor() * y"
+    for x, y, expected in [(1, 0.091, "imprecise"), (1, 0.1, "wrong"), (1e8, 3.3, "wrong")]:
+        args = {"x": tensor([x]), "y": tensor([y])}
+        assert judged("remainder", args, formula) == f"{expected} value"
+
+
+def test_a_rounded_eps_excuses_no_other_error_of_layer_norm(judged):
+    args = {"x": tensor([0, 1e-3], "float64"), "weight": None, "bias": None, "dims": 1, "eps": 1e-5}
+    call = "F.layer_norm(x, (2,), eps={})".format
+    assert judged("layer_norm", args, call("torch.tensor(eps).item()")) == "imprecise value"
+    assert judged("layer_norm", args, call("eps * (1 + 1e-8)")) == "wrong value"
 
 
 @pytest.mark.parametrize(("seconds", "findings"), [(1.2, []), (60, ["hang"])])

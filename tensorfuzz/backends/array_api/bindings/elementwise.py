@@ -4,14 +4,12 @@ from typing import Any
 import numpy as np
 
 from tensorfuzz.backends.binding import Binding, Note, Undefined, bind
-from tensorfuzz.backends.elementwise_notes import COMPARISONS, CROSSED_BOUNDS, is_tensor
-
-
-def _scalar_out_of_range(a: Any) -> bool:
-    tensor, other = (a.x, a.y) if is_tensor(a.x) else (a.y, a.x)
-    if is_tensor(other) or tensor.dtype.kind not in "iu":
-        return False
-    return not np.iinfo(tensor.dtype).min <= other <= np.iinfo(tensor.dtype).max
+from tensorfuzz.backends.elementwise_notes import (
+    COMPARISONS,
+    CROSSED_BOUNDS,
+    is_tensor,
+    scalar_out_of_range,
+)
 
 
 def _on_kind(kinds: str) -> Callable[[Any], bool]:
@@ -20,7 +18,7 @@ def _on_kind(kinds: str) -> Callable[[Any], bool]:
 
 _OUT_OF_RANGE = Undefined(
     "a Python integer must fit the dtype",
-    _scalar_out_of_range,
+    scalar_out_of_range,
     source="Array API standard, Mixing arrays with Python scalars",
 )
 _INTEGERS = Undefined(

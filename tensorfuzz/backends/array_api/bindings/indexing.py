@@ -40,7 +40,15 @@ BINDINGS = {
     "getitem": bind(
         f"x[{KEY}]", _CLIPPING, _UNCHECKED.citing("Array API standard, Single-axis Indexing")
     ),
-    "setitem": bind(f"assigned(xp.asarray(x, copy=True), {KEY}, values)", _CLIPPING),
+    "setitem": bind(
+        f"assigned(xp.asarray(x, copy=True), {KEY}, values)",
+        _CLIPPING,
+        Lacks(
+            "a new axis in the key of an assignment",
+            lambda a: None in a.key,
+            source="Array API standard, __setitem__, key",
+        ),
+    ),
     "take": bind(
         "xp.take(x, indices, axis=axis)",
         VECTOR_OF_INDICES.citing("Array API standard, take, indices"),

@@ -1,5 +1,11 @@
 from tensorfuzz.backends.binding import bind
-from tensorfuzz.backends.jax.bindings.elementwise_forms import SAME_RANK, each, operators
+from tensorfuzz.backends.jax.bindings.elementwise_forms import (
+    SAME_RANK,
+    WRAPS,
+    each,
+    operators,
+    wrapping,
+)
 
 BINDINGS = {
     "abs": bind("jnp.abs(x)", operator="abs(x)"),
@@ -8,7 +14,8 @@ BINDINGS = {
     **each("jnp", "x", "sign", "reciprocal", "square", "sqrt", "cbrt"),
     "rsqrt": bind("lax.rsqrt(x)"),
     **operators(add="+", subtract="-", multiply="*", divide="/", pow="**"),
-    **operators(floor_divide="//", remainder="%"),
+    **operators(WRAPS, floor_divide="//", remainder="%"),
     "trunc_divide": bind("lax.div(x, y)", SAME_RANK.citing("jax.lax.div, Args")),
-    **each("jnp", "x, y", "fmod", "hypot"),
+    **wrapping("fmod"),
+    **each("jnp", "x, y", "hypot"),
 }

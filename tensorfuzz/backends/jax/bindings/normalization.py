@@ -1,5 +1,6 @@
 from tensorfuzz.backends.binding import Accepts, Binding, Lacks, bind
 from tensorfuzz.backends.layer_notes import lacks
+from tensorfuzz.model.limit import Limit, times_the_bound
 
 
 def _standardize(axes: str) -> Binding:
@@ -34,6 +35,13 @@ BINDINGS = {
             "values must be as wide as keys",
             lambda a: a.key.shape != a.value.shape,
             source="jax.nn.dot_product_attention, value",
+        ),
+        Limit(
+            "a softmax that is always taken in float32",
+            lambda a: a.query.dtype == "float64",
+            # float32 has 29 bits fewer.
+            times_the_bound(2.0**29),
+            source="jax.nn.dot_product_attention, a comment in its source",
         ),
     ),
 }

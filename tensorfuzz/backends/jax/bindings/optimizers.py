@@ -1,6 +1,7 @@
 """The optimizers of jax.example_libraries. Its Adagrad has no eps, so it is another rule."""
 
 from tensorfuzz.backends.binding import Binding, Lacks, Note, bind
+from tensorfuzz.backends.stateful_bindings import follows
 
 _NO_DECAY = Lacks(
     "JAX's optimizers have no weight decay",
@@ -34,6 +35,11 @@ BINDINGS = {
             "JAX's RMSprop is never centered",
             lambda c: c.centered,
             source="jax.example_libraries.optimizers.rmsprop, signature",
+        ),
+        follows(
+            "Its rule adds eps under the root.",
+            eps_under_root=True,
+            source="jax.example_libraries.optimizers.rmsprop, its source",
         ),
     ),
 }

@@ -1,4 +1,4 @@
-from tensorfuzz.backends.torch.bindings.elementwise_forms import native
+from tensorfuzz.backends.torch.bindings.elementwise_forms import WRAPS, native
 
 BINDINGS = {
     **{name: native(name, "y") for name in ("logical_and", "logical_or", "logical_xor")},
@@ -8,7 +8,7 @@ BINDINGS = {
     "bitwise_xor": native("bitwise_xor", "y", operator="x ^ y"),
     "bitwise_invert": native("bitwise_not", operator="~x"),
     "bitwise_left_shift": native("bitwise_left_shift", "y", operator="x << y"),
-    "bitwise_right_shift": native("bitwise_right_shift", "y", operator="x >> y"),
+    "bitwise_right_shift": native("bitwise_right_shift", "y", WRAPS, operator="x >> y"),
     "gcd": native("gcd", "y"),
     "lcm": native("lcm", "y"),
 }

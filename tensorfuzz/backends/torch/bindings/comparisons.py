@@ -1,13 +1,13 @@
 from tensorfuzz.backends.binding import bind
-from tensorfuzz.backends.torch.bindings.elementwise_forms import native
+from tensorfuzz.backends.torch.bindings.elementwise_forms import WRAPS, native
 
 BINDINGS = {
-    "equal": native("eq", "y", operator="x == y"),
-    "not_equal": native("ne", "y", operator="x != y"),
-    "less": native("lt", "y", operator="x < y"),
-    "less_equal": native("le", "y", operator="x <= y"),
-    "greater": native("gt", "y", operator="x > y"),
-    "greater_equal": native("ge", "y", operator="x >= y"),
+    "equal": native("eq", "y", WRAPS, operator="x == y"),
+    "not_equal": native("ne", "y", WRAPS, operator="x != y"),
+    "less": native("lt", "y", WRAPS, operator="x < y"),
+    "less_equal": native("le", "y", WRAPS, operator="x <= y"),
+    "greater": native("gt", "y", WRAPS, operator="x > y"),
+    "greater_equal": native("ge", "y", WRAPS, operator="x >= y"),
     **{
         name: bind(f"torch.{name}(x)", method=f"x.{name}()")
         for name in ("isnan", "isinf", "isfinite", "isreal")
@@ -16,5 +16,5 @@ BINDINGS = {
     **{name: native(name, "y", inplace=None) for name in ("maximum", "minimum", "fmax", "fmin")},
     "isclose": native("isclose", "y, rtol, atol, equal_nan", inplace=None, out=None),
     "heaviside": native("heaviside", "y"),
-    "clip": native("clamp", "low, high"),
+    "clip": native("clamp", "low, high", WRAPS),
 }

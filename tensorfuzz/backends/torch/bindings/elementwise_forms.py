@@ -1,6 +1,9 @@
 """The call forms that most of torch's elementwise ops share."""
 
 from tensorfuzz.backends.binding import Binding, Note, bind
+from tensorfuzz.backends.elementwise_notes import WRAPPED_SCALAR
+
+WRAPS = WRAPPED_SCALAR.citing("PyTorch documentation, Tensor Attributes, type promotion")
 
 
 def native(name: str, rest: str = "", *notes: Note, **forms: str | None) -> Binding:

@@ -1,4 +1,32 @@
+from typing import Any
+
+import numpy as np
+
 from tensorfuzz.backends.binding import bind
+from tensorfuzz.model.finding import Mismatch
+from tensorfuzz.model.limit import Limit
+
+
+def _has_rounded_eps(a: Any, mismatch: Mismatch) -> bool:
+    """True if the output is right for the float32 nearest to eps."""
+    evidence: Any = mismatch.evidence
+    if evidence.source != "output":
+        return False
+    axes = tuple(range(-a.dims, 0))
+    centred = a.x - a.x.mean(axes, keepdims=True)
+    variance = np.mean(centred**2, axes, keepdims=True)
+    rounded, exact = (centred / np.sqrt(variance + e) for e in (float(np.float32(a.eps)), a.eps))
+    shift = (rounded - exact) * (1 if a.weight is None else a.weight)
+    error = evidence.got - evidence.expected - shift.flat[evidence.indices[0]]
+    return bool(abs(error) <= evidence.bound)
+
+
+_ONNX_EPS = Limit(
+    "an eps rounded to float32, as ONNX holds it",
+    lambda a: a.x.dtype == np.float64,
+    _has_rounded_eps,
+    source="ONNX specification, LayerNormalization, epsilon",
+)
 
 BINDINGS = {
     "softmax": bind(
@@ -15,7 +43,7 @@ BINDINGS = {
     ),
     "glu": bind("F.glu(x, axis)", module="nn.GLU(axis)(x)"),
     "prelu": bind("F.prelu(x, weight)", method="x.prelu(weight)"),
-    "layer_norm": bind("F.layer_norm(x, x.shape[-dims:], weight, bias, eps)"),
+    "layer_norm": bind("F.layer_norm(x, x.shape[-dims:], weight, bias, eps)", _ONNX_EPS),
     "rms_norm": bind("F.rms_norm(x, x.shape[-dims:], weight, eps)"),
     "group_norm": bind("F.group_norm(x, groups, weight, bias, eps)"),
     "instance_norm": bind("F.instance_norm(x, weight=weight, bias=bias, eps=eps)"),

@@ -50,9 +50,13 @@ def storage_address(tensor: Any) -> int | None:
 
 def under_autocast(op: Callable, dtype: str, device: str) -> Callable:
     """`op` inside an autocast, with its outputs brought back to float32 outside."""
+    from torch._functorch import config
+
+    # The backward pass runs outside too. torch.compile assumes otherwise unless it is told.
+    told = {"backward_pass_autocast": "off"} if hasattr(config, "backward_pass_autocast") else {}
 
     def run(*inputs: Any) -> list:
-        with torch.autocast(device.partition(":")[0], dtype_of(dtype)):
+        with config.patch(told), torch.autocast(device.partition(":")[0], dtype_of(dtype)):
             outputs = op(*inputs)
         return [y.float() if y.dtype == dtype_of(dtype) else y for y in outputs]
 
