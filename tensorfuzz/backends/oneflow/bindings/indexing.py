@@ -10,14 +10,23 @@ from tensorfuzz.backends.binding import Lacks, bind
 from tensorfuzz.model.arguments import resized
 
 call = Calls("flow")
+_NO_NEGATIVE_STEP = Lacks(
+    "a slice with a negative step",
+    lambda a: any(isinstance(k, tuple) and (k[2] or 1) < 0 for k in a.key),
+    source="oneflow.Tensor.__getitem__, its error: Step must be greater than zero",
+)
 
 BINDINGS = {
     "where": bind("flow.where(condition, x, y)", method="condition.where(x, y)"),
-    "getitem": bind(f"x[{KEY}]"),
-    "setitem": bind(f"assigned(x.clone(), {KEY}, values)", inplace=f"x[{KEY}] = values"),
-    "advanced_getitem": bind(f"x[{TENSOR_KEY}]"),
+    "getitem": bind(f"x[{KEY}]", _NO_NEGATIVE_STEP),
+    "setitem": bind(
+        f"assigned(x.clone(), {KEY}, values)", _NO_NEGATIVE_STEP, inplace=f"x[{KEY}] = values"
+    ),
+    "advanced_getitem": bind(f"x[{TENSOR_KEY}]", _NO_NEGATIVE_STEP),
     "advanced_setitem": bind(
-        f"assigned(x.clone(), {TENSOR_KEY}, values)", inplace=f"x[{TENSOR_KEY}] = values"
+        f"assigned(x.clone(), {TENSOR_KEY}, values)",
+        _NO_NEGATIVE_STEP,
+        inplace=f"x[{TENSOR_KEY}] = values",
     ),
     "narrow": call("narrow", "axis, start, length"),
     "take": call(

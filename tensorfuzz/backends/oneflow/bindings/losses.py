@@ -1,3 +1,4 @@
+from tensorfuzz.backends.binding import Undefined
 from tensorfuzz.backends.layer_notes import ONE_FLOOR, float32_attributes, layer, loss
 
 BINDINGS = {
@@ -6,7 +7,13 @@ BINDINGS = {
     "smooth_l1_loss": loss("smooth_l1_loss", "SmoothL1Loss", "beta").noting(
         float32_attributes("beta")
     ),
-    "binary_cross_entropy": loss("binary_cross_entropy", "BCELoss", "weight"),
+    "binary_cross_entropy": loss("binary_cross_entropy", "BCELoss", "weight").noting(
+        Undefined(
+            "a derivative at a probability of 0 or 1",
+            lambda a: a.derivative and ((a.x == 0) | (a.x == 1)),
+            source="oneflow.nn.BCELoss, Attention",
+        )
+    ),
     "binary_cross_entropy_with_logits": loss(
         "binary_cross_entropy_with_logits", "BCEWithLogitsLoss", "weight", "pos_weight"
     ),

@@ -2,6 +2,8 @@ from tensorfuzz.backends.binding import Lacks, bind
 from tensorfuzz.backends.layer_notes import float32_attributes, lacks, layer
 
 _EPS = float32_attributes("eps")
+# It always has a weight, which must be global if its input is.
+_RMS = "nn.RMSLayerNorm(x.shape[-1], eps)"
 
 
 def _plain(module: str) -> list[Lacks]:
@@ -30,7 +32,7 @@ BINDINGS = {
         "getattr(nn, f'InstanceNorm{x.ndim - 2}d')(x.shape[1], eps)(x)", *_plain("InstanceNorm1d")
     ),
     "rms_norm": bind(
-        "nn.RMSLayerNorm(x.shape[-1], eps)(x)",
+        f"({_RMS}.to_global(x.placement, flow.sbp.broadcast) if x.is_global else {_RMS})(x)",
         lacks("weight", source="oneflow.nn.RMSLayerNorm, signature"),
         lacks("dims", 1, source="oneflow.nn.RMSLayerNorm, hidden_size"),
     ),

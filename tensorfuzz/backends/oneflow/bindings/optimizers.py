@@ -18,9 +18,9 @@ BINDINGS = {
             source="oneflow.optim.RMSprop, momentum",
         ),
     ),
+    # Its formula shows eps under the root, but it is "added to the denominator", as its Args say.
     "adagrad": optimizer(
         "flow.optim.Adagrad",
         "eps=eps, initial_accumulator_value=initial_accumulator_value",
-        _UNDER_ROOT.citing("oneflow.optim.Adagrad, the formula"),
     ),
 }

@@ -1,12 +1,18 @@
+from dataclasses import replace
+
 from tensorfuzz.backends.binding import bind
 from tensorfuzz.backends.elementwise_notes import only
+from tensorfuzz.backends.layer_notes import float32_attributes
 from tensorfuzz.backends.tensorflow.bindings.elementwise_forms import each
 
 _KERAS = "tf.keras.activations"
 
 BINDINGS = {
     **each("tf.nn", "x", "relu", "relu6", "sigmoid", "selu", "softsign", "silu"),
-    "leaky_relu": bind("tf.nn.leaky_relu(x, negative_slope)"),
+    "leaky_relu": bind(
+        "tf.nn.leaky_relu(x, negative_slope)",
+        replace(float32_attributes("negative_slope"), source="tf.raw_ops.LeakyRelu, alpha"),
+    ),
     "elu": bind("tf.nn.elu(x)", only(alpha=1.0, source="tf.nn.elu, signature")),
     "log_sigmoid": bind("tf.math.log_sigmoid(x)"),
     "softplus": bind(

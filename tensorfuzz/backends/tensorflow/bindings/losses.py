@@ -1,6 +1,6 @@
 from typing import Any
 
-from tensorfuzz.backends.binding import Binding, Lacks, bind
+from tensorfuzz.backends.binding import Binding, Convention, Lacks, bind
 from tensorfuzz.backends.layer_notes import lacks
 from tensorfuzz.backends.tensorflow.gpu_notes import unchecked_on_gpu
 
@@ -8,7 +8,13 @@ _REDUCTION = "{'none': 'none', 'sum': 'weighted_sum', 'mean': 'weighted_mean'}[r
 
 
 def _v1(name: str, options: str = "") -> Binding:
-    return bind(f"tf.compat.v1.losses.{name}(target, x, {options}reduction={_REDUCTION})")
+    function = f"tf.compat.v1.losses.{name}"
+    source = f"{function}, its source, which casts both inputs to float32"
+    return bind(
+        f"{function}(target, x, {options}reduction={_REDUCTION})",
+        Convention("The loss is always float32.", returns="float32", source=source),
+        Lacks("it computes in float32", lambda a: a.x.dtype == "float64", source=source),
+    )
 
 
 def _without(function: str, **usual: Any) -> list[Lacks]:
