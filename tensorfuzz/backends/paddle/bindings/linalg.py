@@ -1,4 +1,4 @@
-from tensorfuzz.backends.binding import Binding, Note, bind
+from tensorfuzz.backends.binding import Binding, Note, Undefined, bind
 from tensorfuzz.backends.layer_notes import FOURIER_1D, FOURIER_ND
 
 
@@ -22,7 +22,15 @@ BINDINGS = {
     "cho_solve": _linalg("cholesky_solve", "y, x, upper"),
     "qr": _linalg("qr", "x, mode"),
     "svd": _linalg("svd", "x, full_matrices"),
-    "pinv": _linalg("pinv", "x, rtol"),
+    "pinv": _linalg(
+        "pinv",
+        "x, rtol",
+        Undefined(
+            "a complex matrix without hermitian=True",
+            lambda a: a.x.dtype.kind == "c",
+            source="paddle.linalg.pinv, x",
+        ),
+    ),
     "matrix_rank": _linalg("matrix_rank", "x, rtol=rtol"),
     "matrix_norm": _linalg("matrix_norm", "x, ord, keepdim=keepdims"),
     "vector_norm": _linalg(

@@ -3,7 +3,7 @@ from typing import Any
 import numpy as np
 
 from tensorfuzz.backends.binding import Convention, Undefined
-from tensorfuzz.backends.layer_notes import float32_attributes, layer, loss
+from tensorfuzz.backends.layer_notes import ONE_FLOOR, float32_attributes, layer, loss
 
 
 def _weighing_samples(
@@ -17,6 +17,15 @@ def _weighing_samples(
     if reduction == "none":
         return (losses * weights)[..., None]
     return np.sum(losses * weights) / (np.sum(weights) if reduction == "mean" else 1)
+
+
+def _counting_all_samples(
+    cross_entropy: Any, x: Any, target: Any, weight: Any, ignore_index: int, reduction: str,
+    label_smoothing: float,
+) -> Any:  # fmt: skip
+    if reduction == "mean" and weight is None and ignore_index < 0:
+        return cross_entropy(x, target, None, ignore_index, "sum", label_smoothing) / target.size
+    return cross_entropy(x, target, weight, ignore_index, reduction, label_smoothing)
 
 
 def _has_no_weight(a: Any) -> bool:
@@ -56,6 +65,12 @@ BINDINGS = {
         "CrossEntropyLoss",
         *("weight", "ignore_index", "label_smoothing"),
         tensors="x.moveaxis(1, -1), target",
+    ).noting(
+        Convention(
+            "with a negative ignore_index, an unweighted mean counts every sample",
+            _counting_all_samples,
+            source="paddle.nn.functional.cross_entropy, ignore_index and step 2.3.1",
+        )
     ),
     "soft_cross_entropy": loss(
         "cross_entropy",
@@ -75,7 +90,8 @@ BINDINGS = {
         ),
     ),
     "cosine_similarity": layer("cosine_similarity", "CosineSimilarity", "axis, eps", "x, y").noting(
-        float32_attributes("eps")
+        ONE_FLOOR.citing("paddle.nn.functional.cosine_similarity, eps and its Python source"),
+        float32_attributes("eps"),
     ),
     "pairwise_distance": layer(
         "pairwise_distance", "PairwiseDistance", "p, eps, keepdims", "x, y"

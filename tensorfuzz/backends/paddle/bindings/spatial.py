@@ -1,9 +1,25 @@
 from dataclasses import replace
+from typing import Any
 
-from tensorfuzz.backends.binding import Binding, Lacks, bind
+from tensorfuzz.backends.binding import Binding, Lacks, Undefined, bind
 from tensorfuzz.backends.layer_notes import lacks, layer
 
 _X = "to_format(x, data_format)"
+
+
+def _last_window_misses_the_input(a: Any) -> bool:
+    for side, span, step, margin in zip(a.x.shape[2:], a.kernel_size, a.stride, a.padding):
+        room = side + 2 * margin - span
+        if a.ceil_mode and room + -room % step >= side + margin:
+            return True
+    return False
+
+
+_EMPTY_WINDOW = Undefined(
+    "ceil_mode only rounds the output size up, so a last window may hold none of the input",
+    _last_window_misses_the_input,
+    source="paddle.nn.MaxPool2D and paddle.nn.AvgPool2D, ceil_mode",
+)
 
 
 def _in_dims(n: int) -> dict[str, Binding]:
@@ -31,11 +47,12 @@ def _in_dims(n: int) -> dict[str, Binding]:
             f"conv{n}d_transpose", "list(padding), output_padding, groups=groups, dilation=dilation"
         ),
         f"max_pool{n}d": pool(f"max_pool{n}d", f"MaxPool{n}D", window).noting(
-            lacks("dilation", 1, source=f"paddle.nn.functional.max_pool{n}d, signature")
+            lacks("dilation", 1, source=f"paddle.nn.functional.max_pool{n}d, signature"),
+            _EMPTY_WINDOW,
         ),
         f"avg_pool{n}d": pool(
             f"avg_pool{n}d", f"AvgPool{n}D", f"{window}, exclusive=not count_include_pad"
-        ),
+        ).noting(_EMPTY_WINDOW),
         f"adaptive_avg_pool{n}d": pool(f"adaptive_avg_pool{n}d", f"AdaptiveAvgPool{n}D", size),
         f"adaptive_max_pool{n}d": layer(f"adaptive_max_pool{n}d", f"AdaptiveMaxPool{n}D", size),
     }
