@@ -25,7 +25,11 @@ _MEANINGS = {
     Cost.NONE: "Documented behaviour or ordinary rounding, once taken for a defect",
 }
 _BEST = """
-BEST
+atan-52533d program-26e320 max-5ea562 median-500a73 instance_norm-9f0051 ldexp-6d64e1
+erfcx-a52a26 polygamma-3739b5 acosh-da7c75 gcd-63fe40
+while_loop-bbec89 program-319727 scatter_nd-4785f1 max_pool3d-bc8c33
+add-133375 cross_entropy-cf2a80 layer_norm_layer-c6f2b8
+bitwise_and-dcd4ca layer_norm-97842f isnan-2bf501
 """
 
 
@@ -89,7 +93,8 @@ def backend_page(backend):
     version = next(iter(causes.values()))[0].finding.versions[backend]
     lines = [
         f"# Defects found in {backend} {version}\n",
-        f"Each row is one cause, with the first of its entries. [Classes](../findings.md). {_GENERATED}\n",
+        "Each row is one model-labelled cause, with one of its entries.",
+        f"[The overview](../findings.md) explains the classes. {_GENERATED}\n",
     ]
     for cost, alike in itertools.groupby(causes, lambda cause: cause.cost):
         rows = []
@@ -118,10 +123,10 @@ def findings_page():
     ]
     return [
         "# Defects found\n",
-        "The table counts the causes in `corpus/` by what they cost a user. They are model-labelled:",
-        "a language model read each entry, probed the framework, and wrote the reason and the class.",
-        "Few have been reported upstream or confirmed there. `tensorfuzz repro ID --corpus corpus`",
-        f"prints a script that shows one. {_GENERATED}\n",
+        "The table counts the causes in `corpus/` by what they cost a user. They are",
+        "model-labelled: a language model read each entry, probed the framework where in doubt,",
+        "and wrote the reason and the class. Few have been reported upstream or confirmed there.",
+        f"`tensorfuzz repro ID --corpus corpus` prints a script that shows one. {_GENERATED}\n",
         *_table(["Class", "Meaning", *(f"[{b}](findings/{b}.md)" for b in backends), "All"], rows),
         "## The twenty best\n",
         *_table(["Target", "Cause", "Entry", "Input", "Result"], best),

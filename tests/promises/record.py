@@ -12,6 +12,7 @@ from pathlib import Path
 from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.campaign.job import Job
 from tensorfuzz.corpus.entry import dump_entry
+from tensorfuzz.corpus.store import upstream_corpus
 from tensorfuzz.engine.filling import tame_filler
 from tensorfuzz.engine.findings import make_finding
 from tensorfuzz.engine.plans import draw_plans, plans
@@ -53,6 +54,8 @@ def main(commit):
     with tempfile.TemporaryDirectory() as scratch:
         (folder / "surface.txt").write_text("\n".join(surface(Path(scratch))) + "\n")
     (folder / "ids.json").write_text(json.dumps(finding_ids(), indent=1) + "\n")
+    curated = (entry.finding.id for entry in upstream_corpus().load()[0])
+    (folder / "curated.txt").write_text("\n".join(curated) + "\n")
     (folder / "entries.jsonl").write_text("\n".join(sample_entries()) + "\n")
 
 
