@@ -121,6 +121,10 @@ def _is_as_saved(finding: Finding, failure: Mismatch) -> bool:
     saved, dtype = finding.mismatch, finding.case.dtype
     if not same_kind(failure.kind, saved.kind) or rank(failure.severity) > rank(saved.severity):
         return False
+    if saved.evidence and failure.evidence and saved.manner(dtype) and failure.manner(dtype):
+        # Another release may have saved a wider bound, beside which the error looks smaller.
+        bound = min(abs(saved.evidence.bound), failure.evidence.bound)
+        saved = replace(saved, evidence=replace(saved.evidence, bound=bound))
     then, now = saved.manner(dtype), failure.manner(dtype)
     if then is None or now is None:
         return failure.exception == saved.exception
@@ -133,8 +137,7 @@ def as_replayed(finding: Finding, mismatch: Mismatch, version: str) -> Finding:
     """The entry, with its identity, and with what it does today."""
     versions = finding.versions | {finding.target.backend: version}
     mismatch = replace(mismatch, frequency=finding.mismatch.frequency)
-    seen = finding.reach
-    return replace(finding, mismatch=mismatch, versions=versions, saved_id=finding.id, seen=seen)
+    return replace(finding, mismatch=mismatch, versions=versions, saved_id=finding.id)
 
 
 def seen_beside(harness: Harness, finding: Finding, mismatch: Mismatch) -> Finding:

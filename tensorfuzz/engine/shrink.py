@@ -93,7 +93,7 @@ class Shrinker:
 
     def _note(self, trial: Trial, verdict: Verdict) -> None:
         failure = failure_like(verdict, self.mismatch)
-        is_alike = failure is not None and failure.symptom == self.mismatch.symptom
+        is_alike = failure is not None and _CAUSE(failure) == _CAUSE(self.mismatch)
         if failure and is_alike and (manner := failure.manner(trial.case.dtype)):
             self.manners.append(manner)
 

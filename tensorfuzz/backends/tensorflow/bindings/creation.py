@@ -1,7 +1,12 @@
 from tensorfuzz.backends.axis_bindings import NO_OFFSET, NO_OPEN_END, returning
-from tensorfuzz.backends.binding import bind
+from tensorfuzz.backends.binding import Convention, bind
 
 _FLOAT = 'dtype_of(dtype or "float32")'
+_ODD_IS_SYMMETRIC = Convention(
+    "A window of odd length is symmetric, as in SciPy 0.14.",
+    lambda window, length, periodic, dtype: window(length, periodic and length % 2 == 0, dtype),
+    source="tf.signal.hann_window, its source and window_ops_test.py",
+)
 
 
 BINDINGS = {
@@ -31,8 +36,8 @@ BINDINGS = {
             source="tf.experimental.numpy.logspace, which follows numpy.logspace, dtype",
         ),
     ),
-    "hanning": bind(f"tf.signal.hann_window(length, periodic, {_FLOAT})"),
-    "hamming": bind(f"tf.signal.hamming_window(length, periodic, {_FLOAT})"),
+    "hanning": bind(f"tf.signal.hann_window(length, periodic, {_FLOAT})", _ODD_IS_SYMMETRIC),
+    "hamming": bind(f"tf.signal.hamming_window(length, periodic, {_FLOAT})", _ODD_IS_SYMMETRIC),
     "vander": bind("tf.experimental.numpy.vander(x, n, increasing)"),
     "init_constant": bind("tf.constant_initializer(value)(x.shape, x.dtype)"),
 }
