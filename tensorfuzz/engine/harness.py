@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import pickle
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -74,6 +75,7 @@ class Harness:
         self.is_oversize = False
         # What the guards had to say of the calls so far, in order.
         self.remarks: dict[str, None] = {}
+        self._last_failure: tuple[Trial | None, bytes, Verdict | None] = None, b"", None
 
     def cpu_time(self) -> float:
         """A clock that counts the CPU seconds of this process and of its worker."""
@@ -179,9 +181,20 @@ class Harness:
                 unchecked = isinstance(verdict, Passed) and self.spec.policy.part_of_framework
                 return Unsupported(notes[0].reason) if unchecked else verdict
         try:
-            return self.judged(trial, outcome)
+            return self._judged_once(trial, outcome)
         except DeviceFull:
             return OUT_OF_MEMORY
+
+    def _judged_once(self, trial: Trial, outcome: Outcome) -> Verdict:
+        """A wrong number is slow to judge, and its call is made again and again to confirm it."""
+        if not isinstance(outcome, Returned):
+            return self.judged(trial, outcome)
+        last, result, verdict = self._last_failure
+        if verdict is not None and trial is last and _fingerprint(outcome) == result:
+            return verdict
+        if isinstance(verdict := self.judged(trial, outcome), Mismatch):
+            self._last_failure = trial, _fingerprint(outcome), verdict
+        return verdict
 
     def judged(self, trial: Trial, outcome: Outcome) -> Verdict:
         """Has an outcome judged. After an exception, it first tries the op's simplest call."""
@@ -217,3 +230,10 @@ class Harness:
         """Eager's failure on this case, if it is of the same kind and at least as severe."""
         eager = failure_like(self.eager_verdict(trial), mismatch)
         return eager if eager and rank(eager.severity) >= rank(mismatch.severity) else None
+
+
+def _fingerprint(returned: Returned) -> bytes:
+    """Equal for equal results, wherever in memory they lie."""
+    addresses = returned.storages
+    sharing = tuple(address and addresses.index(address) + 1 for address in addresses)
+    return pickle.dumps(replace(returned, storages=sharing))
