@@ -189,9 +189,9 @@ class Harness:
         """A wrong number is slow to judge, and its call is made again and again to confirm it."""
         if not isinstance(outcome, Returned):
             return self.judged(trial, outcome)
-        last, result, verdict = self._last_failure
-        if verdict is not None and trial is last and _fingerprint(outcome) == result:
-            return verdict
+        last, result, before = self._last_failure
+        if before is not None and trial is last and _fingerprint(outcome) == result:
+            return before
         if isinstance(verdict := self.judged(trial, outcome), Mismatch):
             self._last_failure = trial, _fingerprint(outcome), verdict
         return verdict
