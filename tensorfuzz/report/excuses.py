@@ -22,5 +22,5 @@ def mostly_masked(run: Run) -> list[str]:
         if tally.cases >= _ENOUGH and 2 * tally.excused > tally.cases:
             names = some([name for name, _ in tally.excused_by.most_common()])
             share = f"{min(tally.excused, tally.cases):,} of its {counted(tally.cases, 'case')}"
-            lines.append(f"Warning: {op} on {target} was hardly checked; {names} masked {share}.")
+            lines.append(f"Warning: {op} on {target} mostly fails. {names} masked {share}.")
     return lines

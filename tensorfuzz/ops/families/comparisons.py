@@ -34,9 +34,16 @@ for name in ("isposinf", "isneginf"):
 for name in ("maximum", "minimum", "fmax", "fmin"):
     binary(name, getattr(np, name), dtypes=REAL, exact=True)
 
+
+def _isclose(x: Any, y: Any, rtol: float, atol: float, equal_nan: bool) -> Any:
+    """np.isclose in steps, so that the rounding of each can decide a close call."""
+    near = (np.abs(x - y) <= atol + rtol * np.abs(y)) & np.isfinite(y)
+    return near | (x == y) | (np.isnan(x) & np.isnan(y) & equal_nan)
+
+
 binary(
     "isclose",
-    np.isclose,
+    _isclose,
     dtypes=INEXACT,
     returns="bool",
     with_scalars=False,

@@ -6,12 +6,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import scipy.linalg
 from hypothesis import strategies as st
 
 from tensorfuzz.model.case import SECOND_ORDER
 from tensorfuzz.ops import matrices
 from tensorfuzz.ops.catalogue import define
-from tensorfuzz.ops.formulas import computed, rounding_of, uses
+from tensorfuzz.ops.formulas import computed, rounding_of, untraced, uses
 from tensorfuzz.ops.layers import BATCH_SHAPES, FLAGS, ORDINARY, SELDOM, finite, require
 from tensorfuzz.ops.matrices import adjoint, hermitian_part, is_well_conditioned
 from tensorfuzz.ops.partial_products import partial_products
@@ -78,8 +79,16 @@ def _is_invertible(a: Any) -> bool:
     return finite(a.x) and is_well_conditioned(a.x)
 
 
+def _growth(x: Any) -> Any:
+    """The size of the terms that Gaussian elimination with partial pivoting adds to each entry."""
+    lower, upper = scipy.linalg.lu(x, permute_l=True, check_finite=False)
+    return np.abs(lower) @ np.abs(upper)
+
+
 def _det(x: Any) -> Any:
     """NumPy takes exp of the logarithm, which costs digits far from 1, so rows are scaled first."""
+    if x.size and uses("elimination with no scaling of rows"):
+        x = x + rounding_of(lambda: computed(_growth(untraced(x))))
     powers = np.frexp(np.abs(x).max(-1, keepdims=True, initial=0))[1]
     total = powers.sum((-2, -1))
     scaled = np.linalg.det(x * np.exp2(-powers))
