@@ -216,8 +216,10 @@ def _pinv(a: Any, *args: Any, **options: Any) -> Any:
 
 def _matrix_power(a: Any, n: int) -> Any:
     a, result = _inv(a) if n < 0 else a, np.zeros_like(a) + np.eye(a.shape[-1])
+    # An overflow spreads along the rows in one order, and along the columns in the other.
+    is_mirrored = uses("powers that are multiplied from the left")
     for _ in range(abs(n)):
-        result = result @ a
+        result = a @ result if is_mirrored else result @ a
     return result
 
 
