@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from tensorfuzz.ops.catalogue import op
 from tensorfuzz.ops.drawing import pick, rarely
 from tensorfuzz.ops.elementwise import binary, unary
+from tensorfuzz.ops.formulas import rounding_of
 from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.domains import Domain
 from tensorfuzz_strategies.numerics import (
@@ -37,7 +38,9 @@ for name in ("maximum", "minimum", "fmax", "fmin"):
 
 def _isclose(x: Any, y: Any, rtol: float, atol: float, equal_nan: bool) -> Any:
     """np.isclose in steps, so that the rounding of each can decide a close call."""
-    near = (np.abs(x - y) <= atol + rtol * np.abs(y)) & np.isfinite(y)
+    # The two sides may round to the same number, from either direction.
+    gap = np.abs(x - y) + rounding_of(lambda: np.abs(x - y))
+    near = (gap <= atol + rtol * np.abs(y)) & np.isfinite(y)
     return near | (x == y) | (np.isnan(x) & np.isnan(y) & equal_nan)
 
 
