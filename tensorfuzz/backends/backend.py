@@ -15,6 +15,7 @@ from tensorfuzz.backends.index import support_table
 from tensorfuzz.backends.memory import Memory
 from tensorfuzz.backends.program_traits import ProgramTraits
 from tensorfuzz.backends.promotion import DtypeRules
+from tensorfuzz.backends.spelling import Spelling
 from tensorfuzz.model.target import EAGER
 
 NO_CUDA = {"CUDA_VISIBLE_DEVICES": ""}
@@ -120,6 +121,8 @@ class Backend:
     vmap: str | None = None
     # Source of a context manager that turns autocast off on a `{device}`, if it has autocast.
     no_autocast: str | None = None
+    # How a short repro script writes its tensors. Without one, a script quotes the runtime.
+    spelling: Spelling | None = None
 
     @cached_property
     def ops(self) -> dict[str, Binding]:

@@ -79,12 +79,13 @@ def repro(
     corpus: flags.CorpusFolder = None,
     load: flags.Load = None,
     mode_option: flags.ModeOptions = None,
+    form: flags.ScriptFormat = "script",
 ) -> None:
     """Print a script that shows a finding with only the framework and NumPy."""
     from tensorfuzz.cli import running
 
     given = {"corpus": corpus, "load": load, "mode_option": mode_option}
-    print(running.repro(entry, given), end="", flush=True)
+    print(running.repro(entry, form, given), end="", flush=True)
 
 
 @app.command()

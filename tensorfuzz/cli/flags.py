@@ -34,6 +34,9 @@ Programs = Annotated[
         show_default=False,
     ),
 ]
+ScriptFormat = Annotated[
+    str, option("--format", "FORMAT", "script, issue (Markdown) or pytest. Default: script.")
+]
 Dtypes = Annotated[Many, option("--dtype", "DTYPE", "Only these dtypes. Repeatable.")]
 Time = Annotated[str | None, option("--time", "TIME", "Like 90s, 5m or 8h. Default: 1m.")]
 Examples = Annotated[

@@ -91,10 +91,10 @@ def replay(names: Sequence[str], baseline: list[str], flags: Mapping[str, Any]) 
     )
 
 
-def repro(name: str, flags: Mapping[str, Any]) -> str:
+def repro(name: str, form: str, flags: Mapping[str, Any]) -> str:
     options = build_options(**flags)
     loading.load(options.load)
     entry = Corpus(options.corpus).find(name)
     if isinstance(entry, Unreadable):
         raise UsageError(str(entry))
-    return script_for(entry.finding, options.modes, entry.path.parent)
+    return script_for(entry.finding, options.modes, entry.path.parent, form)

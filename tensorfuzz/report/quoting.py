@@ -4,8 +4,21 @@ from __future__ import annotations
 
 import ast
 import importlib.util
+import symtable
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
+
+# Modules that run beside every framework.
+_SHARED = (
+    "tensorfuzz.backends.torch_like.runtime",
+    "tensorfuzz.backends.staging",
+    "tensorfuzz.backends.life_cycle",
+    "tensorfuzz.backends.control_flow",
+    "tensorfuzz.backends.onnx_session",
+    "tensorfuzz.model.user_code",
+    "tensorfuzz.model.wrapping",
+)
 
 
 def module_files(name: str) -> list[Path]:
@@ -18,8 +31,14 @@ def module_files(name: str) -> list[Path]:
 
 
 def names_used(source: str | ast.AST) -> set[str]:
-    tree = ast.parse(source) if isinstance(source, str) else source
-    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    """The global names that code reads and does not define. Local variables do not count."""
+    text = source if isinstance(source, str) else ast.unparse(source)
+    top = symtable.symtable(text, "<script>", "exec")
+    names, scopes = set(), [top]
+    for scope in scopes:
+        scopes += scope.get_children()
+        names |= {s.get_name() for s in scope.get_symbols() if s.is_global() and s.is_referenced()}
+    return names - {s.get_name() for s in top.get_symbols() if s.is_assigned() or s.is_imported()}
 
 
 class _WithoutAnnotations(ast.NodeTransformer):
@@ -47,8 +66,9 @@ class Quoter:
         if isinstance(statement, ast.FunctionDef | ast.ClassDef):
             self._statements[statement.name] = [statement]
         elif isinstance(statement, ast.Assign):
-            for name in (name for target in statement.targets for name in names_used(target)):
-                self._statements[name] = [statement]
+            for node in (node for target in statement.targets for node in ast.walk(target)):
+                if isinstance(node, ast.Name):
+                    self._statements[node.id] = [statement]
         elif isinstance(statement, ast.Import):
             for alias in statement.names:
                 name = alias.asname or alias.name.partition(".")[0]
@@ -63,6 +83,10 @@ class Quoter:
 
     def __contains__(self, name: str) -> bool:
         return name in self._statements
+
+    def function(self, name: str) -> ast.FunctionDef | None:
+        statement = self._statements.get(name, [None])[0]
+        return statement if isinstance(statement, ast.FunctionDef) else None
 
     def quote(self, names: Iterable[str]) -> tuple[set[str], list[str]]:
         """The imports and the definitions that `names` need, each after those that it uses."""
@@ -86,3 +110,9 @@ class Quoter:
         for name in sorted(names):
             visit(name)
         return imports, definitions
+
+
+@cache
+def runtime_quoter(runtime: str, more: tuple[str, ...] = ()) -> Quoter:
+    """Quotes all that a binding can name: a backend's runtime, and the modules that all share."""
+    return Quoter(file for name in (*_SHARED, *more, runtime) for file in module_files(name))

@@ -1,14 +1,14 @@
-"""A script that shows a finding with nothing but the framework and NumPy."""
+"""The general repro script, which quotes a backend's runtime and so can show any finding.
+
+A finding that has a plain spelling gets a shorter script from `scripts/plain.py`.
+"""
 
 from __future__ import annotations
 
-import base64
 import inspect
 import itertools
 import textwrap
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,9 @@ from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.finding import STRAY_WRITE, Evidence, Finding, Mismatch
 from tensorfuzz.report import guarded_scripts
 from tensorfuzz.report.failure import describe
-from tensorfuzz.report.quoting import Quoter, module_files, names_used
+from tensorfuzz.report.quoting import Quoter, names_used, runtime_quoter
+from tensorfuzz.report.scripts.literals import compressed
+from tensorfuzz.report.scripts.script import STANDARD_IMPORTS, sorted_imports, time_limit
 from tensorfuzz_strategies.numerics import Array, in_plain_numpy, widen
 
 _LITERAL_ELEMENTS = 300
@@ -31,18 +33,6 @@ _DEVICE_GUARD = """\
 if not {{{device!r}, {device!r} + ":0"}} & set(devices()):
     print("This needs the device", {device!r})
     sys.exit(2)"""
-_SHARED = (
-    "tensorfuzz.backends.torch_like.runtime",
-    "tensorfuzz.backends.staging",
-    "tensorfuzz.backends.life_cycle",
-    "tensorfuzz.backends.control_flow",
-    "tensorfuzz.backends.onnx_session",
-    "tensorfuzz.model.user_code",
-    "tensorfuzz.model.wrapping",
-)
-_STANDARD_IMPORTS = {"np": "import numpy as np"} | {
-    name: f"import {name}" for name in ("base64", "os", "signal", "subprocess", "sys", "zlib")
-}
 _SUPERVISOR = """\
 if "--child" not in sys.argv:
     # The bug kills or hangs the process, so a child runs it.
@@ -65,10 +55,7 @@ def _array(values: Array) -> str:
         return f"np.full({values.shape}, {literal(flat[0].item())}, {dtype!r})"
     reshape = "" if values.ndim == 1 else f".reshape({values.shape})"
     if flat.size > _LITERAL_ELEMENTS:
-        data = base64.b64encode(zlib.compress(flat.tobytes())).decode()
-        return (
-            f"np.frombuffer(zlib.decompress(base64.b64decode({data!r})), {dtype!r}).copy(){reshape}"
-        )
+        return compressed(flat) + reshape
     # The shortest digits that give the same value in this dtype.
     items = [float(str(value)) for value in flat] if values.dtype.kind == "f" else flat.tolist()
     return f"np.array({literal(items)}, {dtype!r}){reshape}"
@@ -257,12 +244,6 @@ def _repeated(statements: list[str], mismatch: Mismatch, mode: Mode) -> list[str
     return [f"for attempt in range({attempts}):", textwrap.indent("\n".join(body), "    ")]
 
 
-@cache
-def _quoter(runtime: str, guarded: bool) -> Quoter:
-    modules = (*_SHARED, *guarded_scripts.MODULES * guarded, runtime)
-    return Quoter(file for name in modules for file in module_files(name))
-
-
 def repro_script(
     finding: Finding,
     backend: Backend,
@@ -272,7 +253,7 @@ def repro_script(
 ) -> str:
     """`sources` holds `def op` for each call. `finals` are the inputs that a program writes."""
     conditions = finding.mismatch.conditions if backend.guarded else {}
-    quoter = _quoter(backend.runtime, bool(conditions))
+    quoter = runtime_quoter(backend.runtime, guarded_scripts.MODULES * bool(conditions))
     dies, mode = finding.kind in ("crash", "hang"), backend.modes[finding.target.mode]
     body = ["setup()"] * ("setup" in quoter) + ['print("ready", flush=True)'] * dies
     body += guarded_scripts.preamble(conditions, finding.case.device)
@@ -314,13 +295,13 @@ def repro_script(
     if observe is not None and observe.__name__ in text:
         more = Quoter([Path(inspect.getfile(observe))]).quote([observe.__name__])
         imports, definitions = imports | more[0], definitions + more[1]
-    patience = int(10 * mode.patience)
+    patience = time_limit(finding, mode)
     supervisor = [_SUPERVISOR.format(patience=patience)] * dies
     needed = names_used("\n".join([*supervisor, text]))
-    imports |= {line for name, line in _STANDARD_IMPORTS.items() if name in needed}
+    imports |= {line for name, line in STANDARD_IMPORTS.items() if name in needed}
     header = [*describe(finding).splitlines(), "Exits with status 1 while the bug is there."]
     # The first line is ours: Python reads an encoding from the first two lines of a file.
     comments = "\n".join(f"# {line}" for line in ["Found by tensorfuzz.", "", *header])
-    ordered = "\n".join(sorted(imports, key=lambda line: (line.startswith("from"), line)))
+    ordered = "\n".join(sorted_imports(imports))
     parts = [f"{comments}\n{ordered}", *supervisor, *definitions, text]
     return "\n\n\n".join(parts) + "\n"

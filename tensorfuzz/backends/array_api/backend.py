@@ -1,5 +1,6 @@
 import os
 
+from tensorfuzz.backends.array_api.spelling import spelling_for
 from tensorfuzz.backends.backend import Backend
 from tensorfuzz.backends.promotion import DtypeRules, numpy_promotion
 
@@ -14,6 +15,7 @@ BACKEND = Backend(
     else f"install the module {_NAMESPACE!r}, which TENSORFUZZ_ARRAY_API names",
     runtime="tensorfuzz.backends.array_api.runtime",
     bindings="tensorfuzz.backends.array_api.bindings",
+    spelling=spelling_for(_NAMESPACE),
     # For a namespace that is too old to report its default dtypes.
     dtypes=DtypeRules(
         promote=numpy_promotion,

@@ -1,4 +1,5 @@
 from tensorfuzz.backends.backend import Backend, Mode, graph_mode
+from tensorfuzz.backends.jax.spelling import SPELLING
 from tensorfuzz.backends.program_traits import ProgramTraits, Stage
 from tensorfuzz.backends.promotion import DtypeRules
 from tensorfuzz.model.case import NESTED, USUAL_DERIVATIVES
@@ -37,6 +38,7 @@ BACKEND = Backend(
     install="pip install jax",
     runtime="tensorfuzz.backends.jax.runtime",
     bindings="tensorfuzz.backends.jax.bindings",
+    spelling=SPELLING,
     modes=_MODES,
     dtypes=DtypeRules(
         to_float=lambda dtype: "float64" if dtype.endswith("64") else "float32",

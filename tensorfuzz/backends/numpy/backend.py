@@ -2,6 +2,7 @@ import numpy as np
 
 from tensorfuzz.backends.backend import Backend
 from tensorfuzz.backends.memory import Memory
+from tensorfuzz.backends.numpy.spelling import SPELLING
 from tensorfuzz.backends.promotion import DtypeRules, numpy_promotion
 
 BACKEND = Backend(
@@ -10,6 +11,7 @@ BACKEND = Backend(
     install="pip install numpy",
     runtime="tensorfuzz.backends.numpy.runtime",
     bindings="tensorfuzz.backends.numpy.bindings",
+    spelling=SPELLING,
     dtypes=DtypeRules(
         promote=numpy_promotion,
         to_float=lambda dtype: "float64",

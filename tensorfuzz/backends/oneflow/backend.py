@@ -1,5 +1,6 @@
 from tensorfuzz.backends.backend import NO_CUDA, Backend, Mode, graph_mode
 from tensorfuzz.backends.memory import Memory
+from tensorfuzz.backends.oneflow.spelling import SPELLING
 from tensorfuzz.backends.promotion import DtypeRules, promotion_by_kind
 
 # OneFlow promotes to whichever dtype comes later here, even where that loses values.
@@ -22,6 +23,7 @@ BACKEND = Backend(
     install="tox -e oneflow, then pass --python oneflow=.tox/oneflow/bin/python",
     runtime="tensorfuzz.backends.oneflow.runtime",
     bindings="tensorfuzz.backends.oneflow.bindings",
+    spelling=SPELLING,
     modes={
         "eager": Mode(("reverse", "second"), lacks=_NO_KERNEL),
         # The process aborts after some 1,300 graphs, and soon after any graph that failed.

@@ -2,6 +2,7 @@ from functools import partial
 
 from tensorfuzz.backends.backend import NO_CUDA, Backend, Mode, graph_mode
 from tensorfuzz.backends.memory import Memory
+from tensorfuzz.backends.paddle.spelling import SPELLING
 from tensorfuzz.backends.program_traits import ProgramTraits
 from tensorfuzz.backends.promotion import DtypeRules
 
@@ -38,6 +39,7 @@ BACKEND = Backend(
     install="pip install paddlepaddle",
     runtime="tensorfuzz.backends.paddle.runtime",
     bindings="tensorfuzz.backends.paddle.bindings",
+    spelling=SPELLING,
     modes=_MODES,
     # paddle.sum documents that it widens only these two.
     dtypes=DtypeRules(to_total=lambda dtype: "int64" if dtype in ("bool", "int32") else dtype),

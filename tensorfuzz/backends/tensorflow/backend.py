@@ -5,6 +5,7 @@ from tensorfuzz.backends.binding import FallsBack
 from tensorfuzz.backends.onnx_session import ONNX_LACKS
 from tensorfuzz.backends.program_traits import ONNX_STAGES, ProgramTraits
 from tensorfuzz.backends.promotion import DtypeRules
+from tensorfuzz.backends.tensorflow.spelling import SPELLING
 from tensorfuzz.model.case import NESTED, USUAL_DERIVATIVES
 
 _UNTRACEABLE = (
@@ -86,6 +87,7 @@ BACKEND = Backend(
     install="pip install tensorflow",
     runtime="tensorfuzz.backends.tensorflow.runtime",
     bindings="tensorfuzz.backends.tensorflow.bindings",
+    spelling=SPELLING,
     modes=_MODES,
     dtypes=DtypeRules(
         to_float=lambda dtype: "float64" if dtype.endswith(("32", "64")) else "float32",

@@ -5,6 +5,7 @@ from tensorfuzz.backends.binding import Lacks
 from tensorfuzz.backends.memory import Memory
 from tensorfuzz.backends.onnx_session import ONNX_LACKS
 from tensorfuzz.backends.program_traits import ONNX_STAGES, ProgramTraits, Stage
+from tensorfuzz.backends.torch.spelling import SPELLING
 from tensorfuzz.model.case import DERIVATIVES, NESTED
 
 _UNTRACEABLE = (
@@ -116,6 +117,7 @@ BACKEND = Backend(
     install="pip install torch",
     runtime="tensorfuzz.backends.torch.runtime",
     bindings="tensorfuzz.backends.torch.bindings",
+    spelling=SPELLING,
     modes=_MODES,
     strided=True,
     guarded=True,

@@ -1,0 +1,1 @@
+"""Short repro scripts, written as a person would write them. `plain.py` puts the parts together."""
