@@ -4,6 +4,7 @@
 script's output in PATH.out and PATH.err, and answers with its exit status.
 """
 
+import contextlib
 import importlib
 import os
 import runpy
@@ -12,6 +13,8 @@ import sys
 import traceback
 
 _SECONDS = 300
+# Modules that a framework imports on first use.
+_SLOW_IMPORTS = {"torch": ["torch._inductor.compile_fx"], "tensorflow": ["keras", "tf2onnx"]}
 
 
 def _run(path: str) -> int:
@@ -34,7 +37,9 @@ def _run(path: str) -> int:
 def main() -> None:
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
-    importlib.import_module(sys.argv[1])
+    for name in (sys.argv[1], *_SLOW_IMPORTS.get(sys.argv[1], ())):
+        with contextlib.suppress(ImportError):
+            importlib.import_module(name)
     for line in sys.stdin:
         if not (child := os.fork()):
             status = _run(line.strip())

@@ -60,7 +60,7 @@ class Graph:
         return ", ".join(self.inputs)
 
     def require(self, *, options: Iterable[str] = (), free: bool = False) -> None:
-        """Raises Unspelled unless the graph has only these options, and free dims only if `free`."""
+        """Raises Unspelled unless the graph has only these options, and `free` allows its dims."""
         if self.options.keys() - set(options) or (self.free and not free):
             raise Unspelled
 

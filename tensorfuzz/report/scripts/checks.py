@@ -76,6 +76,14 @@ def _bound(evidence: Evidence) -> str:
     return number(short if _error(evidence) > 1.1 * short else evidence.bound)
 
 
+def _shortened(expected: complex, bound: float) -> complex:
+    """A float without the digits that lie far below its bound, where the reference has noise."""
+    if not isinstance(expected, float):
+        return expected
+    shorter = (0.0, *(float(f"{expected:.{digits}g}") for digits in range(1, 17)))
+    return next((one for one in shorter if abs(one - expected) < bound / 1000), expected)
+
+
 def _assertion(evidence: Evidence, expected: complex, many: bool) -> str:
     if isinstance(expected, complex) and not cmath.isfinite(expected):
         # Which part of a complex number becomes infinite or NaN is left open.
@@ -149,7 +157,7 @@ class Checks:
         return results.output(position)
 
     def _type_of(self, evidence: Evidence) -> tuple[str | None, tuple[int, ...] | None]:
-        """The dtype and shape of the tensor that the evidence is about, as far as they are known."""
+        """The dtype and shape of the tensor that the evidence is about, where known."""
         case, facts, position = self._case, self._facts, evidence.position
         if evidence.source == "derivative" and case.derivative_kind not in FORWARD:
             if position >= len(case.wrt):
@@ -206,8 +214,8 @@ class Checks:
             line = numpy_lines.value_line(self._case, evidence, self._facts)
         return Check(
             lambda results: self._element(evidence, results),
-            line or number(expected),
-            number(expected) if line else origin,
+            line or number(_shortened(expected, evidence.bound)),
+            number(_shortened(expected, evidence.bound)) if line else origin,
             _assertion(evidence, expected, self._copies > 1),
             # Eager may be off by the bound too, which must not hide the failure.
             suits_eager=_error(evidence) > 2.2 * evidence.bound

@@ -26,6 +26,7 @@ from tensorfuzz.report.scripts.script import (
     sorted_imports,
     time_limit,
 )
+from tensorfuzz_strategies.numerics import DTYPES, cast, in_plain_numpy
 
 _EAGER_IS_RIGHT = "Eager is right on this input."
 # The script's own variables, and the built-in functions that it calls.
@@ -41,14 +42,21 @@ _SHOWN_ELEMENTS = 8
 def plain_script(finding: Finding, backend: Backend, facts: Facts) -> Script | None:
     """None if the finding has no plain spelling, and so needs the general script."""
     case, mismatch = finding.case, finding.mismatch
-    needs_more = mismatch.conditions or mismatch.frequency or len(finding.calls) > 1
-    needs_more = needs_more or case.program.calling.earlier or case.program.calling.autocast
-    if backend.spelling is None or case.device != "cpu" or needs_more:
+    calling = case.program.calling
+    needs_earlier_calls = len(finding.calls) > 1 or calling.earlier or mismatch.frequency
+    needs_a_scope = mismatch.conditions or calling.autocast or case.device != "cpu"
+    if backend.spelling is None or needs_earlier_calls or needs_a_scope:
         return None
     try:
         return _Writer(finding, backend, backend.spelling, facts).script()
     except Unspelled:
         return None
+
+
+def _is_needed(line: str, imports: set[str], text: str) -> bool:
+    """False for the import of a submodule that the text does not name."""
+    match = re.fullmatch(r"import ((\w+)\.[\w.]+)", line)
+    return not (match and f"import {match[2]}" in imports and match[1] not in text)
 
 
 class _Writer:
@@ -96,6 +104,8 @@ class _Writer:
         # A variable of the script would hide a name that a quoted helper needs.
         if set(self._running.inputs) & set().union(*map(names_used, definitions)):
             raise Unspelled
+        text = "\n".join([*definitions, *body])
+        imports = {line for line in imports if _is_needed(line, imports, text)}
         imports |= {known[name] for name in needed & known.keys()}
         parts = sorted_imports(imports), [*definitions, *prelude], body
         return Script(header(self._finding), *parts, self._dies)
@@ -154,13 +164,14 @@ class _Writer:
 
     def _expectation(self) -> list[str]:
         """A comment on what the call should return."""
-        outputs, also = self._facts.outputs, ", and a derivative" * bool(self._finding.case.wrt)
+        outputs, dtypes = self._facts.outputs, self._facts.dtypes or ()
+        also = ", and a derivative" * bool(self._finding.case.wrt)
         if outputs is None:
             return [f"# Expected a result{' or an exception' * self._dies}."]
-        are_few = (
-            all(0 < one.size <= _SHOWN_ELEMENTS for one in outputs) and not self._facts.observe
-        )
-        texts = (nested(one) if are_few else f"shape {list(one.shape)}" for one in outputs)
+        are_few = all(0 < one.size <= _SHOWN_ELEMENTS for one in outputs)
+        texts = [f"shape {list(one.shape)}" for one in outputs]
+        if are_few and not self._facts.observe and set(dtypes) <= set(DTYPES):
+            texts = [nested(in_plain_numpy(cast(*pair))) for pair in zip(outputs, dtypes)]
         origin = "the reference" if self._facts.is_users else "definition"
         eager = " Eager is right." * (_EAGER_IS_RIGHT in self._finding.notes)
         return comments([f"Expected by {origin}: {' and '.join(texts)}{also}.{eager}"], 3)

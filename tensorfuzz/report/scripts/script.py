@@ -10,10 +10,8 @@ from tensorfuzz.backends.backend import Mode
 from tensorfuzz.model.finding import Finding
 from tensorfuzz.report.failure import headline, needs, printable
 
-STANDARD_IMPORTS = {"np": "import numpy as np"} | {
-    name: f"import {name}"
-    for name in ["base64", "faulthandler", "io", "math", "os", "signal", "subprocess", "sys", "tempfile", "zlib"]
-}
+_MODULES = "base64 faulthandler io math os signal subprocess sys tempfile zlib"
+STANDARD_IMPORTS = {"np": "import numpy as np"} | {n: f"import {n}" for n in _MODULES.split()}
 # It forks before the framework is imported, since some frameworks do not survive a fork.
 _SUPERVISOR = """\
 import os
@@ -26,7 +24,7 @@ _SUMMARY_LINES = 3
 
 
 def time_limit(finding: Finding, mode: Mode) -> int:
-    """The seconds that a script gives a call that hung or crashed. Building a graph takes longer."""
+    """The seconds that a script gives a call that hung or crashed, with any graph's building."""
     seconds = max(10, int(mode.patience / 3)) if mode.function else 5
     # A crash is only given a limit since heap corruption may hang the process instead.
     return seconds if finding.kind == "hang" else 6 * seconds
@@ -35,7 +33,8 @@ def time_limit(finding: Finding, mode: Mode) -> int:
 def comments(texts: Iterable[str], most: int | None = None) -> list[str]:
     """Comment lines for text from a framework or a corpus, which cannot end the comment."""
     flat = (printable(" ".join(text.split())) for text in texts)
-    return [f"# {line}" for text in flat for line in textwrap.wrap(text, 98, max_lines=most)]
+    wrapper = textwrap.TextWrapper(98, break_on_hyphens=False, max_lines=most)
+    return [f"# {line}" for text in flat for line in wrapper.wrap(text)]
 
 
 def header(finding: Finding) -> list[str]:

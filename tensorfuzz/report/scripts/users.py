@@ -28,7 +28,7 @@ def _importing(file: Path, name: str) -> str | None:
 
 
 def _gives_a_tensor(finding: Finding, file: Path, name: str) -> bool:
-    """True if the function has one output, and its source is not seen to put that in a container."""
+    """True if the function has one output, and its source puts that in no container."""
     if len(finding.case.upstream) != 1 and not _ONLY_OUTPUT.match(finding.mismatch.summary):
         return False
     tree = ast.parse(file.read_bytes())
