@@ -85,7 +85,9 @@ def _shows(printed: str, saved: object, slack: float) -> bool:
     """True if what a script printed is the saved value, or is an array that holds it."""
     if isinstance(saved, str):
         sides = re.findall(r"-?\d+", saved.partition("[")[2])
-        has_shape = "[" not in saved or re.findall(r"-?\d+", re.split(r"[(\[]", printed)[-1]) == sides
+        has_shape = (
+            "[" not in saved or re.findall(r"-?\d+", re.split(r"[(\[]", printed)[-1]) == sides
+        )
         return has_shape and saved.partition("[")[0] in printed.lower()
     assert isinstance(saved, int | float | complex)
     text = printed.replace("True", "1").replace("False", "0")

@@ -59,6 +59,11 @@ class Graph:
     def arguments(self) -> str:
         return ", ".join(self.inputs)
 
+    def shape(self, name: str, free: int | None) -> list[int | None]:
+        """An input's shape, with `free` for a batch size that the graph leaves open."""
+        shape = self.inputs[name].shape
+        return [free, *shape[1:]] if name in self.free else list(shape)
+
     def require(self, *, options: Iterable[str] = (), free: bool = False) -> None:
         """Raises Unspelled unless the graph has only these options, and `free` allows its dims."""
         if self.options.keys() - set(options) or (self.free and not free):
@@ -101,8 +106,9 @@ class Spelling:
     # Both raise Unspelled for what they cannot write.
     differentiate: Callable[[Differentiation], Differentiated] | None = None
     modes: Mapping[str, Callable[[Graph], Staged]] = field(default_factory=dict)
-    # The modes in which a tensor that `f` makes itself is a constant of the graph.
+    # The modes whose graphs hold as a constant a tensor that `f` makes, or one that it closes over.
     inner_constants: tuple[str, ...] = ()
+    outer_constants: tuple[str, ...] = ()
 
     def dtype(self, name: str) -> str:
         return f"{self.namespace}.{name}"

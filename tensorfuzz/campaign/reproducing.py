@@ -63,9 +63,9 @@ def _script_of_check(finding: Finding, backend: Backend, corpus: Path | None) ->
     function = vetted_function(finding, corpus)
     try:
         sources = [_call_of_check(case, function, finding.wrapping) for case in finding.calls]
+        source = imported_call(finding, function) or sources[-1]
     except (ValueError, SyntaxError, TypeError, RecursionError):
         raise admission.Unfit("its wrapping is not plain data") from None
-    source = imported_call(finding, function) or sources[-1]
     facts = Facts(source=source, mutates=True, is_users=True)
     return plain_script(finding, backend, facts) or repro_script(finding, backend, sources)
 

@@ -7,8 +7,10 @@ import sys
 import warnings
 from contextlib import closing
 
+import numpy as np
 import pytest
 
+from benchmarks.scripts import Ran, lines_of_code, other_reason
 from tensorfuzz.campaign.job import Job
 from tensorfuzz.campaign.reproducing import script_for
 from tensorfuzz.corpus.store import Corpus
@@ -51,9 +53,13 @@ def test_every_entry_is_triaged():
     assert UNSTEADY.issubset(entry.finding.id for entry in ENTRIES)
 
 
-def test_every_entry_has_a_script():
-    for finding in (entry.finding for entry in sample(ENTRIES, 5)):
-        assert ast.parse(script_for(finding), finding.id).body
+def test_every_entry_has_a_script_and_most_are_short():
+    findings = [entry.finding for entry in sample(ENTRIES, 5)]
+    scripts = {finding.id: script_for(finding) for finding in findings}
+    assert all(ast.parse(script, name).body for name, script in scripts.items())
+    lengths = [lines_of_code(scripts[f.id]) for f in findings if f.target.mode == "eager"]
+    assert np.median(lengths) <= 12
+    assert np.percentile(lengths, 90) <= 25
 
 
 def is_as_saved(finding, verdict):
@@ -105,5 +111,5 @@ def test_a_repro_script_needs_no_tensorfuzz(finding, tmp_path):
     (tmp_path / "repro.py").write_text(script)
     python = PYTHONS.get(finding.target.backend, sys.executable)
     result = subprocess.run([python, "repro.py"], cwd=tmp_path, capture_output=True, text=True)
-    assert result.returncode == 1
-    assert finding.kind == "error" or "Traceback" not in result.stderr
+    ran = Ran(result.returncode, result.stdout, result.stderr)
+    assert finding.id in UNSTEADY or other_reason(finding, ran) is None

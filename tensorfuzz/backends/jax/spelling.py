@@ -72,4 +72,5 @@ SPELLING = Spelling(
     setup=("jax.config.update('jax_enable_x64', True)",),
     differentiate=_differentiate,
     modes={"jit": _jit},
+    outer_constants=("jit",),
 )

@@ -2,13 +2,39 @@
 
 from __future__ import annotations
 
-from tensorfuzz.backends.spelling import Graph, Spelling, Staged
+from tensorfuzz.backends.spelling import Graph, Spelling, Staged, Unspelled, indented
 from tensorfuzz.backends.torch_like.spelling import Autograd, grad_function
 
 
 def _to_static(graph: Graph) -> Staged:
-    graph.require()
-    return Staged("paddle.jit.to_static(f, full_graph=True)")
+    graph.require(free=not graph.differentiated)
+    specs = ", ".join(
+        f"paddle.static.InputSpec({graph.shape(name, -1)}, {tensor.dtype!r})"
+        for name, tensor in graph.inputs.items()
+    )
+    signature = f"input_spec=[{specs}], " * bool(graph.free)
+    return Staged(f"paddle.jit.to_static(f, {signature}full_graph=True)")
+
+
+def _static(graph: Graph) -> Staged:
+    graph.require(free=True)
+    if graph.differentiated:
+        raise Unspelled
+    data = ", ".join(
+        f"paddle.static.data({name!r}, {graph.shape(name, -1)}, {tensor.dtype!r})"
+        for name, tensor in graph.inputs.items()
+    )
+    arrays = ", ".join(f"{name!r}: {name}.numpy()" for name in graph.inputs)
+    body = [
+        "paddle.enable_static()",
+        "with paddle.static.program_guard(graph := paddle.static.Program()):",
+        f"    result = paddle.utils.flatten(f({data}))",
+        f"result = paddle.static.Executor('cpu').run(graph, {{{arrays}}}, result)",
+        "paddle.disable_static()",
+        "return [paddle.to_tensor(array) for array in result]",
+    ]
+    definition = "\n".join([f"def converted({graph.arguments}):", *indented(body)])
+    return Staged("converted", [definition], gives_sequence=True)
 
 
 SPELLING = Spelling(
@@ -19,5 +45,5 @@ SPELLING = Spelling(
     readable_foreign="{}.astype('float32').numpy()",
     leaf="{name} = {tensor}\n{name}.stop_gradient = False",
     differentiate=Autograd("not {}.stop_gradient", grad_function("paddle.grad")),
-    modes={"to_static": _to_static},
+    modes={"to_static": _to_static, "static": _static},
 )

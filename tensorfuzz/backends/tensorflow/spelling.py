@@ -57,10 +57,10 @@ def _differentiate(asked: Differentiation) -> Differentiated:
 
 
 def _signature(graph: Graph) -> str:
-    specs = []
-    for name, tensor in graph.inputs.items():
-        shape = [None, *tensor.shape[1:]] if name in graph.free else list(tensor.shape)
-        specs.append(f"tf.TensorSpec({shape}, tf.{tensor.dtype}, {name!r})")
+    specs = (
+        f"tf.TensorSpec({graph.shape(name, None)}, tf.{tensor.dtype}, {name!r})"
+        for name, tensor in graph.inputs.items()
+    )
     return f"[{', '.join(specs)}]"
 
 

@@ -42,12 +42,23 @@ def _differentiate(asked: Differentiation) -> Differentiated:
 
 
 def _compile(graph: Graph) -> Staged:
-    graph.require(options=graph.options.keys() - {"freezing", "up_to", "without"})
+    graph.require(
+        options=graph.options.keys() - {"freezing", "up_to", "without"},
+        free=not (graph.writes or graph.differentiated),
+    )
     options = dict(graph.options)
     arguments = ["f", "fullgraph=True"]
     arguments += ["dynamic=True"] * (options.pop("dynamic", False) is True)
     arguments += [f"options={literal(options)}"] * bool(options)
-    return Staged(f"torch.compile({', '.join(arguments)})")
+    compiled = f"torch.compile({', '.join(arguments)})"
+    if not graph.free:
+        return Staged(compiled)
+    lines = [f"model = {compiled}"]
+    for name in graph.free:
+        lines.append(f"doubled_{name} = torch.cat([{name}, {name}])")
+        lines.append(f"torch._dynamo.maybe_mark_dynamic(doubled_{name}, 0)")
+    first = ", ".join("doubled_" * (name in graph.free) + name for name in graph.inputs)
+    return Staged("model", [*lines, f"model({first})  # It is built for another batch size."])
 
 
 def _examples(graph: Graph) -> str:

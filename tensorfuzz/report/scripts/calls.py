@@ -17,17 +17,22 @@ from tensorfuzz_strategies.numerics import DTYPES
 
 @dataclass(frozen=True)
 class Call:
-    # What must run once, before all else: the import of a user's function.
-    prelude: str
     statements: list[str]
     # Source for the result, and whether that is a sequence of tensors.
     returned: str
     several: bool
+    # What must run once before all else, and the user's function that this imports.
+    prelude: str = ""
+    imported: frozenset[str] = frozenset()
 
 
 def call_of(source: str, case: Case, spelling: Spelling, quoter: Quoter) -> Call:
     """`source` defines `op`, as `op_source` and `program_source` write it."""
-    *_, function = ast.parse(source).body
+    *before, function = ast.parse(source).body
+    imported = frozenset(a.name for s in before if isinstance(s, ast.ImportFrom) for a in s.names)
+    if any(name in quoter for name in imported):
+        # The user's function has the name of a helper, which must not be written in its place.
+        quoter = Quoter([])
     assert isinstance(function, ast.FunctionDef)
     prelude = "\n".join(source.split("\n")[: function.lineno - 1]).strip()
     arguments = {one.arg: one.arg for one in function.args.args}
@@ -56,7 +61,7 @@ def call_of(source: str, case: Case, spelling: Spelling, quoter: Quoter) -> Call
     if _is_assignment(returned):
         statements += _as_statements(ast.Assign([ast.Name("result")], returned, lineno=0))
         returned = ast.Name("result")
-    return Call(prelude, statements, ast.unparse(returned), several)
+    return Call(statements, ast.unparse(returned), several, prelude, imported)
 
 
 def _is_assignment(node: ast.expr) -> bool:

@@ -63,14 +63,18 @@ def compressed(values: Array) -> str:
     return f"np.frombuffer({unpacked}, {values.dtype.name!r}).copy()"
 
 
-def tensor_source(values: Array, spelling: Spelling, copies: int = 1) -> str:
-    """A contiguous tensor with these values, repeated `copies` times along the first dim."""
+def tensor_source(values: Array, spelling: Spelling, copies: int = 1, may_fill: bool = True) -> str:
+    """A contiguous tensor with these values, repeated `copies` times along the first dim.
+
+    It is written with `ones` or `zeros` only if `may_fill`: in a graph those are ops, not data.
+    """
     dtype, plain = dtype_name(values.dtype), in_plain_numpy(values)
     if dtype not in DTYPES:
         raise Unspelled
     shape = (copies * len(values), *values.shape[1:]) if values.ndim else ()
     typed = f", dtype={spelling.dtype(dtype)}"
-    if dtype in _FILLABLE and (values.size == 0 or math.prod(shape) > 4 or values.ndim > 2):
+    is_long = values.size == 0 or math.prod(shape) > 4 or values.ndim > 2
+    if may_fill and is_long and dtype in _FILLABLE:
         for name, fill in (("zeros", np.zeros_like), ("ones", np.ones_like)):
             if plain.tobytes() == fill(plain).tobytes():
                 is_default = dtype == "float32" and dtype in spelling.inferred

@@ -91,7 +91,8 @@ class Operands:
                 source = number(tensor.values.item())
             elif view is None:
                 copies = self._copies if tensor.values.size > 1 else 1
-                source = tensor_source(tensor.values, self._spelling, copies)
+                is_input = name not in map(parameter, self._case.constants)
+                source = tensor_source(tensor.values, self._spelling, copies, is_input)
             else:
                 source = tensor_source(view.storage, self._spelling)
                 if tensor.given or name == self._watched:

@@ -33,10 +33,12 @@ _EAGER_IS_RIGHT = "Eager is right on this input."
 _RESERVED = re.compile(
     r"f|got|expected|result|outcome|live|first|call|gradient|tape|outer|accumulator|error|status"
     r"|model|module|loaded|traced|saved|session|feeds|converted|graph|folder|vjp"
-    r"|(primal|jvp|upstream|memory)\d*|(tangent|leaf)_\w+|\w+_memory"
+    r"|(primal|jvp|upstream|memory)\d*|(tangent|leaf|doubled)_\w+|\w+_memory"
     r"|abs|complex|float|len|map|print|range|str|sum|tuple|zip"
 )
 _SHOWN_ELEMENTS = 8
+# Failures that a validator or the conversion of a result reports, and a plain script has neither.
+_RAISED_BY_A_RUNTIME = re.compile(r"GraphRejected|is a (Python \w+|NumPy array)|, not numbers")
 
 
 def plain_script(finding: Finding, backend: Backend, facts: Facts) -> Script | None:
@@ -46,6 +48,8 @@ def plain_script(finding: Finding, backend: Backend, facts: Facts) -> Script | N
     needs_earlier_calls = len(finding.calls) > 1 or calling.earlier or mismatch.frequency
     needs_a_scope = mismatch.conditions or calling.autocast or case.device != "cpu"
     if backend.spelling is None or needs_earlier_calls or needs_a_scope:
+        return None
+    if _RAISED_BY_A_RUNTIME.search(mismatch.summary):
         return None
     try:
         return _Writer(finding, backend, backend.spelling, facts).script()
@@ -84,8 +88,9 @@ class _Writer:
         names = [parameter(path) for path in case.tensors]
         taken = {prefix + parameter(path) for path in case.wrt for prefix in ("d", "dd")}
         taken |= {*STANDARD_IMPORTS, *self._spelling.imports, self._spelling.namespace}
-        taken |= {self._finding.target.backend, *re.findall(r"\w+", self._call.prelude)[-1:]}
-        for name in names:
+        taken |= {self._finding.target.backend}
+        # Only a graph's script defines `f`, which is a likely name for a user's function.
+        for name in (*names, *self._call.imported - ({"f"} if not self._mode.function else set())):
             if name in taken or _RESERVED.fullmatch(name) or keyword.iskeyword(name):
                 raise Unspelled
 

@@ -87,7 +87,8 @@ class Running:
         constants = [parameter(path) for path in case.constants]
         if mode not in self._spelling.modes or (set(case.constants) & set(case.wrt)):
             raise Unspelled
-        if constants and (self.writes or mode not in self._spelling.inner_constants):
+        is_outer = mode in self._spelling.outer_constants
+        if constants and (self.writes or not (is_outer or mode in self._spelling.inner_constants)):
             raise Unspelled
         self.inputs = [name for name in self.inputs if name not in constants]
         seeds = () if is_inside else (*upstream_names(case), *tangent_names(case))
@@ -99,8 +100,9 @@ class Running:
             body, returned = self._inner.lines, ", ".join(parts)
         free = [parameter(path) for path in case.free]
         graph = Graph(fed, free, case.options, self.writes, bool(case.derivative))
-        body = indented([*operands.lines(constants), *body, f"return {returned}"])
-        self.definition = ["\n".join([f"def f({graph.arguments}):", *body])]
+        held = operands.lines(constants)
+        body = indented([*([] if is_outer else held), *body, f"return {returned}"])
+        self.definition = [*held * is_outer, "\n".join([f"def f({graph.arguments}):", *body])]
         self.staged, self._arguments = self._spelling.modes[mode](graph), graph.arguments
 
     @property
@@ -125,7 +127,7 @@ class Running:
         source += "[0]" * (staged.gives_sequence and not self._call.several)
         if not named:
             return Results([], [source], sequence=source * self._call.several)
-        return self._differentiated(self._called(Call("", [], source, self._call.several)))
+        return self._differentiated(self._called(Call([], source, self._call.several)))
 
     def _called(self, call: Call) -> Results:
         case, facts, returned = self._finding.case, self._facts, expression(call.returned)
