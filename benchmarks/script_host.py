@@ -12,7 +12,8 @@ import signal
 import sys
 import traceback
 
-_SECONDS = 300
+# A script that takes longer is stopped.
+SECONDS = 120
 # Modules that a framework imports on first use.
 _SLOW_IMPORTS = {"torch": ["torch._inductor.compile_fx"], "tensorflow": ["keras", "tf2onnx"]}
 
@@ -20,7 +21,7 @@ _SLOW_IMPORTS = {"torch": ["torch._inductor.compile_fx"], "tensorflow": ["keras"
 def _run(path: str) -> int:
     for descriptor, suffix in ((1, ".out"), (2, ".err")):
         os.dup2(os.open(path + suffix, os.O_WRONLY | os.O_CREAT | os.O_TRUNC), descriptor)
-    signal.alarm(_SECONDS)
+    signal.alarm(SECONDS)
     sys.argv = [path]
     try:
         runpy.run_path(path, run_name="__main__")

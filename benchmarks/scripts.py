@@ -21,6 +21,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from benchmarks.script_host import SECONDS
 from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.campaign.reproducing import script_for
 from tensorfuzz.corpus.store import Corpus
@@ -42,6 +43,16 @@ class Ran(NamedTuple):
     err: str
 
 
+def _run_afresh(command: list[str], environment: Mapping[str, str]) -> Ran:
+    try:
+        done = subprocess.run(
+            command, capture_output=True, errors="replace", env=environment, timeout=SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        return Ran(-signal.SIGALRM, "", f"It was stopped after {SECONDS} s.")
+    return Ran(done.returncode, done.stdout, done.stderr)
+
+
 class Hosts(contextlib.ExitStack):
     """Runs scripts, in a fork of a process that has their framework where that is safe."""
 
@@ -56,10 +67,7 @@ class Hosts(contextlib.ExitStack):
         environment = STEADY | {"OMP_NUM_THREADS": "1"} | dict(os.environ)
         self._path.write_text(script)
         if fresh or not framework.forks:
-            done = subprocess.run(
-                [python, self._path], capture_output=True, errors="replace", env=environment
-            )
-            return Ran(done.returncode, done.stdout, done.stderr)
+            return _run_afresh([python, str(self._path)], environment)
         if backend not in self._hosts:
             command = [python, str(Path(__file__).with_name("script_host.py")), framework.module]
             pipe, quiet = subprocess.PIPE, subprocess.DEVNULL

@@ -54,6 +54,8 @@ class Graph:
     # A call may write to its inputs, so a call that only builds the graph would change them.
     writes: bool
     differentiated: bool
+    # It has a statement like `x[i] = v`.
+    assigns: bool
 
     @property
     def arguments(self) -> str:

@@ -8,6 +8,9 @@ from tensorfuzz.backends.torch_like.spelling import Autograd, grad_function
 
 def _to_static(graph: Graph) -> Staged:
     graph.require(free=not graph.differentiated)
+    # Paddle rewrites an assignment in `f`, and its gradient then differs from a worker's.
+    if graph.assigns and graph.differentiated:
+        raise Unspelled
     specs = ", ".join(
         f"paddle.static.InputSpec({graph.shape(name, -1)}, {tensor.dtype!r})"
         for name, tensor in graph.inputs.items()

@@ -32,7 +32,17 @@ def copies_for(finding: Finding, facts: Facts) -> int:
     shapes = {tensor.shape for tensor in tensors if tensor.values.size != 1}
     shapes |= {case.tensors[path].shape for path in case.wrt}
     shapes |= {output.shape for output in facts.outputs or ()}
-    return _COPIES if len(shapes) == 1 and not any(tensor.view for tensor in tensors) else 1
+    views = [tensor.view for tensor in tensors if tensor.view and tensor.values.size > 1]
+    return _COPIES if len(shapes) == 1 and all(map(_period, views)) else 1
+
+
+def _period(view: View) -> View | None:
+    """The view, in a storage that repeats along its first dim as the view does, if there is one."""
+    (start, _, step), *others = view.slices
+    if view.axes[0] != 0 or start >= step or is_expanded(view):
+        return None
+    stop = view.shape[0] * step
+    return view._replace(storage=view.storage[:stop], slices=((start, stop, step), *others))
 
 
 def upstream_names(case: Case) -> list[str]:
@@ -87,14 +97,15 @@ class Operands:
         lines: list[str] = []
         for name in names:
             tensor, view = self.tensors[name], self.view(name)
+            copies = self._copies if tensor.values.size > 1 else 1
+            view = _period(view) if view and copies > 1 else view
             if name in self._case.program.calling.scalars:
                 source = number(tensor.values.item())
             elif view is None:
-                copies = self._copies if tensor.values.size > 1 else 1
                 is_input = name not in map(parameter, self._case.constants)
                 source = tensor_source(tensor.values, self._spelling, copies, is_input)
             else:
-                source = tensor_source(view.storage, self._spelling)
+                source = tensor_source(view.storage, self._spelling, copies)
                 if tensor.given or name == self._watched:
                     definition = f"{self.storage(name)} = {source}"
                     lines += [definition] * (definition not in lines)

@@ -99,7 +99,8 @@ class Running:
             parts = [*filter(None, self._inner.outputs), *self._inner.derivatives]
             body, returned = self._inner.lines, ", ".join(parts)
         free = [parameter(path) for path in case.free]
-        graph = Graph(fed, free, case.options, self.writes, bool(case.derivative))
+        assigns = any("] = " in statement for statement in call.statements)
+        graph = Graph(fed, free, case.options, self.writes, bool(case.derivative), assigns)
         held = operands.lines(constants)
         body = indented([*([] if is_outer else held), *body, f"return {returned}"])
         self.definition = [*held * is_outer, "\n".join([f"def f({graph.arguments}):", *body])]
