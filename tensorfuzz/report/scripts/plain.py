@@ -120,7 +120,11 @@ class _Writer:
         running, staged = self._running, self._running.staged
         ending = ["print('got', got, 'expected', expected)", check.assertion]
         expected = f"expected = {check.expected}  # {check.origin}"
-        if staged and check.suits_eager and _EAGER_IS_RIGHT in self._finding.notes:
+        # Where digits are lost, eager may be excused for losing some too.
+        is_trusted = (
+            _EAGER_IS_RIGHT in self._finding.notes and self._finding.severity != "imprecise"
+        )
+        if staged and check.suits_eager and is_trusted:
             if running.is_one_expression and self._finding.kind != "alias":
                 eager = running.results(Staged("f"), named=False)
                 expected = f"expected = {check.got(eager)}  # eager"
