@@ -166,6 +166,7 @@ def main() -> None:
     parser.add_argument("--lengths", action="store_true", help="count lines, and run nothing")
     options = parser.parse_args()
     findings = [entry.finding for entry in Corpus(Path("corpus")).load()[0]]
+    findings = [finding for finding in findings if finding.status == "known"]
     findings = [f for f in findings if f.id in options.ids or not options.ids]
     findings = [f for f in findings if fnmatch.fnmatch(str(f.target), options.target)]
     findings.sort(key=lambda finding: (finding.target, finding.id))

@@ -25,7 +25,7 @@ _MEANINGS = {
     Cost.NONE: "Documented behaviour or ordinary rounding, once taken for a defect",
 }
 _BEST = """
-atan-52533d program-26e320 max-5ea562 median-500a73 instance_norm-9f0051 ldexp-6d64e1
+atan-52533d program-26e320-2 max-5ea562 median-500a73 instance_norm-9f0051 ldexp-6d64e1
 erfcx-a52a26 polygamma-3739b5 acosh-da7c75 gcd-63fe40
 while_loop-bbec89 program-319727 scatter_nd-4785f1 max_pool3d-bc8c33
 add-133375 cross_entropy-cf2a80 layer_norm_layer-c6f2b8

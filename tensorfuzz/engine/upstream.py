@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import filterfalse
 
 from tensorfuzz.corpus.store import upstream_corpus
 from tensorfuzz.engine.admission import Unfit
@@ -16,7 +17,7 @@ from tensorfuzz.engine.triggers import features
 from tensorfuzz.model.case import Case
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.finding import Finding, Mismatch, failure_like
-from tensorfuzz.model.tags import Need
+from tensorfuzz.model.tags import Need, is_symptom
 from tensorfuzz.model.target import EAGER, Target
 
 
@@ -78,6 +79,12 @@ class Upstream:
         entries = self.entries(harness.spec.name, harness.target)
         alike = [(entry, mask) for entry in entries if (mask := Mask.of(entry)).is_like(mismatch)]
         present = features(harness.generator, case, mismatch) if alike else set()
+        # Another entry with a wider trigger must not hide that this one's error has grown.
+        near = (
+            e for e, _ in alike if e.reach and present >= set(filterfalse(is_symptom, e.trigger))
+        )
+        if any(self._today(entry)[1] for entry in near):
+            return
         for entry, mask in alike:
             # Another version may have other words for the same exception.
             if not entry.was_seen_on(harness.runner.version):

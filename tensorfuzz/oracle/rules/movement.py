@@ -62,7 +62,9 @@ def moved(function: Callable[..., Any], *args: Any, **options: Any) -> Any:
     @cache
     def numbered(sign: float) -> Any:
         numbers = (sign * np.arange(start, start + x.size) for start, x in zip(starts, operands))
-        return call(flat.reshape(x.shape) for flat, x in zip(numbers, operands))
+        # A complex operand may be padded with a complex constant.
+        shaped = zip(numbers, operands)
+        return call(flat.reshape(x.shape) + np.zeros((), x.dtype) for flat, x in shaped)
 
     def pull(part: Callable[[Any], Any], g: Any, y: Any, k: int) -> Any:
         # Constants, such as padding, are the same under both signs and cancel.
