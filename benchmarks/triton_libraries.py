@@ -3,7 +3,7 @@
     pip install --no-deps liger-kernel==0.8.7 fla-core==0.6.2 einops
     TRITON_INTERPRET=1 pytest benchmarks/triton_libraries.py
 
-docs/triton.md lists those that fail, and why.
+docs/benchmarks.md lists those that fail, and why.
 """
 
 from functools import partial
