@@ -128,4 +128,9 @@ def test_a_repro_script_needs_no_tensorfuzz(finding, tmp_path):
     python = PYTHONS.get(finding.target.backend, sys.executable)
     result = subprocess.run([python, "repro.py"], cwd=tmp_path, capture_output=True, text=True)
     ran = Ran(result.returncode, result.stdout, result.stderr)
-    assert finding.id in UNSTEADY or other_reason(finding, ran) is None
+    if finding.id in UNSTEADY:
+        return
+    if finding.seen is None or finding.seen.steady:
+        assert other_reason(finding, ran) is None
+    else:
+        assert (ran.status, ran.err.splitlines()[-1]) == (1, "AssertionError")
