@@ -1,7 +1,7 @@
 """Plant a far larger error inside each known entry's trigger: python -m benchmarks.beside_known
 
 The error is that of PyTorch times 100, or 100 times the value where it gives NaN or an infinity.
-It counts as found if a short run, with the curated corpus, reports it as new.
+It is planted in the verdict, and found if triage, with the curated corpus, reports it as new.
 """
 
 import argparse
@@ -32,7 +32,7 @@ DRAWS = 30
 def enlarged(failure):
     seen = failure.evidence
     if not np.isfinite(complex(seen.expected)):
-        got = -TIMES * seen.got
+        got = TIMES * (np.nan_to_num(seen.got, posinf=1, neginf=1).item() or 1)
     elif np.isfinite(complex(seen.got)):
         got = seen.expected + TIMES * (seen.got - seen.expected)
     else:

@@ -21,6 +21,7 @@ from tensorfuzz.model.finding import (
     rank,
     same_kind,
 )
+from tensorfuzz.model.manner import has_grown
 from tensorfuzz.oracle.judge import UNDEFINED
 
 # A rare failure is tried for so many times the calls that it took, and at most so many CPU seconds.
@@ -130,6 +131,13 @@ def _is_as_saved(finding: Finding, failure: Mismatch) -> bool:
         return failure.exception == saved.exception
     if saved.frequency is not None or (finding.seen and not finding.seen.steady):
         return finding.reach is None or finding.reach.admits(now)
+    before, after = saved.evidence, failure.evidence
+    assert before is not None
+    assert after is not None
+    if (before.position, before.indices) == (after.position, after.indices) and has_grown(
+        before.got, after.got, before.expected
+    ):
+        return False
     return then.admits(now) and math.isinf(then.error) == math.isinf(now.error)
 
 

@@ -50,6 +50,15 @@ def manner_of(got: Any, expected: Any, bound: float, dtype: str) -> Manner:
     return Manner(_size(got - expected) / scale, turn < 0)
 
 
+def has_grown(then: Any, now: Any, expected: Any) -> bool:
+    """For two results at one element of one input. It needs no finite value to be expected."""
+    if not (cmath.isfinite(then) and cmath.isfinite(now)):
+        return cmath.isfinite(then) != cmath.isfinite(now)
+    if cmath.isfinite(expected):
+        return _size(now - expected) > FAR * _size(then - expected)
+    return _size(now) > FAR * (_size(then) or 1)
+
+
 def _size(number: Any) -> float:
     return math.hypot(number.real, number.imag)
 

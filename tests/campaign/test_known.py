@@ -14,7 +14,7 @@ from tensorfuzz.campaign.batches import Batch
 from tensorfuzz.campaign.job import Job
 from tensorfuzz.corpus.store import Corpus, mark, upstream_corpus
 from tensorfuzz.engine import upstream
-from tensorfuzz.model.manner import ANY_MANNER, Manner, manner_of, spanning
+from tensorfuzz.model.manner import ANY_MANNER, Manner, has_grown, manner_of, spanning
 from tensorfuzz.model.run import Run
 from tensorfuzz.model.tags import Need, Sort, is_of, read_tag
 from tensorfuzz.model.tally import Tally
@@ -116,6 +116,13 @@ def test_errors_that_vary_widely_may_be_anything():
     assert manner_of(math.nan, 1.0, 0, "float32") == Manner(math.inf)
 
 
+@pytest.mark.parametrize("expected", [0.0, 1e-8, math.inf, math.nan])
+def test_a_result_can_grow_whatever_is_expected(expected):
+    assert has_grown(0.8, 80.0, expected)
+    assert has_grown(math.nan, 0.8, expected)
+    assert not has_grown(0.8, 0.9, expected)
+
+
 def test_every_curated_trigger_is_in_the_vocabulary():
     tags = {tag for entry in upstream_corpus().load()[0] for tag in entry.finding.trigger}
     assert not [tag for tag in tags if is_of(tag, Sort.UNKNOWN)]
@@ -186,7 +193,7 @@ def test_a_run_says_what_was_masked_and_warns_of_most():
 
 
 @pytest.mark.needs("torch")
-@pytest.mark.parametrize("op", ["expm", "hardsigmoid"])
+@pytest.mark.parametrize("op", ["expm", "hardsigmoid", "sign"])
 def test_a_planted_error_inside_a_curated_trigger_is_new(op):
     entries = [e for e in upstream.curated_entries()[op] if e.target == Target("torch") and e.reach]
     with closing(Job({})) as job, np.errstate(all="ignore"):
