@@ -78,7 +78,7 @@ class Rounding:
         self._sign = -1 if 4 <= sample < 8 else 1
         self._random = random.Random(sample - 4 if self._sign < 0 else sample)
         # Equal numbers round alike, so in some samples all elements of a step err one way.
-        self._coherent = sample % 4 == 3
+        self.coherent = sample % 4 == 3
         limits = arithmetic.limits
         self._limits = limits[sample % len(limits)] if limits else None
         # Every other round through the limits, an overflow times 0 is NaN.
@@ -114,7 +114,7 @@ class Rounding:
         return table[start : start + size].reshape(shape)
 
     def noise(self, like: Array) -> Array:
-        shape = () if self._coherent else like.shape
+        shape = () if self.coherent else like.shape
         if like.dtype.kind == "c":
             return self.scattered(shape) + 1j * self.scattered(shape)
         return self.scattered(shape)
@@ -122,7 +122,7 @@ class Rounding:
     def relative(self, values: Array, amount: float) -> Array:
         if values.dtype.kind == "c":
             return np.where(np.isfinite(values), values * (1 + amount * self.noise(values)), values)
-        shape = () if self._coherent else values.shape
+        shape = () if self.coherent else values.shape
         return np.asarray(values * self._some_of(_table(1, self._sign * amount), shape))
 
     def absolute(self, values: Array, amount: Any) -> Array:

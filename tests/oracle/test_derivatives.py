@@ -157,3 +157,12 @@ def test_a_wild_gradient_is_reported_beside_the_true_one():
     x = np.array([0.5])
     found = verdict(np.exp, x, np.exp(x), [1e50], elementwise=True)
     assert "expected 1.649" in found.summary
+
+
+@pytest.mark.parametrize("winner", [0, 1, 2])
+def test_many_windows_may_break_one_tie_alike(winner):
+    def pooled(x):
+        return x[:, None, :].repeat(400, 1).max(-1)
+
+    x, gradient = np.ones((30, 3), np.float32), np.tile(400 * np.eye(3)[winner], (30, 1))
+    assert grade(verdict(pooled, x, pooled(x), gradient)) == "pass"

@@ -52,7 +52,9 @@ def _extreme(ufunc: Any, x: Any, axes: tuple[int, ...], **options: Any) -> Any:
     if (count > 1).any():
         run.ties = True
         if run.rounding:
-            swing = tied * run.rounding.scattered(tied.shape)
+            # A kernel breaks all its ties alike, which adds up where windows overlap.
+            within = tuple(n if kept == 1 else 1 for n, kept in zip(tied.shape, result.shape))
+            swing = tied * run.rounding.scattered(within if run.rounding.coherent else tied.shape)
             share = share + swing - share * swing.sum(axes, keepdims=True)
     return step(result, (x,), lambda g, y, k: _shared(g, share))
 
