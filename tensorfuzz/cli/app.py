@@ -131,6 +131,20 @@ def targets(python: flags.Pythons = None) -> None:
     listing.targets(merged_values({"python": python})["python"])
 
 
+@app.command()
+def gaps(
+    backend: Annotated[str, typer.Argument(metavar="BACKEND")],
+    load: flags.Load = None,
+    python: flags.Pythons = None,
+) -> None:
+    """List a framework's public functions that have no op yet."""
+    from tensorfuzz.campaign.config import merged_values
+    from tensorfuzz.cli import listing
+
+    values = merged_values({"load": load, "python": python})
+    listing.gaps(backend, tuple(values["load"]), values["python"])
+
+
 def main() -> None:
     # Jobs fill the cores, and idle thread pools spin. NumPy reads these when it is imported.
     for pool in ("OMP", "OPENBLAS", "MKL"):

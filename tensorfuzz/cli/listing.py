@@ -33,6 +33,18 @@ def ops(load: tuple[str, ...], json: Path | None) -> None:
     print(f"{len(bound)} ops")
 
 
+def gaps(name: str, load: tuple[str, ...], pythons: Mapping[str, str]) -> None:
+    from tensorfuzz.backends.gaps import public_functions, without_an_op
+    from tensorfuzz.backends.registry import get_backend
+
+    loading.load(load)
+    for other in pythons:
+        get_backend(other)
+    functions = public_functions(backend := get_backend(name), pythons.get(name))
+    missing = without_an_op(backend, functions)
+    print(*missing, f"{len(missing)} of {len(functions)} public functions have no op", sep="\n")
+
+
 def targets(pythons: Mapping[str, str]) -> None:
     from tensorfuzz.backends.registry import get_backend, is_available
     from tensorfuzz.campaign.job import Job
