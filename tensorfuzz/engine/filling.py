@@ -102,6 +102,8 @@ class Filler:
         self._layouts = self._layouts_of(number)
         pairs_elements = self.elementwise and len(self._slots) > 1
         self._sweeps = pairs_elements and bool(plan.derivative) and number in _SWEEPS
+        # Complex inputs of any size, where one at an edge does not excuse the other elements.
+        self._reaches_far = self.elementwise and number % 4 == 3
         twins = chooser.random() < 0.06 or (self._sweeps and number == _SWEEPS[0])
         state = self._rng.bit_generator.state if twins else None
         tensors = {}
@@ -180,10 +182,14 @@ class Filler:
         domain = slot.domain
         if slot.prefer is not None and (self._chooser.random() < 0.8 or recipe in _TAME):
             domain = slot.prefer
-        if slot.dtype in COMPLEX and domain.edges:
-            # Frameworks promise nothing for complex infinities and NaN.
+        # Frameworks promise nothing for complex infinities and NaN.
+        must_be_finite = slot.dtype in COMPLEX and domain.edges
+        if must_be_finite and not self._reaches_far:
             domain = _without_edges(domain)
         values = cook(recipe, self._rng, slot.shape, slot.dtype, domain)
+        if must_be_finite and self._reaches_far:
+            # Adding 0 takes the sign from a zero, which would choose the side of a branch cut.
+            values = np.asarray(np.nan_to_num(values, nan=1) + 0)
         if layout == "expanded":
             repeated = repeat_along_an_axis(values, self._structure.randrange(16))
             if slot.domain.transform is None or contains(slot.domain, repeated, slot.dtype):

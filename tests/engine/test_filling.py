@@ -62,3 +62,18 @@ def test_upstream_gradients_are_often_expanded_as_a_sum_sends_them():
     filler = generator.filler(replace(PLAN, derivative="reverse"), 0)
     cases = [generator.fill(filler, number).case for number in range(200)]
     assert sum(tensor.storage.size == 1 for case in cases for tensor in case.upstream) > 20
+
+
+def test_an_elementwise_op_gets_complex_inputs_of_any_finite_size():
+    filler = Filler(Plan("complex64", {"x": Slot((40,), "complex64")}), 0, strided=True)
+    filler.elementwise = True
+    values = np.concatenate([filler.case("exp", n).args["x"].values for n in range(400)])
+    parts = np.abs(values.real)
+    assert np.isfinite(values).all()
+    assert parts.max() > 1e30
+    assert parts[parts > 0].min() < 1e-30
+
+
+def test_a_half_reduction_may_count_more_elements_than_float16_holds():
+    drawn = draw_plans(plans(catalogue()["mean"], Choices(["float16"])), 0, 100)
+    assert sum(max(plan.args["x"].shape, default=0) >= 65_520 for plan in drawn) >= 3

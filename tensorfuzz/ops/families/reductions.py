@@ -36,6 +36,8 @@ def _with_nans(values: Array) -> Array:
 
 
 _WITH_NANS = Domain(transform=_with_nans)
+# In float16 the count of these elements is infinite.
+_BEYOND_A_HALF_COUNT = shapes(min_dims=1, max_dims=1, min_side=65_520)
 
 
 def reduction(
@@ -50,7 +52,8 @@ def reduction(
     """`name(x, axis, keepdims)`, where `axis` is None, one axis or a tuple of `several`."""
 
     def arguments(draw: st.DrawFn, dtype: str) -> Args:
-        shape = draw(shapes(min_side=min_side))
+        is_long = dtype == "float16" and pick(draw, *[False] * 9, True)
+        shape = draw(_BEYOND_A_HALF_COUNT if is_long else shapes(min_side=min_side))
         prefer = pick(draw, None, _WITH_NANS) if name.startswith("nan") else None
         return {
             "x": Slot(shape, dtype, prefer=prefer),
