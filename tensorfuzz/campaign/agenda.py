@@ -23,7 +23,6 @@ from tensorfuzz.engine.plans import stable_seed
 from tensorfuzz.model.case import PROGRAM
 from tensorfuzz.model.target import EAGER, Target
 from tensorfuzz.ops.catalogue import catalogue
-from tensorfuzz.ops.core import CORE_TURNS
 
 _DRAWS_PER_BATCH = 40
 # Under --time the clock ends a turn, and long turns spare a cluster's scheduler.
@@ -95,9 +94,6 @@ class Agenda:
         self._usual_turn = min(_LONGEST_TURN, self._share / 2)
         self._jobs = jobs
         self._waiting = sum(not p.batches and p.op != PROGRAM for p in self.pairs.values())
-        # The core ops search for less than half of a run, so that others get turns too.
-        core = sum(CORE_TURNS.get(op, 0) for op, _ in self.pairs)
-        self._core_scale = min(1.0, 0.45 * options.seconds * jobs / max(core, 1))
         # Under --examples the targets of one backend take an op in a fixed order, one batch at a
         # time, since each is masked by what was found before. These wait for their predecessor.
         self._behind: dict[tuple[str, str], list[Pair]] = {}
@@ -123,7 +119,6 @@ class Agenda:
     def _enqueue(self, pair: Pair) -> None:
         # Ties, as in the first round, fall in an order that differs by seed and by target.
         order = stable_seed(self._options.seed, pair.op, str(pair.target))
-        order -= 2**64 * (pair.op in CORE_TURNS)
         clock = math.inf if pair.op == PROGRAM else pair.clock
         heapq.heappush(self._lanes[pair.target].queue, (clock, order, pair))
 
@@ -148,9 +143,7 @@ class Agenda:
                 pace = lane.seconds / max(lane.draws, 1)
                 demands[target] = Demand(lane.clock, lane.draws_left * pace)
             elif left > 0 and self._shortest_turn(lane) < left + 2 * _LONGEST_TURN:
-                # The core ops of a slow target go before the other ops of a quick one.
-                lead = self._options.seconds / _LEAST_WEIGHT * self._is_core_turn(pair)
-                demands[target] = Demand(lane.clock - lead, left)
+                demands[target] = Demand(lane.clock, left)
         return demands
 
     def _shortest_turn(self, lane: _Lane) -> float:
@@ -195,16 +188,19 @@ class Agenda:
 
     def _turn(self, pair: Pair, left: float) -> Batch:
         """Several jobs may work on one pair at once, so it goes back into the queue."""
-        batch = self._batch(pair)
-        turn = self._first_turn(pair, left) if batch.number == 0 else self._usual_turn
+        batch, mode = self._batch(pair), self._lanes[pair.target].mode
+        turn = self._first_turn(left) if batch.number == 0 else self._usual_turn
+        # Shrinking for one op must not eat a short run, least of all while others wait.
+        most = max(self._options.seconds / (40 if batch.number == 0 else 10), self._share)
         pair.batches += 1
         pair.clock += turn / pair.weight
         self._enqueue(pair)
         return replace(
             batch,
             seconds=turn,
-            # Shrinking for one op must not eat a short run.
-            seconds_left=min(left, max(self._options.seconds / 10, self._share)),
+            seconds_left=min(left, most),
+            # Where each new shape is compiled, more values cost far less than more shapes.
+            is_broad=batch.number == 0 and not (mode.compiles or mode.function),
             # A turn of one or two draws is better spent on something less plain.
             simplest=batch.number == (0 if turn > _LONGEST_TURN / 4 else 1),
         )
@@ -238,15 +234,10 @@ class Agenda:
             )
         return Convoy(tuple(batches.values()))
 
-    def _is_core_turn(self, pair: Pair) -> bool:
-        return pair.op in CORE_TURNS and not pair.batches and self._usual_turn < _LONGEST_TURN
-
-    def _first_turn(self, pair: Pair, left: float) -> float:
-        """The seconds for a pair's first turn. Half of the time is kept for shrinking."""
-        fair = left * self._jobs / max(self._waiting, 1) / 2
+    def _first_turn(self, left: float) -> float:
+        """The seconds for a pair's first turn. Most of the time is kept for failures."""
+        fair = left * self._jobs / max(self._waiting, 1) / 3
         self._waiting -= 1
-        if self._is_core_turn(pair):
-            return max(CORE_TURNS[pair.op] * self._core_scale, self._usual_turn)
         return min(self._usual_turn, fair)
 
     def finished(self, batch: Batch, result: BatchResult | None) -> None:

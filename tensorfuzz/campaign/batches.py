@@ -23,6 +23,8 @@ from tensorfuzz.programs.repertoire import Repertoire
 from tensorfuzz.programs.search import ProgramSearch
 from tensorfuzz.programs.triage import OpMasks, ProgramTriage
 
+_BROAD_FILLS = 3
+
 
 @dataclass(frozen=True)
 class BatchResult:
@@ -51,6 +53,8 @@ class Batch:
     seconds_left: float | None = None
     # Whether to begin with the simplest call of the op.
     simplest: bool = False
+    # Whether to try many plans with few values each, as suits an op's first turn.
+    is_broad: bool = False
     details: bool = False
     fail_on: str = "wrong"
     # Whether the curated entries label what is found.
@@ -68,7 +72,12 @@ class Batch:
         def run() -> None:
             if not search.harness.spec.policy.trusts_reference:
                 refuse_rounding_reference(search.harness)
-            search.run(self.own_seed, self.draws, self.simplest, enough)
+            if self.is_broad:
+                search.most_fills = _BROAD_FILLS
+            if self.number == 0 and self.seconds is not None and not search.harness.graphs:
+                search.sweep_floats(stable_seed(self.own_seed, "floats"), enough)
+            if not (search.tally.draws and enough()):
+                search.run(self.own_seed, self.draws, self.simplest, enough)
 
         result = self.result(job, search.triage, _fault_of(run), behaviours)
         result.tally.seconds = time.monotonic() - began

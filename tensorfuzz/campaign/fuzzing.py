@@ -87,8 +87,8 @@ def warm_up(dtypes: Sequence[str]) -> None:
 def _has_derivatives(pair: Pair) -> bool:
     backend = get_backend(pair.target.backend)
     spec = bound_spec(catalogue()[pair.op], backend.ops[pair.op].on(pair.target.device))
-    offered = set(spec.derivatives) & set(backend.modes[pair.target.mode].derivatives)
-    return spec.differentiable and bool(offered) and any(d in INEXACT for d in pair.dtypes)
+    offered = spec.derivatives_among(backend.modes[pair.target.mode].derivatives)
+    return bool(offered) and any(d in INEXACT for d in pair.dtypes)
 
 
 def _recent_enough(pairs: Sequence[Pair], run: Run) -> list[Pair]:

@@ -122,9 +122,7 @@ class CaseGenerator:
     def choices(self, dtypes: Collection[str]) -> Choices:
         """What plans may be drawn from, among `dtypes`, with repeats for the likelier choices."""
         spec, forms = self.spec, list(self.binding.forms)
-        offered = [
-            d for d in self.mode.derivatives if spec.differentiable and d in spec.derivatives
-        ]
+        offered = spec.derivatives_among(self.mode.derivatives)
         weights = _SLOW_WEIGHTS if spec.policy.may_be_slow else _WEIGHTS
         shares = {} if spec.policy.may_be_slow else {d.name: d.share for d in DTYPES.values()}
         return Choices(

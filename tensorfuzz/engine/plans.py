@@ -94,7 +94,6 @@ def plans(spec: OpSpec, choices: Choices) -> st.SearchStrategy[Plan]:
     derivatives, device = st.sampled_from(choices.derivatives), devices(choices.devices)
     invalid = st.sampled_from([None] * (1 + 12 * len(choices.invalid)) + list(choices.invalid))
 
-    @st.composite
     def plan(draw: st.DrawFn) -> Plan:
         dtype = draw(dtypes)
         refused = draw(invalid) if choices.invalid else None
@@ -118,7 +117,13 @@ def plans(spec: OpSpec, choices: Choices) -> st.SearchStrategy[Plan]:
         seed = recipe.seed if recipe else draw(_SEEDS)
         return Plan(dtype, args, form, derivative, refused, where, seed, recipe, strides)
 
-    return plan()
+    return _drawn_by(plan)
+
+
+@st.composite
+def _drawn_by(draw: st.DrawFn, make: Callable[[st.DrawFn], Plan]) -> Plan:
+    """Decorating a function costs as much as a draw, since Hypothesis parses its source."""
+    return make(draw)
 
 
 def visit_plans(
@@ -198,7 +203,7 @@ def simplest_plan(spec: OpSpec, dtype: str) -> Plan:
 @lru_cache(maxsize=8192)
 def _simplest(arguments: Arguments, dtype: str) -> Plan:
     """Hypothesis starts every run with the simplest example. All targets share it."""
-    strategy = st.composite(lambda draw: Plan(dtype, arguments(draw, dtype)))()
+    strategy = _drawn_by(lambda draw: Plan(dtype, arguments(draw, dtype)))
     return draw_plans(strategy, 0, 1)[0]
 
 

@@ -8,16 +8,19 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from tensorfuzz.engine.filling import Filler
 from tensorfuzz.engine.generator import Trial
 from tensorfuzz.engine.harness import Harness
 from tensorfuzz.engine.plans import Choices, Origin, Plan, draw_plans, plans, stable_seed
 from tensorfuzz.engine.triage import Triage
 from tensorfuzz.model.finding import Mismatch, Verdict
+from tensorfuzz_strategies.numerics import FLOATING
 
 # In a longer run, four of Hypothesis' examples in five are near copies of the one before.
 _EXAMPLES_PER_RUN = 9
 # If so many first fills are unsupported, that is for their structure, and the rest would be too.
 _GAPS = 2
+_SWEEP_ROUNDS = 2
 
 
 class Fill(NamedTuple):
@@ -45,6 +48,7 @@ class Search:
         self.tally, self.findings = self.triage.tally, self.triage.findings
         # May put another plan in the place of one that was drawn.
         self.adapt: Callable[[Plan], Plan] = lambda plan: plan
+        self.most_fills = Filler.limit
 
     def run(
         self,
@@ -71,16 +75,41 @@ class Search:
         self.tally.graphs += self.harness.graphs_built - built
         self.tally.seconds += time.monotonic() - started
 
+    def sweep_floats(self, seed: int, enough: Callable[[], bool]) -> None:
+        """Valid calls in each float dtype, with gradients. A short turn would miss most of those.
+
+        Until a derivative has been judged it goes on past `enough`, for one round of the dtypes.
+        """
+        floats = [dtype for dtype in FLOATING if dtype in self.choices.dtypes]
+        kind = "reverse" if "reverse" in self.choices.derivatives else None
+        streams = [
+            self.plans(
+                stable_seed(seed, dtype),
+                narrowed=Choices([dtype], derivatives=[kind], devices=self.choices.devices),
+                per_run=1 + _SWEEP_ROUNDS,
+            )
+            for dtype in floats
+        ]
+        for number, stream in enumerate(streams * _SWEEP_ROUNDS):
+            self._run_plans([next(stream)])
+            is_due = kind and not self.tally.derivatives and number < len(streams) - 1
+            if enough() and not is_due:
+                return
+
     def plans(
-        self, seed: int, first: bool = False, narrowed: Choices | None = None
+        self,
+        seed: int,
+        first: bool = False,
+        narrowed: Choices | None = None,
+        per_run: int = _EXAMPLES_PER_RUN,
     ) -> Iterator[tuple[Plan, Origin]]:
         strategy = plans(self.harness.spec, narrowed or self.choices)
         for number in itertools.count():
             run_seed = stable_seed(seed, number)
-            drawn = draw_plans(strategy, run_seed, _EXAMPLES_PER_RUN)
+            drawn = draw_plans(strategy, run_seed, per_run)
             for index, plan in enumerate(drawn):
                 if index or (first and number == 0) or len(drawn) == 1:
-                    yield plan, Origin(strategy, run_seed, _EXAMPLES_PER_RUN, index)
+                    yield plan, Origin(strategy, run_seed, per_run, index)
 
     def _run_plans(self, bundle: list[tuple[Plan, Origin]]) -> None:
         """Runs the fills of several plans together, so that they can share a compiled graph."""
@@ -99,6 +128,7 @@ class Search:
     def fills(self, plan: Plan, origin: Origin) -> Iterator[Fill]:
         harness, gaps = self.harness, 0
         filler = harness.generator.filler(plan, origin.salt)
+        filler.limit = min(filler.limit, self.most_fills)
         for number, trial in harness.generator.fills(filler):
             yield Fill(plan, replace(origin, fill=number), trial)
             gaps += number < _GAPS and harness.support.known_gap(trial.case) is not None

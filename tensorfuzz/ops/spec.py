@@ -122,6 +122,11 @@ class OpSpec:
         steering = AUXILIARY * self.policy.standard_arguments + self.auxiliary
         return [path for path in case.tensors if path.partition("[")[0] not in steering]
 
+    def derivatives_among(self, offered: Iterable[str]) -> list[str]:
+        """The kinds of derivative that can be judged, of those that a mode offers."""
+        has_any = self.differentiable and self.returns != "bool"
+        return [kind for kind in offered if has_any and kind in self.derivatives]
+
     def differentiable_inputs(self, case: Case) -> list[str]:
         paths = self.operands(case) if self.policy.standard_arguments else list(case.tensors)
         return [

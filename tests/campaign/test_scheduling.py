@@ -1,6 +1,7 @@
 """The agenda and the placement, driven by made-up results on a made-up clock."""
 
 from collections import Counter
+from contextlib import closing
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,8 +9,9 @@ import pytest
 
 from tensorfuzz.campaign import turn
 from tensorfuzz.campaign.agenda import Agenda, Pair
-from tensorfuzz.campaign.batches import BatchResult
+from tensorfuzz.campaign.batches import Batch, BatchResult
 from tensorfuzz.campaign.behaviours import Behaviours, novelty
+from tensorfuzz.campaign.job import Job
 from tensorfuzz.campaign.ledger import Ledger
 from tensorfuzz.campaign.options import Options
 from tensorfuzz.campaign.placement import Demand, Placement
@@ -18,6 +20,8 @@ from tensorfuzz.model.case import Case, Tensor
 from tensorfuzz.model.finding import Passed, Unsupported
 from tensorfuzz.model.tally import Tally
 from tensorfuzz.model.target import Target
+from tensorfuzz.ops.catalogue import catalogue
+from tensorfuzz_strategies.numerics import FLOATING
 
 FAST, SLOW = Target("torch"), Target("jax")
 
@@ -148,3 +152,18 @@ def test_a_turn_is_spent_by_searching_alone(monkeypatch, moments, shrinking, ove
     search = SimpleNamespace(tally=Tally(cases=1), triage=triage)
     own = turn.Turn(search, 1.0)
     assert [own.is_over() for _ in moments][-1] == over
+
+
+@pytest.mark.needs("torch")
+def test_a_first_turn_takes_a_gradient_in_every_float_dtype():
+    with closing(Job({})) as job:
+        batch = Batch("tanh", FAST, 0, 0, 0, catalogue()["tanh"].dtypes, seconds=1e6, is_broad=True)
+        tally = batch(job).tally
+    assert set(tally.by_dtype) == set(FLOATING)
+    assert tally.derivatives > tally.cases / 2
+    assert tally.cases <= 3 * tally.draws
+
+
+def test_a_predicate_is_not_counted_as_differentiable():
+    assert catalogue()["less"].derivatives_among(["reverse"]) == []
+    assert catalogue()["add"].derivatives_among(["reverse"]) == ["reverse"]
