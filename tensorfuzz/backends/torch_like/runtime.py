@@ -4,6 +4,65 @@ from collections.abc import Callable
 from typing import Any
 
 
+def call_linear(call_layer: Callable, nn: Any, x: Any, weight: Any, bias: Any, **place: Any) -> Any:
+    outputs, inputs = map(int, weight.shape)
+    layer = nn.Linear(inputs, outputs, bias is not None, **place)
+    return call_layer(layer, x, weight=weight, bias=bias)
+
+
+def call_conv(
+    call_layer: Callable, nn: Any, x: Any, weight: Any, bias: Any, groups: int, **options: Any
+) -> Any:
+    outputs, inputs, *kernel = map(int, weight.shape)
+    kind = getattr(nn, f"Conv{len(kernel)}d")
+    options |= {"groups": groups, "bias": bias is not None}
+    layer = kind(inputs * groups, outputs, tuple(kernel), **options)
+    return call_layer(layer, x, weight=weight, bias=bias)
+
+
+def call_layer_norm(
+    call_layer: Callable,
+    nn: Any,
+    x: Any,
+    weight: Any,
+    bias: Any,
+    dims: int,
+    eps: float,
+    **place: Any,
+) -> Any:
+    shape = tuple(map(int, x.shape[-dims:] if weight is None else weight.shape))
+    layer = nn.LayerNorm(shape, eps, weight is not None, **place)
+    return call_layer(layer, x, weight=weight, bias=bias)
+
+
+def call_batch_norm(
+    call_layer: Callable,
+    nn: Any,
+    x: Any,
+    weight: Any,
+    bias: Any,
+    mean: Any,
+    variance: Any,
+    training: bool,
+    **options: Any,
+) -> tuple:
+    kind = getattr(nn, f"BatchNorm{max(x.ndim - 2, 1)}d")
+    layer = kind(x.shape[1], affine=weight is not None, **options).to(x.device)
+    running = {
+        "running_mean": mean.contiguous().clone(),
+        "running_var": variance.contiguous().clone(),
+    }
+    output = call_layer(layer, x, training=training, weight=weight, bias=bias, **running)
+    return output, *running.values()
+
+
+def call_embedding(
+    call_layer: Callable, nn: Any, weight: Any, indices: Any, padding_idx: int | None, **place: Any
+) -> Any:
+    layer = nn.Embedding(*map(int, weight.shape), padding_idx, **place)
+    return call_layer(layer, indices, weight=weight)
+
+
 def call_recurrent(
     call_layer: Callable,
     kind: Any,

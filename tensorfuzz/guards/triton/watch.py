@@ -59,7 +59,7 @@ class Watch:
 
         self._gaps, self._tracks, builder = gaps, tracks, interpreter.interpreter_builder
         self.faults: dict[str, str] = {}
-        self.launches = self.accesses = self.unwatched = 0
+        self.launches = self.unwatched = 0
         # Where two programs of a launch first met in memory, if `tracks`.
         self.shared: str | None = None
         patches.wrap(interpreter.GridExecutor, "__call__", self._launch)
@@ -130,7 +130,6 @@ class Watch:
 
     def _allowed(self, access: str, pointers: Any, mask: Any) -> Any:
         """The mask, without the lanes that are out of bounds."""
-        self.accesses += 1
         if (origin := getattr(pointers.dtype, "origin", None)) is None:
             self.unwatched += 1
             return mask
