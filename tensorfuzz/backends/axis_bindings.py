@@ -21,6 +21,8 @@ TENSOR_KEY = (
 # The start of a subscript that reaches `axis`.
 BEFORE_AXIS = "(slice(None),) * (axis % len(x.shape))"
 ALL_AXES = "tuple(range(len(x.shape)))"
+# The end points of linspace, as numbers or as tensors.
+ENDS = "*((start, stop) if ends is None else ends)"
 # Pairs of widths as one flat tuple, last dim first: for all dims, and for those of an image.
 FLAT_WIDTHS = "sum(pad_width[::-1], ())"
 SPATIAL_WIDTHS = "sum(pad_width[:1:-1], ())"

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self, TypeVar
 
 from tensorfuzz.model.case import FORMS, FUNCTION
@@ -81,6 +82,10 @@ Note = Lacks | Undefined | Limit | Convention | Accepts | NoGradient | FallsBack
 _N = TypeVar("_N")
 
 
+def _is_given(name: str, args: Any) -> bool:
+    return getattr(args, name, None) is not None
+
+
 @dataclass(frozen=True)
 class Binding:
     # For each call form, an expression over the spec's argument names.
@@ -88,12 +93,26 @@ class Binding:
     notes: tuple[Note, ...] = ()
     # Statements that must run before the expressions can.
     prelude: str = ""
+    # Those of the spec's `optional` arguments that the expressions pass on.
+    optional: tuple[str, ...] = field(default=(), kw_only=True)
 
     def each(self, kind: type[_N]) -> list[_N]:
         return [note for note in self.notes if isinstance(note, kind)]
 
     def noting(self, *notes: Note) -> Binding:
         return replace(self, notes=self.notes + notes)
+
+    def taking(self, *optional: str) -> Binding:
+        return replace(self, optional=optional)
+
+    def lacking(self, optional: Iterable[str]) -> Binding:
+        """This binding with a note for each of these arguments that it does not take."""
+        absent = (name for name in optional if name not in self.optional)
+        return self.noting(*(Lacks(f"no `{name}`", partial(_is_given, name)) for name in absent))
+
+    def completed(self, args: Mapping[str, Any]) -> dict[str, Any]:
+        """The arguments that the expressions need: an optional one that is absent is None."""
+        return {**args, **{name: None for name in self.optional if name not in args}}
 
     def on(self, device: str) -> Binding:
         """This binding with only the notes that hold on a device."""

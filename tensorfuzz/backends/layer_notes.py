@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,17 @@ def loss(function: str | None, module: str, *options: str, tensors: str = "x, ta
     """An option without "=" has the same name in the framework and in the spec."""
     keywords = (name if "=" in name else f"{name}={name}" for name in (*options, "reduction"))
     return layer(function, module, ", ".join(keywords), tensors)
+
+
+def with_dtype(binding: Binding) -> Binding:
+    """A softmax whose calls end in an optional `dtype`. A module has none, so the function is used."""
+    given = "dtype=dtype_of(dtype)"
+    calls = {form: f"{call[:-1]}, {given})" for form, call in binding.forms.items()}
+    calls["module"] = calls["function"]
+    forms = {
+        form: f"{call} if dtype is None else {calls[form]}" for form, call in binding.forms.items()
+    }
+    return replace(binding, forms=forms).taking("dtype")
 
 
 def lacks(name: str, usual: Any = None, *, source: str) -> Lacks:

@@ -27,8 +27,10 @@ def _call(template: str, arguments: tuple[tuple[str, str], ...]) -> str:
 
 
 def _line(statement: Statement, backend: Backend) -> str:
-    arguments = tuple((name, argument_source(value)) for name, value in statement.args.items())
-    call = _call(backend.ops[statement.op].forms[statement.form], arguments)
+    binding = backend.ops[statement.op]
+    args = binding.completed(statement.args)
+    arguments = tuple((name, argument_source(value)) for name, value in args.items())
+    call = _call(binding.forms[statement.form], arguments)
     names = ", ".join(statement.results) + "," * (statement.unpacks and len(statement.results) == 1)
     return f"{names} = {call}" if names else call
 

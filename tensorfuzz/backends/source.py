@@ -39,7 +39,7 @@ def op_source(case: Case, binding: Binding, several_outputs: bool) -> str:
     """`def op(<tensors>)`, which returns a tuple of tensors."""
     parameters = [parameter(path) for path in case.tensors]
     lines = []
-    for name, value in case.args.items():
+    for name, value in binding.completed(case.args).items():
         if not name.isidentifier():
             raise TypeError(f"{name!r} is not a name for an argument")
         if isinstance(value, list) and any(isinstance(item, Tensor) for item in value):

@@ -85,7 +85,7 @@ class CaseGenerator:
         installation: Installation | None = None,
         options: Mapping[str, Any] | None = None,
     ) -> None:
-        self._unbound, self._noted = spec, binding.noting(*backend.notes)
+        self._unbound, self._noted = spec, binding.lacking(spec.optional).noting(*backend.notes)
         # For a target that stands for any device, these two have only the notes that name none.
         self.binding = self._noted.on(target.device)
         self.spec = bound_spec(spec, self.binding)

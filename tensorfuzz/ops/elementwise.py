@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -67,7 +68,7 @@ def elementwise(
     *,
     domains: Domains = (None,) * 3,
     prefer: Domains = (None,) * 3,
-    attributes: Attributes | None = None,
+    attributes: Attributes | Callable[[str], Attributes] | None = None,
     with_scalars: bool = False,
     with_dtype: bool = False,
     **traits: Any,
@@ -77,8 +78,12 @@ def elementwise(
     `with_scalars` lets x or y be a Python scalar. `with_dtype` adds the operands' dtype as an
     attribute, for a reference that depends on it.
     """
-    choices = {key: st.sampled_from(values) for key, values in (attributes or {}).items()}
     count = len(operands)
+
+    @cache
+    def choices(dtype: str) -> dict[str, st.SearchStrategy[Any]]:
+        table = attributes(dtype) if callable(attributes) else attributes or {}
+        return {key: st.sampled_from(values) for key, values in table.items()}
 
     def arguments(draw: st.DrawFn, dtype: str) -> Args:
         valid, usual = (some(dtype) if callable(some) else some for some in (domains, prefer))
@@ -93,7 +98,7 @@ def elementwise(
             else Slot(shape, dtype, domain or ANY, preferred)
             for key, shape, domain, preferred in zip(operands, sizes, valid, usual)
         }
-        args |= {key: draw(strategy) for key, strategy in choices.items()}
+        args |= {key: draw(strategy) for key, strategy in choices(dtype).items()}
         return args | {"dtype": dtype} if with_dtype else args
 
     def by_name(**args: Any) -> Any:

@@ -57,6 +57,9 @@ class OpSpec:
     auxiliary: tuple[str, ...] = ()
     # Operands that are Python scalars even in the simplest call, as the bounds of clip.
     scalar_operands: tuple[str, ...] = ()
+    # Arguments that are usually None, and that older entries do not have. A binding lacks any
+    # other value, unless it is `taking` the argument.
+    optional: tuple[str, ...] = ()
 
     # Inputs are not jittered and results must be equal, or within `ulps` if that is set.
     exact: bool = False

@@ -9,7 +9,9 @@ def _ops(names: str) -> frozenset[str]:
 
 SLICES = _ops("getitem narrow split chunk array_split unstack")
 TRANSPOSES = _ops("permute_dims swapaxes moveaxis matrix_transpose")
-RESHAPES = _ops("reshape flatten unflatten expand_dims squeeze atleast_1d atleast_2d atleast_3d")
+RESHAPES = _ops(
+    "reshape view flatten unflatten expand_dims squeeze atleast_1d atleast_2d atleast_3d"
+)
 VIEWS = (
     SLICES
     | TRANSPOSES
@@ -22,6 +24,7 @@ ARITHMETIC = _ops("add subtract multiply negative")
 PRODUCTS = _ops("matmul bmm linear addmm")
 JOINS = _ops("concat stack")
 CONSTANTS = _ops("zeros ones full zeros_like ones_like full_like arange eye asarray")
+CONSTANTS |= _ops("new_zeros new_ones new_full")
 # These may have operands of two float dtypes.
 PROMOTING = _ops("type_promotion result_type")
 # The shape of the result depends on values, which a graph cannot follow.

@@ -235,6 +235,7 @@ _NEED_EXACT = kinds.VALUE_SIZED | {"view_dtype", "nextafter", "frexp"}
 
 def operand_values(op: str, variable: Variable, values: dict[str, Any]) -> Any:
     """What an op reads of an operand. `as_strided` reads the storage from its first element on."""
+    demand(op != "view" or variable.is_contiguous, "view needs a contiguous operand")
     if op != "as_strided":
         return values[variable.name]
     storage = variable.storage

@@ -23,7 +23,7 @@ SPECS = [
     if spec.differentiable and dtype in spec.dtypes and spec.returns != "bool"
 ]
 # These hold a part of their input constant, which finite differences cannot see.
-HOLDING = ("embedding", "embedding_layer", "batch_norm_layer")
+HOLDING = ("embedding", "embedding_layer", "batch_norm_layer", "fake_quantize")
 # One of their slopes has no closed form, so its own derivative has only a few digits.
 DIFFERENCED = ("gammainc", "gammaincc", "zeta")
 STEP = 2.0**-20

@@ -42,7 +42,7 @@ _INDUCTOR = ProgramTraits(
 )
 _VIEWS = """getitem narrow permute_dims swapaxes moveaxis matrix_transpose expand_dims squeeze
 broadcast_to unflatten diagonal sliding_window_view split chunk array_split unstack as_strided
-view_dtype atleast_1d atleast_2d atleast_3d broadcast_arrays"""
+view_dtype atleast_1d atleast_2d atleast_3d broadcast_arrays view view_as_real view_as_complex"""
 # Each may return its operand, or a view of it, where there is nothing to compute.
 _OPEN = """real imag conj einsum meshgrid diff dropout fftshift ifftshift
 life_cycle adagrad adam adamw rmsprop sgd batch_norm_layer"""
@@ -50,7 +50,7 @@ _MEMORY = Memory(
     writable=True,
     source="PyTorch documentation, Tensor Views",
     views=frozenset(_VIEWS.split()),
-    views_if_contiguous=frozenset({"reshape", "flatten"}),
+    views_if_contiguous=frozenset({"reshape", "flatten", "contiguous"}),
     views_if_same_dtype=frozenset({"astype", "positive"}),
     open=frozenset(_OPEN.split()),
 )

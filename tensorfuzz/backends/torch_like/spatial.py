@@ -33,3 +33,13 @@ SPATIAL = {
     "fold": layer("fold", "Fold", "output_size, kernel_size, dilation, padding, stride"),
     "interpolate": layer("interpolate", "Upsample", "size, scale_factor, mode, align_corners"),
 }
+POOLING_WITH_INDICES = {
+    f"{function}{n}d_with_indices": layer(
+        f"{function}{n}d", f"{module}{n}d", f"{options}, return_indices=True"
+    )
+    for function, module, options in (
+        ("max_pool", "MaxPool", "kernel_size, stride, padding, dilation, ceil_mode=ceil_mode"),
+        ("adaptive_max_pool", "AdaptiveMaxPool", "output_size"),
+    )
+    for n in (1, 2, 3)
+}

@@ -18,7 +18,15 @@ from tensorfuzz.ops.elementwise import (
 )
 from tensorfuzz.ops.formulas import uses
 from tensorfuzz_strategies.domains import ANY, Domain
-from tensorfuzz_strategies.numerics import INEXACT, INTEGER, NUMERIC, REAL
+from tensorfuzz_strategies.numerics import (
+    COMPLEX,
+    FLOATING,
+    INEXACT,
+    INTEGER,
+    NUMERIC,
+    REAL,
+    SIGNED,
+)
 
 
 def _sign(x: Any) -> Any:
@@ -82,13 +90,18 @@ def _formula(name: str, reference: Any, third: str, **traits: Any) -> None:
     elementwise(name, reference, ("x", "y", third), domains=(ORDINARY,) * 3, **traits)
 
 
+_FACTORS, _WHOLE_FACTORS = (2.0, 0.1, -3.0, 0.0, 1.0), (2, -3, 0, 1, 100)
+
+
 def _scaled(name: str, combine: Any) -> None:
     """These have their own names, since no operator takes an `alpha`."""
     binary(
         name,
         lambda x, y, alpha: combine(x, alpha * y),
         domains=(ORDINARY, ORDINARY),
-        attributes={"alpha": (2.0, 0.1, -3.0, 0.0, 1.0)},
+        dtypes=FLOATING + SIGNED + COMPLEX,
+        attributes=lambda dtype: {"alpha": _WHOLE_FACTORS if dtype in SIGNED else _FACTORS},
+        defined=lambda a: isinstance(a.alpha, int) or not is_integral(a.x, a.y),
     )
 
 

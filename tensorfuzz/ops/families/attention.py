@@ -8,9 +8,10 @@ import numpy as np
 from hypothesis import strategies as st
 
 from tensorfuzz.ops.catalogue import op
+from tensorfuzz.ops.drawing import pick
 from tensorfuzz.ops.families.gating import softmax
-from tensorfuzz.ops.formulas import held
-from tensorfuzz.ops.layers import CHANNELS, FLAGS, ORDINARY, SELDOM, finite, require
+from tensorfuzz.ops.formulas import held, onto
+from tensorfuzz.ops.layers import CHANNELS, FLAGS, ORDINARY, SELDOM, finite, optional, require
 from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.domains import Domain
 from tensorfuzz_strategies.shapes import shapes, sides
@@ -109,4 +110,66 @@ def _attention(draw: st.DrawFn, dtype: str) -> Args:
         "mask": mask,
         "is_causal": masking == "causal",
         "scale": draw(st.sampled_from([None, None, 1.0, 0.25, -0.5])),
+    }
+
+
+def _multi_head_attention(
+    query: Any, key: Any, value: Any, in_weight: Any, in_bias: Any, out_weight: Any, out_bias: Any,
+    heads: int, mask: Any, key_mask: Any, weights: str | None,
+) -> Any:  # fmt: skip
+    """Tensors are (length, batch, features). A mask is true where a query may look.
+
+    `weights` asks for the attention weights too: their "mean" over the heads, or those of "each".
+    """
+    (length, batch, width), keys = query.shape, len(key)
+    require(key.shape == value.shape == (keys, batch, width) and key.size, "a value for each key")
+    require(in_weight.shape == (3 * width, width) and out_weight.shape == (width,) * 2, "weights")
+    require(in_bias is None or in_bias.shape == (3 * width,), "a bias for each projection")
+    require(out_bias is None or out_bias.shape == (width,), "a bias for the result")
+    require(mask is None or mask.shape == (length, keys), "a mask over all pairs")
+    require(key_mask is None or key_mask.shape == (batch, keys), "a mask over all keys")
+
+    def projected(x: Any, part: int) -> Any:
+        rows = slice(part * width, (part + 1) * width)
+        x = x @ in_weight[rows].T
+        x = x if in_bias is None else onto(in_bias[rows], x, width)
+        return x.reshape(len(x), batch, heads, width // heads).transpose(1, 2, 0, 3)
+
+    query, key, value = map(projected, (query, key, value), range(3))
+    scores = query @ np.swapaxes(key, -1, -2) * (width // heads) ** -0.5
+    scores = scores if mask is None else np.where(mask, scores, -np.inf)
+    scores = scores if key_mask is None else np.where(key_mask[:, None, None], scores, -np.inf)
+    shares = softmax(scores)
+    mixed = (shares @ value).transpose(2, 0, 1, 3).reshape(length, batch, width) @ out_weight.T
+    output = mixed if out_bias is None else onto(out_bias, mixed, width)
+    if weights is None:
+        return (output,)
+    return output, np.mean(shares, 1) if weights == "mean" else shares
+
+
+def _with_first_key(mask: Any) -> Any:
+    return mask | (np.arange(mask.shape[-1]) == 0)
+
+
+@op("multi_head_attention", _multi_head_attention, auxiliary=("key_mask",), cost=2)
+def _attention_layer(draw: st.DrawFn, dtype: str) -> Args:
+    batch, heads, length = pick(draw, 1, 2, 3), pick(draw, 1, 2, 3), pick(draw, 2, 1, 3, 9)
+    width, keys = heads * pick(draw, 2, 1, 3, 8), pick(draw, length, 1, 2, 5, 17)
+    seeing = Domain(transform=_with_first_key)
+
+    def data(*shape: int) -> Slot:
+        return Slot(shape, dtype, ORDINARY)
+
+    return {
+        "query": data(length, batch, width),
+        "key": data(keys, batch, width),
+        "value": data(keys, batch, width),
+        "in_weight": data(3 * width, width),
+        "in_bias": optional(draw, data(3 * width)),
+        "out_weight": data(width, width),
+        "out_bias": optional(draw, data(width)),
+        "heads": heads,
+        "mask": optional(draw, Slot((length, keys), "bool", seeing)),
+        "key_mask": optional(draw, Slot((batch, keys), "bool", seeing)),
+        "weights": pick(draw, None, "mean", "each"),
     }

@@ -190,16 +190,26 @@ define(
 
 
 def _linspace(draw: st.DrawFn, dtype: str) -> Args:
-    ends = scalars(
-        dtype, domain=Domain(min=-(2.0**14), max=2.0**14, edges=False), out_of_range=False
-    )
-    return {
+    """Two 0-d tensors, `ends`, may take the place of `start` and `stop`."""
+    domain = Domain(min=-(2.0**14), max=2.0**14, edges=False)
+    ends = scalars(dtype, domain=domain, out_of_range=False)
+    args = {
         "start": float(draw(ends)),
         "stop": float(draw(ends)),
         "num": draw(sides(max_side=4099)),
         "endpoint": not rarely(draw),
         "dtype": _or_default(draw, dtype),
+        "ends": None,
     }
+    if rarely(draw):
+        tensors = [Slot((), dtype, domain), Slot((), dtype, domain)]
+        return args | {"start": 0.0, "stop": 1.0, "dtype": dtype, "ends": tensors}
+    return args
+
+
+def _has_two_ends(a: Any) -> bool:
+    ends = getattr(a, "ends", None)
+    return ends is None or [(x.shape, x.dtype.name) for x in ends] == [((), a.dtype)] * 2
 
 
 def _logspace(draw: st.DrawFn, dtype: str) -> Args:
@@ -212,22 +222,23 @@ def _logspace(draw: st.DrawFn, dtype: str) -> Args:
     }
 
 
-def _evenly(start: float, stop: float, num: int, endpoint: bool = True) -> Any:
+def _evenly(start: float, stop: float, num: int, endpoint: bool = True, ends: Any = None) -> Any:
+    start, stop = ends or (start, stop)
     return start + computed(np.arange(num) * 1.0) * ((stop - start) / max(num - endpoint, 1))
 
 
-def _spaced(name: str, reference: Callable[..., Any], arguments: Arguments) -> None:
+def _spaced(name: str, reference: Callable[..., Any], arguments: Arguments, **traits: Any) -> None:
     define(
         name,
         lambda dtype, **rest: reference(**rest),
         arguments,
         returns="default_float",
         invalid=_negative(arguments, "num", -2),
-        **_SPACED,
+        **_SPACED | traits,
     )
 
 
-_spaced("linspace", _evenly, _linspace)
+_spaced("linspace", _evenly, _linspace, optional=("ends",), defined=_has_two_ends)
 _spaced("logspace", lambda base, **ends: base ** _evenly(**ends), _logspace)
 
 

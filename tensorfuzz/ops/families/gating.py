@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy import special
 
 from tensorfuzz.ops.catalogue import define, op
+from tensorfuzz.ops.drawing import accumulator_fits, draw_accumulator
 from tensorfuzz.ops.formulas import also, cancelling
 from tensorfuzz.ops.layers import FILLED_SHAPES, FLAGS, per_channel, require
 from tensorfuzz.ops.spec import Args, Slot
@@ -32,7 +33,8 @@ def log_softmax(x: Any, axis: int = -1) -> Any:
 
 def _along_an_axis(draw: st.DrawFn, dtype: str) -> Args:
     shape = draw(shapes(min_dims=1))
-    return {"x": Slot(shape, dtype), "axis": draw(axes(len(shape)))}
+    x, axis = Slot(shape, dtype), draw(axes(len(shape)))
+    return {"x": x, "axis": axis, "dtype": draw_accumulator(draw, dtype)}
 
 
 def _beyond_the_axes(draw: st.DrawFn, dtype: str) -> Args:
@@ -40,8 +42,21 @@ def _beyond_the_axes(draw: st.DrawFn, dtype: str) -> Args:
 
 
 _INVALID = {"an axis out of range": _beyond_the_axes}
-define("softmax", softmax, _along_an_axis, invalid=_INVALID)
-define("log_softmax", log_softmax, _along_an_axis, invalid=_INVALID)
+
+
+def _normalising(name: str, reference: Any) -> None:
+    define(
+        name,
+        lambda x, axis=-1, dtype=None: reference(x, axis),
+        _along_an_axis,
+        optional=("dtype",),
+        defined=lambda a: not hasattr(a, "dtype") or accumulator_fits(a),
+        invalid=_INVALID,
+    )
+
+
+_normalising("softmax", softmax)
+_normalising("log_softmax", log_softmax)
 
 
 def glu(x: Any, axis: int = -1) -> Any:

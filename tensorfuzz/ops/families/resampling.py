@@ -36,10 +36,10 @@ _FACTORS = st.sampled_from([2, 2, 1, 3])
 _SCALES = st.sampled_from([2.0, 1.0, 0.5, 1.5, 3.0]) | st.integers(5, 70).map(lambda n: n / 20)
 
 
-def _cubic(gap: Any) -> Any:
-    """Keys' kernel with a = -0.75."""
-    near = (1.25 * gap - 2.25) * gap**2 + 1
-    return np.where(gap <= 1, near, -0.75 * (((gap - 5) * gap + 8) * gap - 4))
+def cubic(gap: Any, a: float = -0.75) -> Any:
+    """Keys' kernel, for gaps of up to 2."""
+    near = ((a + 2) * gap - (a + 3)) * gap**2 + 1
+    return np.where(gap <= 1, near, a * (((gap - 5) * gap + 8) * gap - 4))
 
 
 def _grids(space: Shape, size: Shape | None, scale_factor: Scales | None) -> list[Grid]:
@@ -73,7 +73,7 @@ def _resampled(x: Any, count: int, gap: Fraction, mode: str, align_corners: bool
         centres = _halves(count, gap, True) / (2 * gap.denominator) - 0.5
     taps = np.floor(centres)[:, None] + ([-1, 0, 1, 2] if mode == "bicubic" else [0, 1])
     gaps = np.abs(taps - computed(centres)[:, None])
-    weights = _cubic(gaps) if mode == "bicubic" else 1 - gaps
+    weights = cubic(gaps) if mode == "bicubic" else 1 - gaps
     return np.sum(x[..., np.clip(taps, 0, side - 1).astype(int)] * weights, -1)
 
 
@@ -208,3 +208,27 @@ def _pixel_unshuffle(draw: st.DrawFn, dtype: str) -> Args:
     factor = draw(_FACTORS)
     shape = (draw(BATCH_SIZES), draw(_FEW), draw(_FEW) * factor, draw(_FEW) * factor)
     return {"x": Slot(shape, dtype), "factor": factor}
+
+
+def _channel_shuffle(x: Any, groups: int) -> Any:
+    batch, channels, *space = x.shape
+    require(space and channels and channels % groups == 0, "channels that fill whole groups")
+    return x.reshape(batch, groups, channels // groups, *space).swapaxes(1, 2).reshape(x.shape)
+
+
+@op(
+    "channel_shuffle",
+    _channel_shuffle,
+    dtypes=_SHUFFLE["dtypes"],
+    exact=True,
+    invalid={
+        "groups that do not divide": lambda draw, dtype: {
+            "x": Slot((1, 6, 3, 3), dtype),
+            "groups": pick(draw, 4, 0),
+        }
+    },
+)
+def _channel_groups(draw: st.DrawFn, dtype: str) -> Args:
+    groups, space = draw(_FACTORS), [draw(_FEW) for _ in range(pick(draw, 2, 2, 1, 3))]
+    channels = groups * pick(draw, 2, 1, 3, 8, 17)
+    return {"x": Slot((draw(BATCH_SIZES), channels, *space), dtype), "groups": groups}

@@ -38,7 +38,7 @@ def _places(x: Any, index: Any, values: Any) -> Any:
     return places.ravel()
 
 
-def _combined(combine: np.ufunc | None, x: Any, index: Any, values: Any) -> Any:
+def combined(combine: np.ufunc | None, x: Any, index: Any, values: Any) -> Any:
     """`x` with the values combined into it at `index`, or written over it."""
     places, result = _places(x, index, values), x.flatten()
     if combine is not None:
@@ -50,17 +50,17 @@ def _combined(combine: np.ufunc | None, x: Any, index: Any, values: Any) -> Any:
     return result.reshape(x.shape)
 
 
-def _on_axis(x: Any, indices: Any, axis: int) -> tuple[Any, ...]:
+def on_axis(x: Any, indices: Any, axis: int) -> tuple[Any, ...]:
     if (indices >= x.shape[axis]).any():
         raise IndexError("An index is out of range")
     return (*[slice(None)] * (axis % x.ndim), indices)
 
 
-def _along_axis(x: Any, indices: Any, axis: int) -> tuple[Any, ...]:
+def along_axis(x: Any, indices: Any, axis: int) -> tuple[Any, ...]:
     if indices.ndim != x.ndim or np.greater(resized(indices.shape, axis, 0), x.shape).any():
         raise ValueError("The indices exceed the tensor in another dim")
     grid = list(np.indices(indices.shape, sparse=True))
-    grid[axis] = _on_axis(x, indices, axis)[-1]
+    grid[axis] = on_axis(x, indices, axis)[-1]
     return tuple(grid)
 
 
@@ -81,7 +81,7 @@ def _slices(draw: st.DrawFn, dtype: str) -> Args:
 
 
 def _index_add(x: Any, indices: Any, values: Any, axis: int, alpha: int) -> Any:
-    return _combined(np.add, x, _on_axis(x, indices, axis), alpha * values)
+    return combined(np.add, x, on_axis(x, indices, axis), alpha * values)
 
 
 def _filled_slices(draw: st.DrawFn, dtype: str) -> Args:
@@ -96,7 +96,7 @@ def _filled_slices(draw: st.DrawFn, dtype: str) -> Args:
 
 def _index_fill(x: Any, indices: Any, axis: int, value: Any) -> Any:
     result = x.copy()
-    result[_on_axis(x, indices, axis)] = value
+    result[on_axis(x, indices, axis)] = value
     return result
 
 
@@ -121,7 +121,7 @@ def _elements(draw: st.DrawFn, dtype: str, distinct: bool = False) -> Args:
 
 def _put(combine: np.ufunc | None, x: Any, indices: Any, values: Any, axis: int) -> Any:
     used = values[tuple(map(slice, indices.shape))]
-    return _combined(combine, x, _along_axis(x, indices, axis), used)
+    return combined(combine, x, along_axis(x, indices, axis), used)
 
 
 _REDUCERS: dict[str, tuple[np.ufunc, float]] = {
@@ -138,7 +138,7 @@ def _reduced_elements(draw: st.DrawFn, dtype: str) -> Args:
     return args | {"reduce": pick(draw, *_REDUCERS), "include_self": pick(draw, True, False)}
 
 
-def _scatter_reduce(
+def scatter_reduce(
     x: Any, indices: Any, values: Any, axis: int, reduce: str, include_self: bool
 ) -> Any:
     combine, identity = _REDUCERS[reduce]
@@ -160,7 +160,7 @@ _scatter("put_along_axis", partial(_put, None), partial(_elements, distinct=True
 _scatter("scatter_add", partial(_put, np.add), _elements, dtypes=NUMERIC)
 _scatter(
     "scatter_reduce",
-    _scatter_reduce,
+    scatter_reduce,
     _reduced_elements,
     limits=partial_products(_factors),
 )
@@ -177,7 +177,7 @@ def _rows(draw: st.DrawFn, dtype: str, distinct: bool = False) -> Args:
 def _put_rows(combine: np.ufunc | None, x: Any, indices: Any, values: Any) -> Any:
     if indices.ndim != 2:
         raise ValueError("The indices must be rows of coordinates")
-    return _combined(combine, x, tuple(indices.T), values)
+    return combined(combine, x, tuple(indices.T), values)
 
 
 def _rows_into_zeros(draw: st.DrawFn, dtype: str) -> Args:
@@ -225,7 +225,7 @@ def _masked_fill(draw: st.DrawFn, dtype: str) -> Args:
 
 def _masked_scatter(x: Any, mask: Any, values: Any) -> Any:
     full = np.broadcast_to(mask, x.shape)
-    return _combined(None, x, full, values[: np.count_nonzero(full)])
+    return combined(None, x, full, values[: np.count_nonzero(full)])
 
 
 @op("masked_scatter", _masked_scatter, **_MOVES)

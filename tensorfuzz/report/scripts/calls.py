@@ -40,7 +40,9 @@ def call_of(source: str, case: Case, spelling: Spelling, quoter: Quoter) -> Call
     tidy, body = _Tidier(spelling, quoter, ranks), []
     for statement in function.body:
         match statement:
-            case ast.Assign([ast.Name(name)], value) if not case.is_program and name in case.args:
+            case ast.Assign([ast.Name(name)], value) if not case.is_program and (
+                name in case.args or ast.unparse(value) == "None"
+            ):
                 arguments[name] = ast.unparse(value)
             case _ if case.is_program:
                 body.append(tidy.visit(statement))

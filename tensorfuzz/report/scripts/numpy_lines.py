@@ -62,7 +62,8 @@ def _calls(case: Case, write: Callable[[Array], str]) -> Iterator[str]:
     binding = get_backend("numpy").ops.get(case.op)
     template = binding.forms[FUNCTION] if binding else _FORMULAS.get(case.op)
     if template and not case.is_program:
-        line = inlined(template, {name: source(value) for name, value in case.args.items()})
+        args = binding.completed(case.args) if binding else case.args
+        line = inlined(template, {name: source(value) for name, value in args.items()})
         yield re.sub(r"dtype_of\(('\w+')\)", r"\1", line).replace(", dtype=None", "")
 
 

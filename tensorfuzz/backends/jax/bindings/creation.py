@@ -1,4 +1,10 @@
-from tensorfuzz.backends.axis_bindings import NO_PERIODIC, NUMPY_CREATION, WINDOW_IN_DOUBLE, WINDOWS
+from tensorfuzz.backends.axis_bindings import (
+    ENDS,
+    NO_PERIODIC,
+    NUMPY_CREATION,
+    WINDOW_IN_DOUBLE,
+    WINDOWS,
+)
 from tensorfuzz.backends.binding import bind
 
 BINDINGS = {
@@ -15,6 +21,9 @@ BINDINGS = {
         )
         for name in WINDOWS
     },
+    "linspace": bind(f"jnp.linspace({ENDS}, num, endpoint=endpoint, dtype=dtype_of(dtype))").taking(
+        "ends"
+    ),
     "vander": bind("jnp.vander(x, n, increasing)"),
     "init_constant": bind(
         "jax.nn.initializers.constant(value)(jax.random.key(0), x.shape, x.dtype)"

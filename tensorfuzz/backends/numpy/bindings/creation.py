@@ -3,6 +3,7 @@ from typing import Any
 import numpy as np
 
 from tensorfuzz.backends.axis_bindings import (
+    ENDS,
     NO_PERIODIC,
     NUMPY_CREATION,
     WINDOW_IN_DOUBLE,
@@ -40,5 +41,8 @@ BINDINGS = {
         for name in WINDOWS
     },
     "arange": bind("np.arange(start, stop, step, dtype=dtype_of(dtype))", _ROUNDED_STEP),
+    "linspace": bind(f"np.linspace({ENDS}, num, endpoint=endpoint, dtype=dtype_of(dtype))").taking(
+        "ends"
+    ),
     "vander": bind("np.vander(x, n, increasing)"),
 }

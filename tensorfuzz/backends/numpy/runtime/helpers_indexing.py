@@ -15,3 +15,10 @@ def updated(update: Callable, array: np.ndarray, *arguments: Any) -> np.ndarray:
     result = array.copy()
     update(result, *arguments)
     return result
+
+
+def changed(write: Any, array: Any, *arguments: Any) -> Any:
+    """A copy of the array, after a function that works in place."""
+    result = array.copy()
+    write(result, *arguments)
+    return result

@@ -1,4 +1,4 @@
-from tensorfuzz.backends.axis_bindings import NO_OFFSET, NO_OPEN_END, WINDOWS
+from tensorfuzz.backends.axis_bindings import ENDS, NO_OFFSET, NO_OPEN_END, WINDOWS
 from tensorfuzz.backends.binding import Binding, Convention, Note, bind
 
 
@@ -26,8 +26,8 @@ BINDINGS = {
     "triu_indices": bind("paddle.triu_indices(n, m, k)"),
     "arange": _new("arange", "start, stop, step", out=True),
     "linspace": _new(
-        "linspace", "start, stop, num", NO_OPEN_END.citing("paddle.linspace, signature"), out=True
-    ),
+        "linspace", f"{ENDS}, num", NO_OPEN_END.citing("paddle.linspace, signature"), out=True
+    ).taking("ends"),
     "logspace": _new("logspace", "start, stop, num, base"),
     **{
         name: bind(f'paddle.{window}(length, periodic, dtype=dtype or "float32")')

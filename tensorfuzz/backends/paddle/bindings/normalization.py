@@ -4,7 +4,7 @@ from typing import Any
 import numpy as np
 
 from tensorfuzz.backends.binding import Convention, bind
-from tensorfuzz.backends.layer_notes import float32_attributes, layer
+from tensorfuzz.backends.layer_notes import float32_attributes, layer, with_dtype
 
 _EPS = float32_attributes("eps")
 _HEADS_LAST = ", ".join(f"{name}.transpose([0, 2, 1, 3])" for name in ("query", "key", "value"))
@@ -18,14 +18,16 @@ def _zero_padding(lookup: Callable, weight: Any, indices: Any, padding_idx: int 
 
 
 BINDINGS = {
-    "softmax": bind(
-        "F.softmax(x, axis)",
-        method="x.softmax(axis)",
-        module="nn.Softmax(axis)(x)",
-        inplace="F.softmax_(x, axis)",
-        out="F.softmax(x, axis, out=out)",
+    "softmax": with_dtype(
+        bind(
+            "F.softmax(x, axis)",
+            method="x.softmax(axis)",
+            module="nn.Softmax(axis)(x)",
+            inplace="F.softmax_(x, axis)",
+            out="F.softmax(x, axis, out=out)",
+        )
     ),
-    "log_softmax": layer("log_softmax", "LogSoftmax", "axis"),
+    "log_softmax": with_dtype(layer("log_softmax", "LogSoftmax", "axis")),
     "glu": layer("glu", "GLU", "axis"),
     "prelu": bind("F.prelu(x, weight)"),
     "layer_norm": bind(

@@ -15,7 +15,7 @@ def _last_window_misses_the_input(a: Any) -> bool:
     return False
 
 
-_EMPTY_WINDOW = Undefined(
+EMPTY_WINDOW = Undefined(
     "ceil_mode only rounds the output size up, so a last window may hold none of the input",
     _last_window_misses_the_input,
     source="paddle.nn.MaxPool2D and paddle.nn.AvgPool2D, ceil_mode",
@@ -48,11 +48,11 @@ def _in_dims(n: int) -> dict[str, Binding]:
         ),
         f"max_pool{n}d": pool(f"max_pool{n}d", f"MaxPool{n}D", window).noting(
             lacks("dilation", 1, source=f"paddle.nn.functional.max_pool{n}d, signature"),
-            _EMPTY_WINDOW,
+            EMPTY_WINDOW,
         ),
         f"avg_pool{n}d": pool(
             f"avg_pool{n}d", f"AvgPool{n}D", f"{window}, exclusive=not count_include_pad"
-        ).noting(_EMPTY_WINDOW),
+        ).noting(EMPTY_WINDOW),
         f"adaptive_avg_pool{n}d": pool(f"adaptive_avg_pool{n}d", f"AdaptiveAvgPool{n}D", size),
         f"adaptive_max_pool{n}d": layer(f"adaptive_max_pool{n}d", f"AdaptiveMaxPool{n}D", size),
     }

@@ -69,3 +69,9 @@ def batch_norm_channels_first(
     if mean is None:
         mean, variance = tf.nn.moments(x, list(range(len(x.shape) - 1)))
     return channels_first(tf.nn.batch_normalization(x, mean, variance, bias, weight, eps))
+
+
+def pool_with_indices(x: Any, kernel_size: tuple, stride: tuple) -> tuple:
+    """TensorFlow's indices count the channels too, where others count within one plane."""
+    values, indices = tf.nn.max_pool_with_argmax(channels_last(x), kernel_size, stride, "VALID")
+    return channels_first(values), channels_first(indices // x.shape[1])

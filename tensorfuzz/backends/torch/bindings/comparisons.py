@@ -16,5 +16,11 @@ BINDINGS = {
     **{name: native(name, "y", inplace=None) for name in ("maximum", "minimum", "fmax", "fmin")},
     "isclose": native("isclose", "y, rtol, atol, equal_nan", inplace=None, out=None),
     "heaviside": native("heaviside", "y"),
-    "clip": native("clamp", "low, high", WRAPS),
+    "clip": native(
+        "clamp",
+        "low, high",
+        WRAPS,
+        method="x.clamp_min(low) if high is None else x.clamp_max(high) if low is None"
+        " else x.clamp(low, high)",
+    ),
 }

@@ -1,4 +1,4 @@
-from tensorfuzz.backends.axis_bindings import NO_OFFSET, NO_OPEN_END, WINDOWS
+from tensorfuzz.backends.axis_bindings import ENDS, NO_OFFSET, NO_OPEN_END, WINDOWS
 from tensorfuzz.backends.binding import Binding, Note, bind
 
 
@@ -11,8 +11,9 @@ BINDINGS = {
     **{name: _new(name, "shape") for name in ("zeros", "ones", "empty")},
     **{
         f"{name}_like": bind(f"torch.{name}_like(x, dtype=dtype_of(dtype))")
-        for name in ("zeros", "ones", "empty")
+        for name in ("ones", "empty")
     },
+    "zeros_like": bind("torch.zeros_like(x, dtype=dtype_of(dtype))", inplace="x.zero_()"),
     "full": _new("full", "shape, value"),
     "full_like": bind("torch.full_like(x, value, dtype=dtype_of(dtype))"),
     "asarray": bind("torch.asarray(data, dtype=dtype_of(dtype))"),
@@ -21,8 +22,8 @@ BINDINGS = {
     "triu_indices": bind("torch.triu_indices(n, m, k)"),
     "arange": _new("arange", "start, stop, step"),
     "linspace": _new(
-        "linspace", "start, stop, num", NO_OPEN_END.citing("torch.linspace, signature")
-    ),
+        "linspace", f"{ENDS}, num", NO_OPEN_END.citing("torch.linspace, signature")
+    ).taking("ends"),
     "logspace": _new("logspace", "start, stop, num, base"),
     **{
         name: bind(f"torch.{window}(length, periodic, dtype=dtype_of(dtype))")

@@ -6,6 +6,10 @@ call = Calls("torch")
 
 BINDINGS = {
     **reshaping("torch"),
+    "permute_dims": bind(
+        "torch.permute(x, axes)", method="x.T if axes == (1, 0) else x.permute(axes)"
+    ),
+    "broadcast_to": bind("torch.broadcast_to(x, shape)", method="x.expand(shape)"),
     "unflatten": call("unflatten", "axis, sizes"),
     "moveaxis": call("moveaxis", "source, destination"),
     "squeeze": call(

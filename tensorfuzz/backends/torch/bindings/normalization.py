@@ -3,6 +3,7 @@ from typing import Any
 import numpy as np
 
 from tensorfuzz.backends.binding import bind
+from tensorfuzz.backends.layer_notes import with_dtype
 from tensorfuzz.model.finding import Mismatch
 from tensorfuzz.model.limit import Limit
 
@@ -29,17 +30,21 @@ _ONNX_EPS = Limit(
 )
 
 BINDINGS = {
-    "softmax": bind(
-        "F.softmax(x, axis)",
-        method="x.softmax(axis)",
-        module="nn.Softmax(axis)(x)",
-        out="torch.softmax(x, axis, out=out)",
+    "softmax": with_dtype(
+        bind(
+            "F.softmax(x, axis)",
+            method="x.softmax(axis)",
+            module="nn.Softmax(axis)(x)",
+            out="torch.softmax(x, axis, out=out)",
+        )
     ),
-    "log_softmax": bind(
-        "F.log_softmax(x, axis)",
-        method="x.log_softmax(axis)",
-        module="nn.LogSoftmax(axis)(x)",
-        out="torch.log_softmax(x, axis, out=out)",
+    "log_softmax": with_dtype(
+        bind(
+            "F.log_softmax(x, axis)",
+            method="x.log_softmax(axis)",
+            module="nn.LogSoftmax(axis)(x)",
+            out="torch.log_softmax(x, axis, out=out)",
+        )
     ),
     "glu": bind("F.glu(x, axis)", module="nn.GLU(axis)(x)"),
     "prelu": bind("F.prelu(x, weight)", method="x.prelu(weight)"),

@@ -34,7 +34,7 @@ BINDINGS = {
         out="torch.linalg.cross(x, y, dim=axis, out=out)",
     ),
     "einsum": bind("torch.einsum(equation, *xs)"),
-    "matrix_transpose": bind("torch.transpose(x, -2, -1)", method="x.mT"),
+    "matrix_transpose": bind("torch.transpose(x, -2, -1)", method="x.t() if x.ndim == 2 else x.mT"),
     "diagonal": bind(
         "torch.diagonal(x, offset, axis1, axis2)", method="x.diagonal(offset, axis1, axis2)"
     ),

@@ -1,0 +1,21 @@
+from tensorfuzz.backends.axis_bindings import NO_STABLE, Calls
+from tensorfuzz.backends.model_notes import NO_FIRST_TIE, unpooling
+from tensorfuzz.backends.torch_like.spatial import POOLING_WITH_INDICES
+
+call = Calls("flow")
+_UNPOOL = "nn.MaxUnpool{dims}d({window})(x, indices, output_size)"
+
+BINDINGS = {
+    **{
+        f"{name}_with_indices": call(
+            name, "axis, keepdims", NO_FIRST_TIE.citing(f"oneflow.{name}, Returns")
+        )
+        for name in ("max", "min")
+    },
+    "median_with_indices": call("median", "axis, keepdims"),
+    "sort_with_indices": call(
+        "sort", "axis, descending", NO_STABLE.citing("oneflow.sort, signature")
+    ),
+    **POOLING_WITH_INDICES,
+    **{f"max_unpool{n}d": unpooling(n, _UNPOOL) for n in (1, 2, 3)},
+}
