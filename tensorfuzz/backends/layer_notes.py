@@ -29,7 +29,7 @@ def loss(function: str | None, module: str, *options: str, tensors: str = "x, ta
 
 
 def with_dtype(binding: Binding) -> Binding:
-    """A softmax whose calls end in an optional `dtype`. A module has none, so the function is used."""
+    """A softmax with an optional `dtype`. A module has none, so the function stands in for it."""
     given = "dtype=dtype_of(dtype)"
     calls = {form: f"{call[:-1]}, {given})" for form, call in binding.forms.items()}
     calls["module"] = calls["function"]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
+from tensorfuzz.model.limit import Limit
 from tensorfuzz.ops.catalogue import op
 from tensorfuzz.ops.drawing import pick
 from tensorfuzz.ops.families.gating import softmax
@@ -14,6 +15,7 @@ from tensorfuzz.ops.formulas import held, onto
 from tensorfuzz.ops.layers import CHANNELS, FLAGS, ORDINARY, SELDOM, finite, optional, require
 from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.domains import Domain
+from tensorfuzz_strategies.numerics import dtype_name, float_info, widen
 from tensorfuzz_strategies.shapes import shapes, sides
 
 
@@ -151,7 +153,25 @@ def _with_first_key(mask: Any) -> Any:
     return mask | (np.arange(mask.shape[-1]) == 0)
 
 
-@op("multi_head_attention", _multi_head_attention, auxiliary=("key_mask",), cost=2)
+def _scores_can_overflow(a: Any) -> bool:
+    """A row of scores that are all -inf counts as masked, and leaves only the last bias."""
+    width, weight = a.query.shape[-1], np.abs(widen(a.in_weight))
+    bias = np.zeros(3 * width) if a.in_bias is None else np.abs(widen(a.in_bias))
+    query, key = (
+        np.swapaxes(np.abs(widen(x)) @ weight[rows].T + bias[rows], 0, 1)
+        for x, rows in ((a.query, slice(width)), (a.key, slice(width, 2 * width)))
+    )
+    sizes = (query, key, query @ np.swapaxes(key, 1, 2))
+    return any(size.max() > float_info(dtype_name(a.query.dtype)).max for size in sizes)
+
+
+@op(
+    "multi_head_attention",
+    _multi_head_attention,
+    auxiliary=("key_mask",),
+    cost=2,
+    limits=(Limit("attention scores that overflow", _scores_can_overflow),),
+)
 def _attention_layer(draw: st.DrawFn, dtype: str) -> Args:
     batch, heads, length = pick(draw, 1, 2, 3), pick(draw, 1, 2, 3), pick(draw, 2, 1, 3, 9)
     width, keys = heads * pick(draw, 2, 1, 3, 8), pick(draw, length, 1, 2, 5, 17)

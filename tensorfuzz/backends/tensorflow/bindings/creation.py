@@ -25,7 +25,8 @@ BINDINGS = {
     ),
     "arange": bind("tf.range(start, stop, step, dtype_of(dtype))"),
     "linspace": bind(
-        "tf.linspace(*(tf.constant([start, stop], dtype_of(dtype)) if ends is None else ends), num)",
+        "tf.linspace("
+        "*(tf.constant([start, stop], dtype_of(dtype)) if ends is None else ends), num)",
         NO_OPEN_END.citing("tf.linspace, signature"),
     ).taking("ends"),
     "logspace": bind(
