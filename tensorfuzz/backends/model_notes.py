@@ -13,6 +13,7 @@ RANGE = "(low, high) if low or high else None"
 DECREASING_EDGES = Lacks("decreasing edges", lambda a: a.edges[1:] < a.edges[:-1])
 NO_FIRST_TIE = Lacks("a promise of the first among equal values", lambda a: a.ties == "first")
 NO_ACCUMULATING = Lacks("accumulating", lambda a: a.accumulate)
+_UNPOOL = "nn.MaxUnpool{dims}d({window})(x, indices, {size})"
 
 
 def _in_whole_pixels(_: Any, x: Any, size: tuple[int, ...]) -> Any:
@@ -36,9 +37,9 @@ def new_tensors() -> dict[str, Binding]:
     }
 
 
-def unpooling(dims: int, module: str) -> Binding:
+def unpooling(dims: int, module: str = _UNPOOL, size: str = "output_size") -> Binding:
     window = "kernel_size, stride, padding"
     return bind(
-        f"F.max_unpool{dims}d(x, indices, {window}, output_size=output_size)",
-        module=module.format(dims=dims, window=window),
+        f"F.max_unpool{dims}d(x, indices, {window}, output_size={size})",
+        module=module.format(dims=dims, window=window, size=size),
     )

@@ -39,7 +39,8 @@ _LACKS_SUPPORT = _any_of(
     r"(?i:supported (only|for)|Only .* (dtypes? (is|are) allowed|is defined)|has no \w+\d$)",
     r"Cannot cast|cannot be cast|can't be cast|cannot be promoted|cannot compute",
     r"Cannot convert \S+ to EagerTensor of dtype",
-    r"Cannot find the kernel|is not registered|Could not find device",
+    r"Cannot find the kernel|is not registered|does not have \S+ op registered",
+    r"Could not find device",
     r"not in (the )?list of allowed values|doesn't have any grad op|gradient registry",
     r"(?i:(must|should)( all)? (be|have) .{0,60}"
     r"(tensor|array|type|one of|integer|float|real|complex))",

@@ -10,7 +10,7 @@ FOREIGN_MEMORY = """
     median-500a73 nanmedian-cbcece narrow-52aa97 narrow-abc8f7 nll_loss-b6649a take-8d25ad
     unique_consecutive-3b81a5 unique_consecutive-8b4953 advanced_setitem-4641e9
     advanced_setitem-5359a0 advanced_setitem-8c9365 linear-987257 tensordot-177efb
-    unique_all-f14ff4 unique_inverse-26d4c3
+    unique_all-f14ff4 unique_inverse-26d4c3 max_pool2d_with_indices-10fedb
 """
 # OneFlow returns before its kernel runs, so a negative size may be accepted or may kill it first.
 RACES = """

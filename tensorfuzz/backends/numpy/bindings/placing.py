@@ -10,6 +10,7 @@ def _dtype_of_counts(a: Any) -> tuple[str]:
 
 
 BINDINGS = {
+    "contiguous": bind("np.asarray(x, order='C')"),
     "fill": bind("changed(np.ndarray.fill, x, value)", inplace="x.fill(value)"),
     "fill_diagonal": bind(
         "changed(np.fill_diagonal, x, value, wrap)", inplace="np.fill_diagonal(x, value, wrap)"

@@ -3,7 +3,6 @@ from tensorfuzz.backends.model_notes import NO_FIRST_TIE, unpooling
 from tensorfuzz.backends.torch_like.spatial import POOLING_WITH_INDICES
 
 call = Calls("flow")
-_UNPOOL = "nn.MaxUnpool{dims}d({window})(x, indices, output_size)"
 
 BINDINGS = {
     **{
@@ -17,5 +16,5 @@ BINDINGS = {
         "sort", "axis, descending", NO_STABLE.citing("oneflow.sort, signature")
     ),
     **POOLING_WITH_INDICES,
-    **{f"max_unpool{n}d": unpooling(n, _UNPOOL) for n in (1, 2, 3)},
+    **{f"max_unpool{n}d": unpooling(n) for n in (1, 2, 3)},
 }

@@ -1,4 +1,4 @@
-from tensorfuzz.backends.binding import Lacks, bind
+from tensorfuzz.backends.binding import Lacks, Undefined, bind
 from tensorfuzz.backends.layer_notes import layer
 from tensorfuzz.backends.model_notes import WHOLE_PIXELS
 
@@ -32,6 +32,11 @@ BINDINGS = {
     "istft": bind(f"paddle.signal.istft(x, {_FRAMES}, center, normalized, True, length)"),
     "ctc_loss": bind(
         "F.ctc_loss(x, labels, lengths, label_lengths, blank, reduction,"
-        " zero_infinity=zero_infinity)"
+        " zero_infinity=zero_infinity)",
+        Undefined(
+            "the mean divides by the number of labels, even where there are none",
+            lambda a: a.reduction == "mean" and not a.label_lengths.all(),
+            source="paddle.nn.functional.ctc_loss, reduction",
+        ),
     ),
 }

@@ -5,7 +5,12 @@ from tensorfuzz.backends.model_notes import NO_FIRST_TIE, unpooling
 from tensorfuzz.backends.paddle.bindings.spatial import EMPTY_WINDOW
 
 call, compat = Calls("paddle"), Calls("paddle.compat", method=False)
-_UNPOOL = "nn.MaxUnPool{dims}D({window}, output_size=output_size)(x, indices)"
+_INT32 = returning(
+    "The indices are int32.", "same", "int32", source="paddle.nn.functional.max_unpool2d, indices"
+)
+_UNPOOL = "nn.MaxUnPool{dims}D({window}, output_size={size})(x, indices)"
+# max_unpool1d takes only a whole shape.
+_SHAPE = "None if output_size is None else (*x.shape[:2], *output_size)"
 
 
 def _in_dims(n: int) -> dict[str, Binding]:
@@ -22,13 +27,9 @@ def _in_dims(n: int) -> dict[str, Binding]:
         f"adaptive_max_pool{n}d_with_indices": layer(
             f"adaptive_max_pool{n}d", f"AdaptiveMaxPool{n}D", f"{size}, return_mask=True"
         ).noting(_INT32),
-        f"max_unpool{n}d": unpooling(n, _UNPOOL),
+        f"max_unpool{n}d": unpooling(n, _UNPOOL, _SHAPE if n == 1 else "output_size"),
     }
 
-
-_INT32 = returning(
-    "The indices are int32.", "same", "int32", source="paddle.nn.functional.max_unpool2d, indices"
-)
 
 BINDINGS = {
     **{

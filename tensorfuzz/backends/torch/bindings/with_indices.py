@@ -3,7 +3,6 @@ from tensorfuzz.backends.model_notes import unpooling
 from tensorfuzz.backends.torch_like.spatial import POOLING_WITH_INDICES
 
 call = Calls("torch")
-_UNPOOL = "nn.MaxUnpool{dims}d({window})(x, indices, output_size)"
 
 BINDINGS = {
     **{
@@ -14,5 +13,5 @@ BINDINGS = {
     "sort_with_indices": call("sort", "dim=axis, descending=descending, stable=stable"),
     **{f"{name}_with_indices": call(name, "axis") for name in ("cummax", "cummin")},
     **POOLING_WITH_INDICES,
-    **{f"max_unpool{n}d": unpooling(n, _UNPOOL) for n in (1, 2, 3)},
+    **{f"max_unpool{n}d": unpooling(n) for n in (1, 2, 3)},
 }
