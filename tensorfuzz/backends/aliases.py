@@ -63,10 +63,13 @@ def ops_named(name: str, ops: Collection[str]) -> list[str]:
         # What follows the op's name is an overload, as in aten.add.Tensor.
         parts = parts[: parts.index("aten") + 2]
     key, prefix = _key(parts[-1]), parts[0].lower() if len(parts) > 1 else ""
-    if same := [op for op in ops if _key(op) == key]:
-        return same
     own = _BACKEND_OF.get(prefix, prefix)
     everyone = list(backend_names())
+    if same := [op for op in ops if _key(op) == key]:
+        if own not in everyone or any(op in get_backend(own).ops for op in same):
+            return same
+        # The framework may give this name to another op: tf.gather is `take`.
+        return [op for op in ops if op in _callers(own).get((key, True), ())] or same
     for backends in [[own]] * (own in everyone) + [everyone]:
         for outermost in (True, False):
             callers = {op for b in backends for op in _callers(b).get((key, outermost), ())}

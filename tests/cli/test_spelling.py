@@ -31,6 +31,8 @@ OPS = {
     "F.layer_norm": "layer_norm",
     "LogSoftmax": "log_softmax",
     "cat": "concat",
+    "torch.gather": "gather",
+    "tf.fill": "full",
 }
 DTYPES = {
     "FLOAT32": {"float32"},
