@@ -17,7 +17,7 @@ def _with_finite_ends(extreme: Any, x: Any, indices: Any, num_segments: int, dty
 
 
 def _clamped(histc: Any, x: Any, bins: int, low: float, high: float) -> Any:
-    return histc(np.clip(x, low, high), bins, low, high)
+    return histc(np.clip(x, low, high) if low or high else x, bins, low, high)
 
 
 def _segments(name: str) -> Binding:
