@@ -13,6 +13,8 @@ RANGE = "(low, high) if low or high else None"
 DECREASING_EDGES = Lacks("decreasing edges", lambda a: a.edges[1:] < a.edges[:-1])
 NO_FIRST_TIE = Lacks("a promise of the first among equal values", lambda a: a.ties == "first")
 NO_ACCUMULATING = Lacks("accumulating", lambda a: a.accumulate)
+# For an unpooling whose `output_size` must have the batch and the channels too.
+WHOLE_SHAPE = "None if output_size is None else (*x.shape[:2], *output_size)"
 _UNPOOL = "nn.MaxUnpool{dims}d({window})(x, indices, {size})"
 
 

@@ -1,5 +1,5 @@
 from tensorfuzz.backends.axis_bindings import NO_STABLE, Calls
-from tensorfuzz.backends.model_notes import NO_FIRST_TIE, unpooling
+from tensorfuzz.backends.model_notes import NO_FIRST_TIE, WHOLE_SHAPE, unpooling
 from tensorfuzz.backends.torch_like.spatial import POOLING_WITH_INDICES
 
 call = Calls("flow")
@@ -16,5 +16,5 @@ BINDINGS = {
         "sort", "axis, descending", NO_STABLE.citing("oneflow.sort, signature")
     ),
     **POOLING_WITH_INDICES,
-    **{f"max_unpool{n}d": unpooling(n) for n in (1, 2, 3)},
+    **{f"max_unpool{n}d": unpooling(n, size=WHOLE_SHAPE) for n in (1, 2, 3)},
 }

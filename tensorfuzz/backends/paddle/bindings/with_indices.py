@@ -1,7 +1,7 @@
 from tensorfuzz.backends.axis_bindings import Calls, returning
 from tensorfuzz.backends.binding import Binding
 from tensorfuzz.backends.layer_notes import lacks, layer
-from tensorfuzz.backends.model_notes import NO_FIRST_TIE, unpooling
+from tensorfuzz.backends.model_notes import NO_FIRST_TIE, WHOLE_SHAPE, unpooling
 from tensorfuzz.backends.paddle.bindings.spatial import EMPTY_WINDOW
 
 call, compat = Calls("paddle"), Calls("paddle.compat", method=False)
@@ -9,8 +9,6 @@ _INT32 = returning(
     "The indices are int32.", "same", "int32", source="paddle.nn.functional.max_unpool2d, indices"
 )
 _UNPOOL = "nn.MaxUnPool{dims}D({window}, output_size={size})(x, indices)"
-# max_unpool1d takes only a whole shape.
-_SHAPE = "None if output_size is None else (*x.shape[:2], *output_size)"
 
 
 def _in_dims(n: int) -> dict[str, Binding]:
@@ -27,7 +25,7 @@ def _in_dims(n: int) -> dict[str, Binding]:
         f"adaptive_max_pool{n}d_with_indices": layer(
             f"adaptive_max_pool{n}d", f"AdaptiveMaxPool{n}D", f"{size}, return_mask=True"
         ).noting(_INT32),
-        f"max_unpool{n}d": unpooling(n, _UNPOOL, _SHAPE if n == 1 else "output_size"),
+        f"max_unpool{n}d": unpooling(n, _UNPOOL, WHOLE_SHAPE if n == 1 else "output_size"),
     }
 
 
