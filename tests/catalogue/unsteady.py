@@ -16,7 +16,7 @@ FOREIGN_MEMORY = """
 RACES = """
     empty-4286a7 empty-a70bde eye-09fe19 eye-5d1720 full-7c7a7b full-cc4944 linspace-21314c
     linspace-f02436 logspace-afa7cb logspace-b7c981 ones-5ef779 ones-ffb728 zeros-439566
-    zeros-61ed0d
+    zeros-61ed0d new_empty-1841ca
 """
 # The processor picks the kernel, as MKL does for Intel and for AMD, or the width of a vector.
 PROCESSOR = """

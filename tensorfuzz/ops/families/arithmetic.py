@@ -16,7 +16,7 @@ from tensorfuzz.ops.elementwise import (
     is_integral,
     unary,
 )
-from tensorfuzz.ops.formulas import uses
+from tensorfuzz.ops.formulas import computed, uses
 from tensorfuzz_strategies.domains import ANY, Domain
 from tensorfuzz_strategies.numerics import (
     COMPLEX,
@@ -93,11 +93,17 @@ def _formula(name: str, reference: Any, third: str, **traits: Any) -> None:
 _FACTORS, _WHOLE_FACTORS = (2.0, 0.1, -3.0, 0.0, 1.0), (2, -3, 0, 1, 100)
 
 
+def _times(alpha: float, y: Any) -> Any:
+    """A kernel rounds the product of two Python numbers as it does any other."""
+    product = alpha * y
+    return computed(np.asarray(product)) if type(product) in (float, complex) else product
+
+
 def _scaled(name: str, combine: Any) -> None:
     """These have their own names, since no operator takes an `alpha`."""
     binary(
         name,
-        lambda x, y, alpha: combine(x, alpha * y),
+        lambda x, y, alpha: combine(x, _times(alpha, y)),
         domains=(ORDINARY, ORDINARY),
         dtypes=FLOATING + SIGNED + COMPLEX,
         attributes=lambda dtype: {"alpha": _WHOLE_FACTORS if dtype in SIGNED else _FACTORS},
