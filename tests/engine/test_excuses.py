@@ -48,6 +48,12 @@ def test_an_overflow_limit_excuses_no_finite_error(judged):
     assert judged("sinh", x, "torch.full_like(x, 1e38)") == "wrong value"
 
 
+def test_alpha_times_a_python_scalar_is_rounded(judged):
+    args = {"x": tensor([0.007]), "y": 0.07009507445571134, "alpha": 0.1}
+    assert judged("subtract_scaled", args, "x - alpha * y") == "pass"
+    assert judged("subtract_scaled", args, "x - alpha * y + 1e-7") == "wrong value"
+
+
 def test_an_overflow_of_partial_products_excuses_no_finite_error(judged):
     x = tensor([2.0**30] * 5 + [2.0**-30])
     args = {"x": x, "axis": None, "keepdims": False, "dtype": None}

@@ -43,8 +43,9 @@ _INDUCTOR = ProgramTraits(
 _VIEWS = """getitem narrow permute_dims swapaxes moveaxis matrix_transpose expand_dims squeeze
 broadcast_to unflatten diagonal sliding_window_view split chunk array_split unstack as_strided
 view_dtype atleast_1d atleast_2d atleast_3d broadcast_arrays view view_as_real view_as_complex"""
-# Each may return its operand, or a view of it, where there is nothing to compute.
-_OPEN = """real imag conj einsum meshgrid diff dropout fftshift ifftshift
+# Each may return its operand, or a view of it, where there is nothing to compute. The results of
+# unravel_index are views of one new tensor.
+_OPEN = """real imag conj einsum meshgrid diff dropout fftshift ifftshift unravel_index
 life_cycle adagrad adam adamw rmsprop sgd batch_norm_layer"""
 _MEMORY = Memory(
     writable=True,
