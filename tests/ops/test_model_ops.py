@@ -135,7 +135,12 @@ WINDOW = {"kernel_size": (2,), "stride": (2,), "padding": (0,), "dilation": (1,)
         ("max", ALONG | {"ties": "any"}, [0, 2, 3], [1, 4, -1]),
         ("max", ALONG | {"ties": "first"}, [0], [2, 3]),
         ("median", ALONG, [0, 3], [1]),
-        ("cummax", {"x": ROW, "axis": 0}, [[0, 0, 0, 0], [0, 0, 2, 3]], [[0, 2, 2, 2], [0, 1, 2, 3]]),
+        (
+            "cummax",
+            {"x": ROW, "axis": 0},
+            [[0, 0, 0, 0], [0, 0, 2, 3]],
+            [[0, 2, 2, 2], [0, 1, 2, 3]],
+        ),
         ("max_pool1d", {"x": PLANE, **WINDOW, "ceil_mode": False}, [[0, 2], [0, 3]], [[2, 2]]),
         ("adaptive_max_pool1d", {"x": PLANE, "output_size": (2,)}, [[0, 3]], [[0, 0], [1, 2]]),
     ],

@@ -18,7 +18,7 @@ def _last_window_misses_the_input(a: Any) -> bool:
 EMPTY_WINDOW = Undefined(
     "ceil_mode only rounds the output size up, so a last window may hold none of the input",
     _last_window_misses_the_input,
-    source="paddle.nn.MaxPool2D and paddle.nn.AvgPool2D, ceil_mode",
+    source="paddle.nn.MaxPool2D, ceil_mode, as in AvgPool2D",
 )
 
 
