@@ -11,6 +11,7 @@ FOREIGN_MEMORY = """
     unique_consecutive-3b81a5 unique_consecutive-8b4953 advanced_setitem-4641e9
     advanced_setitem-5359a0 advanced_setitem-8c9365 linear-987257 tensordot-177efb
     unique_all-f14ff4 unique_inverse-26d4c3 max_pool2d_with_indices-10fedb
+    median_with_indices-c12f8b nanmedian_with_indices-b54cd3 nanmedian_with_indices-e61642
 """
 # OneFlow returns before its kernel runs, so a negative size may be accepted or may kill it first.
 RACES = """

@@ -165,12 +165,27 @@ def _scores_can_overflow(a: Any) -> bool:
     return any(size.max() > float_info(dtype_name(a.query.dtype)).max for size in sizes)
 
 
+def _scores_can_move_by_one(a: Any) -> bool:
+    """Rounding may then make scores equal, or make a recomputed one exceed its saved maximum."""
+    width, weight = a.query.shape[-1], widen(a.in_weight)
+    bias = np.zeros(3 * width) if a.in_bias is None else widen(a.in_bias)
+    query, key = (
+        np.abs(widen(x) @ weight[rows].T + bias[rows]).reshape(*x.shape[:2], a.heads, -1)
+        for x, rows in ((a.query, slice(width)), (a.key, slice(width, 2 * width)))
+    )
+    size = np.einsum("qbhf,kbhf->bhqk", query, key).max() * (width // a.heads) ** -0.5
+    return bool(size * float_info(dtype_name(a.query.dtype)).eps > 1)
+
+
 @op(
     "multi_head_attention",
     _multi_head_attention,
     auxiliary=("key_mask",),
     cost=2,
-    limits=(Limit("attention scores that overflow", _scores_can_overflow),),
+    limits=(
+        Limit("attention scores that overflow", _scores_can_overflow),
+        Limit("attention scores that rounding can move by 1", _scores_can_move_by_one),
+    ),
 )
 def _attention_layer(draw: st.DrawFn, dtype: str) -> Args:
     batch, heads, length = pick(draw, 1, 2, 3), pick(draw, 1, 2, 3), pick(draw, 2, 1, 3, 9)
