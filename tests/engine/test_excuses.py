@@ -54,6 +54,15 @@ def test_alpha_times_a_python_scalar_is_rounded(judged):
     assert judged("subtract_scaled", args, "x - alpha * y + 1e-7") == "wrong value"
 
 
+def test_many_windows_may_give_a_tie_to_the_same_element(job):
+    x, upstream = tensor(np.ones((2, 6, 1, 2, 1))), tensor(np.ones((2, 6, 4, 5, 5)))
+    args = {"x": x, "output_size": (4, 5, 5), "data_format": "channels_first"}
+    derivative = Derivative("reverse", ("x",), (upstream,))
+    case = Case.of("adaptive_max_pool3d", args, derivative=derivative)
+    harness = job.harness(case.op, Target("torch"))
+    assert grade(harness.run([harness.generator.revise(case)])[0]) == "pass"
+
+
 def test_an_overflow_of_partial_products_excuses_no_finite_error(judged):
     x = tensor([2.0**30] * 5 + [2.0**-30])
     args = {"x": x, "axis": None, "keepdims": False, "dtype": None}

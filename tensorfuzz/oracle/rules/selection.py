@@ -52,7 +52,9 @@ def _extreme(ufunc: Any, x: Any, axes: tuple[int, ...], **options: Any) -> Any:
     if (count > 1).any():
         run.ties = True
         if run.rounding:
-            swing = tied * run.rounding.scattered(tied.shape)
+            # A kernel may favour one place in every window, and its shares then add up.
+            window = tuple(n if k in axes else 1 for k, n in enumerate(tied.shape))
+            swing = tied * (run.rounding.scattered(tied.shape) + run.rounding.scattered(window))
             share = share + swing - share * swing.sum(axes, keepdims=True)
     return step(result, (x,), lambda g, y, k: _shared(g, share))
 
