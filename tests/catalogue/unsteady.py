@@ -12,6 +12,7 @@ FOREIGN_MEMORY = """
     advanced_setitem-5359a0 advanced_setitem-8c9365 linear-987257 tensordot-177efb
     unique_all-f14ff4 unique_inverse-26d4c3 max_pool2d_with_indices-10fedb
     median_with_indices-c12f8b nanmedian_with_indices-b54cd3 nanmedian_with_indices-e61642
+    adaptive_max_pool3d_with_indices-2c4ccc max_pool2d_with_indices-483e3d
 """
 # OneFlow returns before its kernel runs, so a negative size may be accepted or may kill it first.
 RACES = """

@@ -56,9 +56,9 @@ def _pairs(draw: st.DrawFn, dtype: str) -> Args:
 
 def _filled(x: Any, value: Any) -> Any:
     require(np.ndim(value) == 0, "one value")
-    result = x.copy()
-    result[...] = value
-    return result
+    result = x.flatten()
+    result[:] = value
+    return result.reshape(x.shape)
 
 
 @moves("fill", _filled)
