@@ -10,13 +10,15 @@ FOREIGN_MEMORY = """
     median-500a73 nanmedian-cbcece narrow-52aa97 narrow-abc8f7 nll_loss-b6649a take-8d25ad
     unique_consecutive-3b81a5 unique_consecutive-8b4953 advanced_setitem-4641e9
     advanced_setitem-5359a0 advanced_setitem-8c9365 linear-987257 tensordot-177efb
-    unique_all-f14ff4 unique_inverse-26d4c3
+    unique_all-f14ff4 unique_inverse-26d4c3 max_pool2d_with_indices-10fedb
+    median_with_indices-c12f8b nanmedian_with_indices-b54cd3 nanmedian_with_indices-e61642
+    adaptive_max_pool3d_with_indices-2c4ccc max_pool2d_with_indices-483e3d
 """
 # OneFlow returns before its kernel runs, so a negative size may be accepted or may kill it first.
 RACES = """
     empty-4286a7 empty-a70bde eye-09fe19 eye-5d1720 full-7c7a7b full-cc4944 linspace-21314c
     linspace-f02436 logspace-afa7cb logspace-b7c981 ones-5ef779 ones-ffb728 zeros-439566
-    zeros-61ed0d
+    zeros-61ed0d new_empty-1841ca
 """
 # The processor picks the kernel, as MKL does for Intel and for AMD, or the width of a vector.
 PROCESSOR = """
