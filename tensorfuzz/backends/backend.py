@@ -55,6 +55,10 @@ class Mode:
     breaks: str | None = None
     # Modules that it needs besides the framework.
     requires: tuple[str, ...] = ()
+    # The extra that installs them, for a mode that "*" leaves out where they are missing.
+    extra: str | None = None
+    # A function of the runtime that imports them, where a plain import will not do.
+    importer: str | None = None
     # How many structures share one graph. Above 1, only reverse mode can be in `derivatives`.
     bundle: int = 1
     # How many sets of values a small structure gets, so that running them costs what building does.
@@ -71,6 +75,12 @@ class Mode:
     programs: ProgramTraits = field(default_factory=ProgramTraits)
     # The runtime's context manager for a call of a graph that several structures share.
     bundle_scope: str = ""
+
+    @property
+    def install(self) -> str:
+        """The command that installs what it requires."""
+        packages = f"'tensorfuzz[{self.extra}]'" if self.extra else " ".join(self.requires)
+        return f"pip install {packages}"
 
     def constant_under(self, options: Mapping[str, Any]) -> str:
         """The runtime's function that makes a constant, for a graph with these options."""

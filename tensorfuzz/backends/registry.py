@@ -42,6 +42,14 @@ def missing_message(backend: Backend) -> str:
     return f"{backend.name} is not installed. To get it: {backend.install}"
 
 
+def missing_extra(target: Target) -> str | None:
+    """Says so if the target's mode comes with an extra that this interpreter does not have."""
+    mode = get_backend(target.backend).modes[target.mode]
+    if mode.extra is None or all(map(importlib.util.find_spec, mode.requires)):
+        return None
+    return f"{target} is left out, since its runtime is not installed. To get it: {mode.install}"
+
+
 def expand_target(text: str) -> list[Target]:
     """The targets that `text` names: one, or for the mode "*" all of its backend's."""
     target = Target.parse(text)

@@ -51,10 +51,12 @@ def fuzz(options: Options, listener: Listener, stop: threading.Event | None = No
         entries = _entries_to_replay(options, pairs, installed, ledger)
         targets = [*(pair.target for pair in pairs), *(entry.finding.target for entry in entries)]
         failures = dispatcher.start(list(dict.fromkeys(targets)), _useful_jobs(options, pairs))
-        if failures and (options.targets or not run.versions):
-            raise UsageError(next(iter(failures.values())))
+        broken = {t: cause for t, cause in failures.items() if not options.may_leave_out(t, cause)}
+        run.notes += [f"{t} is left out. {why}" for t, why in failures.items() if t not in broken]
+        if broken and (options.targets or not run.versions):
+            raise UsageError(next(iter(broken.values())))
         # A broken framework that nobody named must not keep the others from their turns.
-        run.faults += dict.fromkeys(failures.values())
+        run.faults += dict.fromkeys(broken.values())
         pairs = [pair for pair in pairs if pair.target not in failures]
         entries = [entry for entry in entries if entry.finding.target not in failures]
         for op in dict.fromkeys(pair.op for pair in pairs if pair.op != PROGRAM):

@@ -79,6 +79,12 @@ class Options:
             )
         return targets
 
+    def may_leave_out(self, target: Target, cause: str) -> bool:
+        """True if the target cannot start for want of an extra, and only "*" asks for it."""
+        mode = get_backend(target.backend).modes[target.mode]
+        is_named = target in map(Target.parse, self.targets)
+        return mode.extra is not None and cause.endswith(mode.install) and not is_named
+
     def selects_op(self, name: str) -> bool:
         return not self.ops or is_selected(name, self.ops)
 

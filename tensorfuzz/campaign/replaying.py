@@ -56,7 +56,7 @@ def _replay(
         failures = dispatcher.start(targets, len(set(map(host_of, targets))))
         named = options.named_targets()
         for target, cause in failures.items():
-            if target in named:
+            if target in named and not options.may_leave_out(target, cause):
                 raise UsageError(cause)
             # A device or a mode's package may be absent here. A framework that is there must start.
             if target.device == "cpu" and target == host_of(target):

@@ -16,6 +16,7 @@ _SHARED = (
     "tensorfuzz.backends.life_cycle",
     "tensorfuzz.backends.control_flow",
     "tensorfuzz.backends.onnx_session",
+    "tensorfuzz.backends.openvino_session",
     "tensorfuzz.model.user_code",
     "tensorfuzz.model.wrapping",
 )

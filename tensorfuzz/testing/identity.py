@@ -18,7 +18,13 @@ from typing import Any, NamedTuple
 import hypothesis
 
 from tensorfuzz.backends.index import backend_names
-from tensorfuzz.backends.registry import expand_target, get_backend, is_available, missing_message
+from tensorfuzz.backends.registry import (
+    expand_target,
+    get_backend,
+    is_available,
+    missing_extra,
+    missing_message,
+)
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.target import Target
 from tensorfuzz.report.failure import RUN_IT_AGAIN
@@ -122,4 +128,6 @@ def choose_targets(target: str | None) -> list[Target]:
     targets = expand_target(target)
     if not is_available(backend := get_backend(targets[0].backend), {}):
         raise UsageError(missing_message(backend))
-    return targets
+    absent = {one: why for one in targets if len(targets) > 1 and (why := missing_extra(one))}
+    JOURNAL.left_out = list(absent.values()) or JOURNAL.left_out
+    return [one for one in targets if one not in absent]

@@ -24,9 +24,12 @@ class Journal:
     # Where progress goes while pytest captures the output.
     terminal: TextIO | None = None
     records: list[dict[str, Any]] = field(default_factory=list)
+    # Notes on the modes that a "*" has left out, for the next record.
+    left_out: list[str] = field(default_factory=list)
 
     def record(self, tally: Any, notes: list[str]) -> None:
         """As plain data, which pytest-xdist can send. Without pytest, notes go to stderr."""
+        notes, self.left_out = [*self.left_out, *notes], []
         if tally is not None and tally.by_differences:
             notes = [_UNTRACED, *notes]
         if self.node is None:

@@ -11,7 +11,13 @@ from pathlib import Path
 import hypothesis
 import pytest
 
-from tensorfuzz.backends.registry import expand_target, get_backend, is_available, missing_message
+from tensorfuzz.backends.registry import (
+    expand_target,
+    get_backend,
+    is_available,
+    missing_extra,
+    missing_message,
+)
 from tensorfuzz.campaign.batches import Batch
 from tensorfuzz.campaign.config import read_config, several
 from tensorfuzz.campaign.job import Job
@@ -101,6 +107,8 @@ def catalogue_tests(
         __tracebackhide__ = True
         if not is_available(backend := get_backend(target.backend), options.pythons):
             pytest.skip(missing_message(backend))
+        if target.backend not in options.pythons and (reason := missing_extra(target)):
+            pytest.skip(reason)
         _fuzz(op, target, options, hypothesis.settings() if settings is None else settings)
 
     return test

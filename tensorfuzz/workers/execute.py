@@ -20,7 +20,7 @@ from tensorfuzz.guards.triton.patching import CannotRun
 from tensorfuzz.model import user_code
 from tensorfuzz.model.wrapping import wrapped
 from tensorfuzz.workers.attempt import Attempt
-from tensorfuzz.workers.messages import cause, is_deliberate
+from tensorfuzz.workers.messages import cause, converter_errors, is_deliberate
 from tensorfuzz.workers.reruns import Examination
 from tensorfuzz.workers.wire import Packed, pack, unpack
 
@@ -281,5 +281,6 @@ def _foreign_output(outputs: Any) -> str | None:
 
 
 def _raised(error: Exception, stage: str, declined: bool = False) -> Message:
-    message = cause(str(error))[:4000]
+    is_converters = type(error).__name__ == "ConverterError"
+    message = cause(converter_errors(str(error)) if is_converters else str(error))[:4000]
     return {"raised": (type(error).__name__, message, declined, stage, is_deliberate(error))}

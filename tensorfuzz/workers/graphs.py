@@ -122,9 +122,12 @@ class GraphRunner:
         """A missing package or a mistyped option must not come back as a finding."""
         if self._checked:
             return
-        if (failure := self._try(*(f"import {name}" for name in self._mode.requires))) is not None:
-            command = f"pip install {' '.join(self._mode.requires)}"
-            raise UsageError(f"The mode {self._name} cannot start: {failure}. Run: {command}")
+        mode = self._mode
+        imports = (
+            [f"{mode.importer}()"] if mode.importer else map("import {}".format, mode.requires)
+        )
+        if (failure := self._try(*imports)) is not None:
+            raise UsageError(f"The mode {self._name} cannot start: {failure}. Run: {mode.install}")
         if self.validator and ":" in self.validator:
             load = f"assert callable(find_validator({self.validator!r})), 'it is no function'"
             if (failure := self._try(load)) is not None:

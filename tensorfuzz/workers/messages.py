@@ -10,6 +10,11 @@ _PREFACES = (
     r"\AGraph execution error:.*\n +File [^\n]*\n",
     r"\A.*## Exception summary\s+(?:<class '[\w.]+'>: )?",
     r"\A.*?Load model from [^\n]*? failed:",
+    # OpenVINO names the line of each C++ layer that an error passes through.
+    r"\A\s*Exception from src/\S+:\d+:\s*",
+    r"\A\s*Check '[^\n]*' failed at src/\S+:\d+:\s*(?=\S)",
+    r"\AFrontEnd API failed with \w+:\s*",
+    r"\AModel wasn't fully converted\.\s*(?:Failed operations detailed log:|Summary:)\s*-- ",
 )
 _PREFACE = re.compile("|".join(_PREFACES), re.DOTALL)
 # OneFlow follows its message with the stack of its own C++ code.
@@ -25,6 +30,8 @@ _WRAPPED = re.compile(
     re.DOTALL,
 )
 _FRAMEWORK = re.compile(r"(torch|triton|numpy|jax|tensorflow|keras|paddle|oneflow|tensorfuzz)\b")
+# LiteRT's converter gives each error with a stack, the source there and a dump of the graph.
+_MLIR_ERROR = re.compile(r"(?:\.py:\d+:\d+|<unknown>:0): error: (?:loc\(.*?\): )?(.+)")
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 
 
@@ -33,6 +40,11 @@ def cause(message: str) -> str:
     while preface := _PREFACE.match(plain):
         plain = plain[preface.end() :]
     return _STACK.sub("", plain).strip() or plain
+
+
+def converter_errors(message: str) -> str:
+    """Only the errors of a message from LiteRT's converter, each once."""
+    return " ".join(dict.fromkeys(_MLIR_ERROR.findall(message))) or message
 
 
 def innermost(message: str) -> str:

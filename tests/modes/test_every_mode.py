@@ -19,8 +19,8 @@ MODES = [on(name) for name in planted.ALL_MODES]
 @pytest.mark.parametrize(
     ("backend", "modes"),
     [
-        ("torch", "eager compile export jit onnx"),
-        ("tensorflow", "eager function xla session frozen savedmodel onnx"),
+        ("torch", "eager compile export jit onnx openvino"),
+        ("tensorflow", "eager function xla session frozen savedmodel onnx litert openvino"),
         ("jax", "eager jit"),
         ("paddle", "eager to_static static saved inference"),
         ("oneflow", "eager graph"),

@@ -19,6 +19,11 @@ ValueError: math domain error"""
     [
         (NESTED, "math domain error"),
         ("Defined at /env/lib/site-packages/keras/ops.py:3", "Defined at keras/ops.py:3"),
+        (
+            "Exception from src/inference/src/cpp/core.cpp:117:\n"
+            "Check 'rank < 6' failed at src/plugins/intel_cpu/src/node.cpp:9:\nThe rank is 7.",
+            "The rank is 7.",
+        ),
         ("The shapes differ.", "The shapes differ."),
     ],
 )

@@ -3,7 +3,8 @@ from functools import partial
 from tensorfuzz.backends.backend import NO_CUDA, Backend, Mode, graph_mode
 from tensorfuzz.backends.binding import FallsBack
 from tensorfuzz.backends.onnx_session import ONNX_LACKS
-from tensorfuzz.backends.program_traits import ONNX_STAGES, ProgramTraits
+from tensorfuzz.backends.openvino_session import OPENVINO_LACKS
+from tensorfuzz.backends.program_traits import ONNX_STAGES, ProgramTraits, Stage
 from tensorfuzz.backends.promotion import DtypeRules
 from tensorfuzz.backends.tensorflow.spelling import SPELLING
 from tensorfuzz.model.case import NESTED, USUAL_DERIVATIVES
@@ -23,6 +24,16 @@ _NO_KERNEL = (
 )
 _BEYOND_XLA = (
     r"^UnimplementedError:|Detected unsupported operations|No gradient defined for operation"
+)
+_BEYOND_LITERT = (
+    r"is neither a custom op nor a flex op|failed to legalize operation"
+    # A kernel's own words for a dtype or a rank that it lacks.
+    r"|(?i:\b(not|n't) (yet |currently )?support(ed)?\b|\bunsupported\b|\bonly supports?\b)"
+    r"|(?i:\bonly [^\n]{0,80}(is|are) (currently )?supported)"
+)
+_LITERT_STAGES = (
+    Stage("XNNPACK", {"xnnpack": False}),
+    Stage("the converter or a built-in kernel"),
 )
 # A free dim is None while an op is traced.
 _FIXED_BATCH = r"\bNone(Type)?\b|partially known|unknown (Tensor)?[Ss]hape|fully defined"
@@ -73,6 +84,23 @@ _MODES = {
         lacks=f"{_UNTRACEABLE}|{ONNX_LACKS}",
         requires=("onnx", "onnxruntime", "tf2onnx"),
         programs=ProgramTraits(stages=ONNX_STAGES),
+    ),
+    "litert": _dynamic(
+        "to_litert",
+        exports=True,
+        choices={"xnnpack": (False,)},
+        lacks=f"{_UNTRACEABLE}|{_BEYOND_LITERT}",
+        requires=("ai_edge_litert",),
+        extra="litert",
+        programs=ProgramTraits(options=({"xnnpack": False},), stages=_LITERT_STAGES),
+    ),
+    "openvino": _dynamic(
+        "to_openvino",
+        exports=True,
+        lacks=f"{_UNTRACEABLE}|{OPENVINO_LACKS}",
+        requires=("openvino",),
+        extra="openvino",
+        importer="import_openvino",
     ),
 }
 _SOFT_PLACEMENT = FallsBack(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from tensorfuzz.backends.openvino_spelling import on_openvino
 from tensorfuzz.backends.source import literal
 from tensorfuzz.backends.spelling import (
     Differentiated,
@@ -97,19 +98,59 @@ def _onnx(graph: Graph) -> Staged:
     return Staged("converted", lines, gives_sequence=True)
 
 
+def _concrete(graph: Graph) -> str:
+    return f"concrete = tf.function(f).get_concrete_function({_signature(graph)[1:-1]})"
+
+
+def _litert(graph: Graph) -> Staged:
+    graph.require(options=["xnnpack"])
+    # The interpreter cannot be given an empty tensor in the usual way.
+    if not all(tensor.values.size for tensor in graph.inputs.values()):
+        raise Unspelled
+    arguments = ["model_content=converter.convert()"]
+    if not graph.options.get("xnnpack", True):
+        kernels = "litert.OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES"
+        arguments.append(f"experimental_op_resolver_type={kernels}")
+    run = ["interpreter.allocate_tensors()"]
+    run += [
+        f"interpreter.set_tensor(interpreter.get_input_details()[{place}]['index'], {name})"
+        for place, name in enumerate(graph.inputs)
+    ]
+    run += [
+        "interpreter.invoke()",
+        "details = interpreter.get_output_details()",
+        "return [tf.constant(interpreter.get_tensor(y['index'])) for y in details]",
+    ]
+    lines = [
+        _concrete(graph),
+        "converter = tf.lite.TFLiteConverter.from_concrete_functions([concrete], tf.Module())",
+        f"interpreter = litert.Interpreter({', '.join(arguments)})",
+        "\n".join([f"def converted({graph.arguments}):", *indented(run)]),
+    ]
+    return Staged("converted", lines, gives_sequence=True)
+
+
+def _openvino(graph: Graph) -> Staged:
+    graph.require(free=True)
+    return on_openvino(graph, [_concrete(graph)], "concrete", "tf.constant")
+
+
 SPELLING = Spelling(
     namespace="tf",
     constructor="tf.constant",
     inferred=("bool", "float32"),
     reshape="tf.reshape({tensor}, {shape})",
     readable="{}.numpy()",
-    imports={name: f"import {name}" for name in ("onnxruntime", "tf2onnx")},
+    imports={name: f"import {name}" for name in ("onnxruntime", "tf2onnx")}
+    | {"litert": "from ai_edge_litert import interpreter as litert"},
     differentiate=_differentiate,
     modes={
         "function": _function,
         "xla": lambda graph: _function(graph, "jit_compile=True"),
         "savedmodel": _saved_model,
         "onnx": _onnx,
+        "litert": _litert,
+        "openvino": _openvino,
     },
-    inner_constants=("function", "xla", "onnx"),
+    inner_constants=("function", "xla", "onnx", "litert", "openvino"),
 )

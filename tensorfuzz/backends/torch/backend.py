@@ -4,6 +4,7 @@ from tensorfuzz.backends.backend import NO_CUDA, Backend, Mode, graph_mode
 from tensorfuzz.backends.binding import Lacks
 from tensorfuzz.backends.memory import Memory
 from tensorfuzz.backends.onnx_session import ONNX_LACKS
+from tensorfuzz.backends.openvino_session import OPENVINO_LACKS
 from tensorfuzz.backends.program_traits import ONNX_STAGES, ProgramTraits, Stage
 from tensorfuzz.backends.torch.spelling import SPELLING
 from tensorfuzz.model.case import DERIVATIVES, NESTED
@@ -94,6 +95,15 @@ _MODES = {
         fills=96,
         cost=20,
         programs=ProgramTraits(stages=ONNX_STAGES),
+    ),
+    "openvino": graph_mode(
+        "to_openvino",
+        exports=True,
+        dynamic=True,
+        lacks=f"{_UNTRACEABLE}|{OPENVINO_LACKS}",
+        requires=("openvino",),
+        extra="openvino",
+        importer="import_openvino",
     ),
 }
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tensorfuzz.backends.openvino_spelling import on_openvino
 from tensorfuzz.backends.source import literal
 from tensorfuzz.backends.spelling import (
     Differentiated,
@@ -97,6 +98,15 @@ def _onnx(graph: Graph) -> Staged:
     return Staged("model", [_model(graph), line], gives_sequence=True)
 
 
+def _openvino(graph: Graph) -> Staged:
+    if graph.writes:
+        raise Unspelled
+    lines = [_model(graph), f"program = torch.export.export(Model(), {_examples(graph)})"]
+    shapes = ", ".join(f"ov.PartialShape({graph.shape(name, -1)})" for name in graph.inputs)
+    arguments = f"program, input=[{shapes}]" if shapes else "program"
+    return on_openvino(graph, lines, arguments, "torch.from_numpy")
+
+
 SPELLING = Spelling(
     namespace="torch",
     constructor="torch.tensor",
@@ -107,6 +117,12 @@ SPELLING = Spelling(
     imports={"forward_ad": "from torch.autograd import forward_ad"},
     leaf="{name} = {tensor}.requires_grad_()",
     differentiate=_differentiate,
-    modes={"compile": _compile, "jit": _jit, "export": _export, "onnx": _onnx},
+    modes={
+        "compile": _compile,
+        "jit": _jit,
+        "export": _export,
+        "onnx": _onnx,
+        "openvino": _openvino,
+    },
     inner_constants=("compile",),
 )

@@ -26,7 +26,7 @@ def doubled(tensor: Any) -> Any:
     return tf.constant(np.concatenate([tensor.numpy()] * 2))
 
 
-def _specs(examples: list, free: list[bool]) -> list:
+def input_specs(examples: list, free: list[bool]) -> list:
     return [
         tf.TensorSpec([None, *x.shape[1:]] if is_free else x.shape, x.dtype, f"input_{position}")
         for position, (x, is_free) in enumerate(zip(examples, free))
@@ -35,13 +35,13 @@ def _specs(examples: list, free: list[bool]) -> list:
 
 def _trace(graph: Callable, examples: list, free: list[bool], **options: Any) -> Any:
     """A concrete function, which is a graph even under `run_functions_eagerly`."""
-    return tf.function(graph, **options).get_concrete_function(*_specs(examples, free))
+    return tf.function(graph, **options).get_concrete_function(*input_specs(examples, free))
 
 
 def function_twice(graph: Callable, examples: list, free: list[bool], **options: Any) -> Callable:
     if tf.config.functions_run_eagerly():
         raise NotImplementedError("tf.function is set to run eagerly")
-    function = tf.function(graph, input_signature=_specs(examples, free), **options)
+    function = tf.function(graph, input_signature=input_specs(examples, free), **options)
     function(*examples)
     return function
 
@@ -62,7 +62,7 @@ def _in_session(graph: Any, feeds: list, fetches: list) -> Callable:
 
 def v1_session(graph: Callable, examples: list, free: list[bool]) -> Callable:
     with tf.Graph().as_default() as built:
-        feeds = [tf.compat.v1.placeholder(s.dtype, s.shape) for s in _specs(examples, free)]
+        feeds = [tf.compat.v1.placeholder(s.dtype, s.shape) for s in input_specs(examples, free)]
         fetches = list(graph(*feeds))
     if any(isinstance(fetch, bool) for fetch in fetches):
         raise NotImplementedError("in a v1 graph, == and != compare identities and not values")
@@ -89,7 +89,7 @@ def freeze(graph: Callable, examples: list, free: list[bool], folder: Path) -> t
 
 def saved_model(graph: Callable, examples: list, free: list[bool], folder: Path) -> tuple:
     module = tf.Module()
-    module.run = tf.function(graph, input_signature=_specs(examples, free))
+    module.run = tf.function(graph, input_signature=input_specs(examples, free))
     module.weights = list(module.run.get_concrete_function().variables)
     tf.saved_model.save(module, str(folder), signatures={})
     loaded = tf.saved_model.load(str(folder))
@@ -115,7 +115,7 @@ def to_onnx(
 
     if any(x.dtype == tf.bfloat16 or x.dtype.is_complex for x in examples):
         raise NotImplementedError("onnxruntime has no NumPy form for bfloat16 or complex inputs")
-    specs, path = _specs(examples, free), folder / "model.onnx"
+    specs, path = input_specs(examples, free), folder / "model.onnx"
     with contextlib.ExitStack() as patches:
         # tf2onnx has no switch for folding, which it does before, while and after it converts.
         if not fold_constants:

@@ -107,7 +107,7 @@ def _as_module(graph: Callable) -> Any:
     return Graph().eval()
 
 
-def _export(graph: Callable, examples: list, free: list[bool], **options: Any) -> Any:
+def exported_program(graph: Callable, examples: list, free: list[bool], **options: Any) -> Any:
     dims = tuple({0: torch.export.Dim.DYNAMIC} if is_free else None for is_free in free)
     shapes = (dims,) if any(free) else None
     copies = tuple(map(_copy_of, examples))
@@ -117,7 +117,7 @@ def _export(graph: Callable, examples: list, free: list[bool], **options: Any) -
 def export_and_load(
     graph: Callable, examples: list, free: list[bool], folder: Path, **options: Any
 ) -> tuple:
-    torch.export.save(_export(graph, examples, free, **options), folder / "model.pt2")
+    torch.export.save(exported_program(graph, examples, free, **options), folder / "model.pt2")
     program = torch.export.load(folder / "model.pt2")
     return program.module(), program
 
@@ -167,7 +167,7 @@ def to_onnx(
     **options: Any,
 ) -> tuple:
     names = [f"input_{position}" for position in range(len(examples))]
-    program = _export(graph, examples, free)
+    program = exported_program(graph, examples, free)
     for value in (node.meta.get("val") for node in program.graph.nodes):
         if isinstance(value, torch.Tensor) and (
             value.is_complex() or value.dtype == torch.bfloat16

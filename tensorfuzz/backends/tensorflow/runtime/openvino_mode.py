@@ -1,0 +1,46 @@
+"""Running a function on OpenVINO, through its TensorFlow frontend."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tensorfuzz.backends.openvino_session import (
+    import_openvino,
+    openvino_session,
+    require_openvino_dtypes,
+)
+from tensorfuzz.backends.tensorflow.runtime.modes import input_specs
+
+
+def _dtypes_within(graph_def: Any) -> set[str]:
+    """The dtypes that a graph's nodes name, with those in its branches and loop bodies."""
+    bodies = [graph_def.node, *(function.node_def for function in graph_def.library.function)]
+    values = (value for nodes in bodies for node in nodes for value in node.attr.values())
+    return {tf.as_dtype(value.type).name for value in values if value.HasField("type")}
+
+
+def to_openvino(
+    graph: Callable, examples: list, free: list[bool], folder: Path, **properties: Any
+) -> tuple:
+    specs = input_specs(examples, free)
+    concrete = tf.function(graph).get_concrete_function(*specs)
+    require_openvino_dtypes(
+        _dtypes_within(concrete.graph.as_graph_def()),
+        (x.dtype.name for x in (*specs, *concrete.outputs)),
+    )
+    converted = import_openvino().convert_model(concrete, share_weights=False)
+    session, model = openvino_session(converted, folder, **properties)
+    # The frontend makes a result of every tensor that nothing reads. An input that is returned
+    # as it is keeps its own name.
+    named = {name: place for place, y in enumerate(converted.outputs) for name in y.names}
+    places = [named.get(y.name, place) for place, y in enumerate(concrete.outputs)]
+
+    def run(*inputs: Any) -> list:
+        given = {spec.name: np.asarray(x) for spec, x in zip(specs, inputs)}
+        arrays = session([given[min(x.names & given.keys())] for x in converted.inputs])
+        return [tf.constant(arrays[place]) for place in places]
+
+    return run, model
