@@ -10,8 +10,8 @@ import numpy as np
 
 # How OpenVINO says that it has no translation or no kernel for an op, or for one of its arguments.
 OPENVINO_LACKS = (
-    r"No conversion rule found|Unsupported operation of type|This is OpenVINO internal type"
-    r"|(?i:\b(not|n't) (yet )?(supported|support|implemented)\b|\bunsupported\b|only supports?\b)"
+    r"No conversion rule found|This is OpenVINO internal type"
+    r"|(?i:(\bnot|n't) (yet )?(supported|support|implemented)\b|\bunsupported\b|only supports?\b)"
     r"|(?i:\bsupport(s|ed) only\b|\bonly [^\n]{0,80}(is|are) supported)"
 )
 # The CPU plugin silently computes these dtypes in a narrower one.
@@ -59,13 +59,19 @@ def _require_float32(compiled: Any, model: Any) -> None:
         raise NotImplementedError(f"OpenVINO would compute float32 in {min(halves)}")
 
 
-def openvino_session(model: Any, folder: Path, **properties: Any) -> tuple[Callable, Any]:
+def openvino_session(
+    model: Any, shapes: dict[str, list[int]], folder: Path, **properties: Any
+) -> tuple[Callable, Any]:
     """Save a converted model and read it back. Returns a function that runs it, and the model.
 
-    The function takes the arrays in order, and gives all the results. `properties` are the CPU
-    plugin's.
+    The function takes arrays by name, and gives all the results. `shapes` has -1 for a free dim,
+    and `properties` are the CPU plugin's.
     """
     ov = import_openvino()
+    # A frontend may drop the inputs that nothing reads, and PyTorch's leaves every dim free.
+    names = [min(port.names & shapes.keys()) for port in model.inputs]
+    if names:
+        model.reshape({place: ov.PartialShape(shapes[name]) for place, name in enumerate(names)})
     ov.save_model(model, folder / "model.xml", compress_to_fp16=False)
     core = ov.Core()
     # Its folder may be removed before the first call.
@@ -76,8 +82,7 @@ def openvino_session(model: Any, folder: Path, **properties: Any) -> tuple[Calla
     )
     _require_float32(compiled, loaded)
 
-    def run(arrays: list[np.ndarray]) -> list[np.ndarray]:
-        copies = [np.array(array, order="C") for array in arrays]
-        return list(compiled(copies).to_tuple())
+    def run(arrays: dict[str, np.ndarray]) -> list[np.ndarray]:
+        return list(compiled([np.array(arrays[name], order="C") for name in names]).to_tuple())
 
     return run, loaded

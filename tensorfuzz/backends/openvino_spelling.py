@@ -8,15 +8,21 @@ from tensorfuzz.backends.spelling import Graph, Staged, indented
 _IMPORT = "sys.modules['openvino_telemetry'] = None  # Keeps telemetry off.\nimport openvino as ov"
 
 
-def on_openvino(graph: Graph, before: list[str], arguments: str, tensor: str) -> Staged:
-    """`arguments` are those of `convert_model`, and `tensor` makes a tensor of an array."""
-    arrays = ", ".join(f"{name}.numpy()" for name in graph.inputs)
-    run = f"return [{tensor}(y) for y in compiled([{arrays}]).to_tuple()]"
+def on_openvino(graph: Graph, before: list[str], source: str, tensor: str) -> Staged:
+    """`before` defines the model `source`, and `tensor` makes a tensor of an array."""
+    shapes = {name: graph.shape(name, -1) for name in graph.inputs}
+    reshape = f"model.reshape({{i: {shapes}[i.any_name] for i in model.inputs}})"
+    arrays = ", ".join(f"{name!r}: {name}" for name in graph.inputs)
+    run = [
+        f"feeds = [np.array({{{arrays}}}[i.any_name].numpy()) for i in model.inputs]",
+        f"return [{tensor}(y) for y in compiled(feeds).to_tuple()]",
+    ]
     lines = [
         *before,
         _IMPORT,
-        f"model = ov.convert_model({arguments})",
+        f"model = ov.convert_model({source})",
+        *[reshape] * bool(shapes),
         f"compiled = ov.compile_model(model, 'CPU', {OPENVINO_EXACT})",
-        "\n".join([f"def converted({graph.arguments}):", *indented([run])]),
+        "\n".join([f"def converted({graph.arguments}):", *indented(run)]),
     ]
     return Staged("converted", lines, gives_sequence=True)

@@ -10,11 +10,6 @@ _PREFACES = (
     r"\AGraph execution error:.*\n +File [^\n]*\n",
     r"\A.*## Exception summary\s+(?:<class '[\w.]+'>: )?",
     r"\A.*?Load model from [^\n]*? failed:",
-    # OpenVINO names the line of each C++ layer that an error passes through.
-    r"\A\s*Exception from src/\S+:\d+:\s*",
-    r"\A\s*Check '[^\n]*' failed at src/\S+:\d+:\s*(?=\S)",
-    r"\AFrontEnd API failed with \w+:\s*",
-    r"\AModel wasn't fully converted\.\s*(?:Failed operations detailed log:|Summary:)\s*-- ",
 )
 _PREFACE = re.compile("|".join(_PREFACES), re.DOTALL)
 # OneFlow follows its message with the stack of its own C++ code.
@@ -30,6 +25,14 @@ _WRAPPED = re.compile(
     re.DOTALL,
 )
 _FRAMEWORK = re.compile(r"(torch|triton|numpy|jax|tensorflow|keras|paddle|oneflow|tensorfuzz)\b")
+# OpenVINO names each C++ layer that an error passes through, and ends with general advice.
+_OPENVINO_FRAMING = re.compile(
+    r"^(?:Exception from|Check '.*' failed at) src/\S+:\d+:\n(?=.)"
+    r"|^FrontEnd API failed with \w+:\n|^Model wasn't fully converted\..*\n(?:Summary:\n)?-- "
+    r"|^Exception happened during conversion of operation .*\n"
+    r"|^While validating node .*\n(?=.)|^To facilitate the conversion of unsupported .*",
+    re.MULTILINE,
+)
 # LiteRT's converter gives each error with a stack, the source there and a dump of the graph.
 _MLIR_ERROR = re.compile(r"(?:\.py:\d+:\d+|<unknown>:0): error: (?:loc\(.*?\): )?(.+)")
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
@@ -37,6 +40,7 @@ _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 
 def cause(message: str) -> str:
     plain = _INSTALLATION.sub("", _COLOURS.sub("", message))
+    plain = _OPENVINO_FRAMING.sub("", plain)
     while preface := _PREFACE.match(plain):
         plain = plain[preface.end() :]
     return _STACK.sub("", plain).strip() or plain

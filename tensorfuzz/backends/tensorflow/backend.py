@@ -14,8 +14,9 @@ _UNTRACEABLE = (
     r"^OperatorNotAllowedInGraphError:|'SymbolicTensor' object has no attribute 'numpy'"
     # Some ops say that they need a length which the tracer knows.
     r"|Cannot infer argument `num`|dimensions of the input array need to be known"
-    # A graph takes an op's dtype from its first operand, so a Python scalar there is 32 bits wide.
-    r"|Input '\w' of '\w+' Op has type \w+ that does not match type (float|int)32 of argument"
+    # A graph takes an op's dtype from its first operand, so a Python scalar there has its own.
+    r"|Input '\w' of '\w+' Op has type \w+ that does not match type "
+    r"(float32|int32|int64) of argument"
     r"|Value passed to parameter '\w' has DataType int32 not in list"
 )
 _NO_KERNEL = (
@@ -30,6 +31,7 @@ _BEYOND_LITERT = (
     # A kernel's own words for a dtype or a rank that it lacks.
     r"|(?i:\b(not|n't) (yet |currently )?support(ed)?\b|\bunsupported\b|\bonly supports?\b)"
     r"|(?i:\bonly [^\n]{0,80}(is|are) (currently )?supported)"
+    r"|type (!=|==) kTfLite"
 )
 _LITERT_STAGES = (
     Stage("XNNPACK", {"xnnpack": False}),

@@ -26,6 +26,8 @@ _UNTRACEABLE = (
 )
 # These dtypes are documented as having only limited support.
 _WIDE_UNSIGNED = r"Promotion for uint16, uint32, uint64 types is not supported"
+# OpenVINO's frontend has a table of the dtypes that it takes.
+_UNKNOWN_TO_OPENVINO = r"KeyError: '?torch\.\w+"
 _INDUCTOR = ProgramTraits(
     options=({"freezing": True}, {"dynamic": True}, {"dynamic": "auto"}),
     freezing="freezing",
@@ -100,7 +102,7 @@ _MODES = {
         "to_openvino",
         exports=True,
         dynamic=True,
-        lacks=f"{_UNTRACEABLE}|{OPENVINO_LACKS}",
+        lacks=f"{_UNTRACEABLE}|{OPENVINO_LACKS}|{_UNKNOWN_TO_OPENVINO}",
         requires=("openvino",),
         extra="openvino",
         importer="import_openvino",

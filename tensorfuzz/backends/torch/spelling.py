@@ -102,9 +102,7 @@ def _openvino(graph: Graph) -> Staged:
     if graph.writes:
         raise Unspelled
     lines = [_model(graph), f"program = torch.export.export(Model(), {_examples(graph)})"]
-    shapes = ", ".join(f"ov.PartialShape({graph.shape(name, -1)})" for name in graph.inputs)
-    arguments = f"program, input=[{shapes}]" if shapes else "program"
-    return on_openvino(graph, lines, arguments, "torch.from_numpy")
+    return on_openvino(graph, lines, "program", "torch.from_numpy")
 
 
 SPELLING = Spelling(

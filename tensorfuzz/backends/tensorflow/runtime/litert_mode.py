@@ -1,6 +1,7 @@
 """Running a function on LiteRT's interpreter. `staging` says what a mode is."""
 
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -62,12 +63,20 @@ def to_litert(
     if not (examples or model.subgraphs[0].operators):
         raise NotImplementedError("the converter folded it all, with TensorFlow's kernels")
     kernels = OpResolverType.AUTO if xnnpack else OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
-    interpreter = Interpreter(
-        model_content=content, num_threads=1, experimental_op_resolver_type=kernels
-    )
+
+    @cache
+    def interpreter() -> Any:
+        return Interpreter(
+            model_content=content, num_threads=1, experimental_op_resolver_type=kernels
+        )
 
     def run(*inputs: Any) -> list:
         arrays = {spec.name: np.asarray(x) for spec, x in zip(specs, inputs)}
-        return [tf.constant(array) for array in _invoke(interpreter, arrays)]
+        try:
+            return [tf.constant(array) for array in _invoke(interpreter(), arrays)]
+        except Exception:
+            # An interpreter that has failed repeats that error in each later one.
+            interpreter.cache_clear()
+            raise
 
     return run, model

@@ -32,15 +32,15 @@ def to_openvino(
         (x.dtype.name for x in (*specs, *concrete.outputs)),
     )
     converted = import_openvino().convert_model(concrete, share_weights=False)
-    session, model = openvino_session(converted, folder, **properties)
+    shapes = {spec.name: [-1 if side is None else side for side in spec.shape] for spec in specs}
+    session, model = openvino_session(converted, shapes, folder, **properties)
     # The frontend makes a result of every tensor that nothing reads. An input that is returned
     # as it is keeps its own name.
     named = {name: place for place, y in enumerate(converted.outputs) for name in y.names}
     places = [named.get(y.name, place) for place, y in enumerate(concrete.outputs)]
 
     def run(*inputs: Any) -> list:
-        given = {spec.name: np.asarray(x) for spec, x in zip(specs, inputs)}
-        arrays = session([given[min(x.names & given.keys())] for x in converted.inputs])
+        arrays = session({spec.name: np.asarray(x) for spec, x in zip(specs, inputs)})
         return [tf.constant(arrays[place]) for place in places]
 
     return run, model

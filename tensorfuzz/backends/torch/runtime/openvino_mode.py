@@ -23,24 +23,23 @@ def _dtypes_of(nodes: Iterable) -> set[str]:
 def to_openvino(
     graph: Callable, examples: list, free: list[bool], folder: Path, **properties: Any
 ) -> tuple:
-    ends = set(map(dtype_name, examples))
-    require_openvino_dtypes((), ends)
+    require_openvino_dtypes((), map(dtype_name, examples))
     program = exported_program(graph, examples, free)
     bodies = [m.graph for m in program.graph_module.modules() if hasattr(m, "graph")]
     # Indices that an op returns and nothing reads are not computed.
     used = (node for body in bodies for node in body.nodes if node.users)
     *_, returned = program.graph.nodes
     require_openvino_dtypes(_dtypes_of(used), _dtypes_of(returned.all_input_nodes))
-    ov = import_openvino()
-    # The frontend would leave every dim free.
-    shapes = [
-        ov.PartialShape([-1, *x.shape[1:]] if is_free else list(x.shape))
-        for x, is_free in zip(examples, free)
-    ]
-    converted = ov.convert_model(program, input=shapes or None, share_weights=False)
-    session, model = openvino_session(converted, folder, **properties)
+    names = program.graph_signature.user_inputs
+    shapes = {
+        name: [-1, *x.shape[1:]] if is_free else list(x.shape)
+        for name, x, is_free in zip(names, examples, free)
+    }
+    converted = import_openvino().convert_model(program, share_weights=False)
+    session, model = openvino_session(converted, shapes, folder, **properties)
 
     def run(*inputs: Any) -> list:
-        return list(map(torch.from_numpy, session([x.numpy(force=True) for x in inputs])))
+        arrays = session({name: x.numpy(force=True) for name, x in zip(names, inputs)})
+        return list(map(torch.from_numpy, arrays))
 
     return run, model
