@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 import pkgutil
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -53,6 +53,8 @@ class Mode:
     lacks: str | None = None
     # The same, for internal errors that happen to be raised as NotImplementedError.
     breaks: str | None = None
+    # Dtypes that it declines for every op.
+    lacks_dtypes: tuple[str, ...] = ()
     # Modules that it needs besides the framework.
     requires: tuple[str, ...] = ()
     # The extra that installs them, for a mode that "*" leaves out where they are missing.
@@ -81,6 +83,10 @@ class Mode:
         """The command that installs what it requires."""
         packages = f"'tensorfuzz[{self.extra}]'" if self.extra else " ".join(self.requires)
         return f"pip install {packages}"
+
+    def worth_drawing(self, dtypes: Collection[str]) -> Collection[str]:
+        """Those that it does not always decline. If that is none, all, to be counted as such."""
+        return [dtype for dtype in dtypes if dtype not in self.lacks_dtypes] or dtypes
 
     def constant_under(self, options: Mapping[str, Any]) -> str:
         """The runtime's function that makes a constant, for a graph with these options."""

@@ -22,6 +22,7 @@ _NARROWED = {
     "uint64": "int32",
     "uint32": "int32",
 }
+OPENVINO_LACKS_DTYPES = (*_NARROWED, "bfloat16", "complex64")
 # By default it computes in bfloat16 or float16 where the processor can.
 OPENVINO_EXACT = {"INFERENCE_PRECISION_HINT": "f32", "EXECUTION_MODE_HINT": "ACCURACY"}
 
@@ -43,10 +44,12 @@ def require_openvino_dtypes(inside: Iterable[str], at_ends: Iterable[str]) -> No
     ends = sorted(at_ends)
     for dtype in (*ends, *sorted(inside)):
         if dtype in _NARROWED:
-            raise NotImplementedError(f"OpenVINO narrows {dtype} to {_NARROWED[dtype]}")
+            raise NotImplementedError(
+                f"OpenVINO narrows the dtype of a tensor: {dtype} to {_NARROWED[dtype]}"
+            )
     for dtype in ends:
         if dtype.startswith(("bfloat16", "float8", "complex", "string")):
-            raise NotImplementedError(f"OpenVINO has no NumPy form for {dtype}")
+            raise NotImplementedError(f"OpenVINO has no NumPy form for the dtype {dtype}")
 
 
 def _require_float32(compiled: Any, model: Any) -> None:

@@ -8,14 +8,14 @@ from tensorfuzz.backends.spelling import Graph, Staged, indented
 _IMPORT = "sys.modules['openvino_telemetry'] = None  # Keeps telemetry off.\nimport openvino as ov"
 
 
-def on_openvino(graph: Graph, before: list[str], source: str, tensor: str) -> Staged:
-    """`before` defines the model `source`, and `tensor` makes a tensor of an array."""
+def on_openvino(graph: Graph, before: list[str], source: str, results: list[str]) -> Staged:
+    """`before` defines the model `source`. `results` runs `compiled` on `feeds`, and returns."""
     shapes = {name: graph.shape(name, -1) for name in graph.inputs}
     reshape = f"model.reshape({{i: {shapes}[i.any_name] for i in model.inputs}})"
     arrays = ", ".join(f"{name!r}: {name}" for name in graph.inputs)
     run = [
         f"feeds = [np.array({{{arrays}}}[i.any_name].numpy()) for i in model.inputs]",
-        f"return [{tensor}(y) for y in compiled(feeds).to_tuple()]",
+        *results,
     ]
     lines = [
         *before,

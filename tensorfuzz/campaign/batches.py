@@ -76,7 +76,8 @@ class Batch:
 
     def search(self, job: Job) -> tuple[Search, Behaviours]:
         harness = job.harness(self.op, self.target, fresh=self.seconds is None)
-        choices, behaviours = harness.generator.choices(self.dtypes), Behaviours()
+        dtypes = harness.mode.worth_drawing([d for d in self.dtypes if d in harness.spec.dtypes])
+        choices, behaviours = harness.generator.choices(dtypes), Behaviours()
         masks = [*self.masks], [*self.eager_masks]
         upstream = job.upstream if self.upstream else None
         triage = Triage(harness, choices.dtypes, *masks, self._deadline(), self.fail_on, upstream)
@@ -115,7 +116,8 @@ class ProgramBatch(Batch):
             op_masks=self.op_masks,
         )
         dialect, version = harness.generator.dialect, harness.runner.version
-        repertoire = Repertoire(dialect, version, self.dtypes, self.ops, harness.experience)
+        dtypes = harness.mode.worth_drawing(self.dtypes)
+        repertoire = Repertoire(dialect, version, dtypes, self.ops, harness.experience)
 
         def enough() -> bool:
             return self.seconds is not None and time.monotonic() - began > self.seconds

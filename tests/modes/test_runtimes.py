@@ -50,6 +50,12 @@ def test_a_dtype_that_openvino_narrows_is_unsupported(job, name, dtype):
         assert "narrows" in reason(harness_for(job, name), operands(dtype, constants=constants))
 
 
+def test_a_run_draws_a_lacking_dtype_only_if_it_has_no_other():
+    mode = get_backend("torch").modes["openvino"]
+    assert mode.worth_drawing(["float64", "float32", "int64"]) == ["float32"]
+    assert mode.worth_drawing(["float64"]) == ["float64"]
+
+
 @pytest.mark.parametrize(
     ("name", "expression"),
     [
@@ -96,6 +102,14 @@ def test_an_input_that_nothing_reads_does_not_shift_the_others(job, name):
         assert verdicts(harness, [Case.of("multiply", args)]) == [Passed()]
 
 
+@pytest.mark.needs("tensorflow")
+def test_openvinos_results_are_found_by_name_and_no_input_stands_in_for_one(job):
+    harness = harness_for(job, "tensorflow:openvino", "[x + y, tf.identity(x * y)][1]")
+    assert verdicts(harness, [product()]) == [Passed()]
+    harness = harness_for(job, "tensorflow:openvino", "tf.ones_like(x)")
+    assert "constant result" in reason(harness, product())
+
+
 @pytest.mark.parametrize(
     ("name", "file"), [on("tensorflow:litert", "model.tflite"), on("torch:openvino", "model.xml")]
 )
@@ -116,7 +130,7 @@ def test_openvinos_telemetry_is_not_imported_by_a_run_or_a_script(tmp_path):
     env = {"HOME": str(home), "PYTHONPATH": path}
     flags = "--target torch:openvino --op negative --dtype float32 --examples 1 --seed 1 --jobs 1"
     assert cli("run", *flags.split(), cwd=tmp_path, env=env).returncode == 0
-    script = script_for(Corpus(ROOT / "corpus").find("ENTRY").finding)
+    script = script_for(Corpus(ROOT / "corpus").find("subtract-7f2f78").finding)
     done = subprocess.run(
         [sys.executable, "-c", script], env=os.environ | env, capture_output=True, text=True
     )

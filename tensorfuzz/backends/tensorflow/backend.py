@@ -3,7 +3,7 @@ from functools import partial
 from tensorfuzz.backends.backend import NO_CUDA, Backend, Mode, graph_mode
 from tensorfuzz.backends.binding import FallsBack
 from tensorfuzz.backends.onnx_session import ONNX_LACKS
-from tensorfuzz.backends.openvino_session import OPENVINO_LACKS
+from tensorfuzz.backends.openvino_session import OPENVINO_LACKS, OPENVINO_LACKS_DTYPES
 from tensorfuzz.backends.program_traits import ONNX_STAGES, ProgramTraits, Stage
 from tensorfuzz.backends.promotion import DtypeRules
 from tensorfuzz.backends.tensorflow.spelling import SPELLING
@@ -92,6 +92,7 @@ _MODES = {
         exports=True,
         choices={"xnnpack": (False,)},
         lacks=f"{_UNTRACEABLE}|{_BEYOND_LITERT}",
+        lacks_dtypes=("bfloat16",),
         requires=("ai_edge_litert",),
         extra="litert",
         programs=ProgramTraits(options=({"xnnpack": False},), stages=_LITERT_STAGES),
@@ -100,6 +101,7 @@ _MODES = {
         "to_openvino",
         exports=True,
         lacks=f"{_UNTRACEABLE}|{OPENVINO_LACKS}",
+        lacks_dtypes=OPENVINO_LACKS_DTYPES,
         requires=("openvino",),
         extra="openvino",
         importer="import_openvino",

@@ -132,7 +132,11 @@ def _litert(graph: Graph) -> Staged:
 
 def _openvino(graph: Graph) -> Staged:
     graph.require(free=True)
-    return on_openvino(graph, [_concrete(graph)], "concrete", "tf.constant")
+    results = [
+        "named = dict(zip([y.friendly_name for y in model.results], compiled(feeds).to_tuple()))",
+        "return [tf.constant(named[y.name]) for y in concrete.outputs]",
+    ]
+    return on_openvino(graph, [_concrete(graph)], "concrete", results)
 
 
 SPELLING = Spelling(

@@ -4,7 +4,7 @@ from tensorfuzz.backends.backend import NO_CUDA, Backend, Mode, graph_mode
 from tensorfuzz.backends.binding import Lacks
 from tensorfuzz.backends.memory import Memory
 from tensorfuzz.backends.onnx_session import ONNX_LACKS
-from tensorfuzz.backends.openvino_session import OPENVINO_LACKS
+from tensorfuzz.backends.openvino_session import OPENVINO_LACKS, OPENVINO_LACKS_DTYPES
 from tensorfuzz.backends.program_traits import ONNX_STAGES, ProgramTraits, Stage
 from tensorfuzz.backends.torch.spelling import SPELLING
 from tensorfuzz.model.case import DERIVATIVES, NESTED
@@ -103,6 +103,7 @@ _MODES = {
         exports=True,
         dynamic=True,
         lacks=f"{_UNTRACEABLE}|{OPENVINO_LACKS}|{_UNKNOWN_TO_OPENVINO}",
+        lacks_dtypes=OPENVINO_LACKS_DTYPES,
         requires=("openvino",),
         extra="openvino",
         importer="import_openvino",

@@ -102,7 +102,8 @@ def _openvino(graph: Graph) -> Staged:
     if graph.writes:
         raise Unspelled
     lines = [_model(graph), f"program = torch.export.export(Model(), {_examples(graph)})"]
-    return on_openvino(graph, lines, "program", "torch.from_numpy")
+    results = ["return [torch.from_numpy(y) for y in compiled(feeds).to_tuple()]"]
+    return on_openvino(graph, lines, "program", results)
 
 
 SPELLING = Spelling(

@@ -15,7 +15,7 @@ def _flatbuffer(function: Any, specs: list, attributes: dict[str, Any]) -> bytes
     concrete = function.get_concrete_function(*specs)
     for x in (*concrete.inputs, *concrete.outputs):
         if x.dtype.name.startswith(("bfloat16", "float8")):
-            raise NotImplementedError(f"LiteRT has no NumPy form for {x.dtype.name}")
+            raise NotImplementedError(f"LiteRT has no NumPy form for the dtype {x.dtype.name}")
     converter = tf.lite.TFLiteConverter.from_concrete_functions([concrete], function)
     # With SELECT_TF_OPS, what LiteRT lacks would run on TensorFlow's kernels.
     converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS]

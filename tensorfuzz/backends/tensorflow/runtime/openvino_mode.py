@@ -32,12 +32,13 @@ def to_openvino(
         (x.dtype.name for x in (*specs, *concrete.outputs)),
     )
     converted = import_openvino().convert_model(concrete, share_weights=False)
+    # The frontend makes a result of every tensor that nothing reads, in the order of their names.
+    results = [result.friendly_name for result in converted.results]
+    if any(y.name not in results for y in concrete.outputs):
+        raise NotImplementedError("the frontend leaves out a constant result")
+    places = [results.index(y.name) for y in concrete.outputs]
     shapes = {spec.name: [-1 if side is None else side for side in spec.shape] for spec in specs}
     session, model = openvino_session(converted, shapes, folder, **properties)
-    # The frontend makes a result of every tensor that nothing reads. An input that is returned
-    # as it is keeps its own name.
-    named = {name: place for place, y in enumerate(converted.outputs) for name in y.names}
-    places = [named.get(y.name, place) for place, y in enumerate(concrete.outputs)]
 
     def run(*inputs: Any) -> list:
         arrays = session({spec.name: np.asarray(x) for spec, x in zip(specs, inputs)})
