@@ -44,3 +44,7 @@ ONNX_STAGES = (
     Stage("onnxruntime's extended fusions", {"optimization": "ENABLE_EXTENDED"}, is_enough=True),
     Stage("onnxruntime's layout optimisations"),
 )
+OPENVINO_STAGES = (
+    Stage("OpenVINO's Snippets, which fuse ops", {"SNIPPETS_MODE": "DISABLE"}),
+    Stage("the converter or a kernel"),
+)

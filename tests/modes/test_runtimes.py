@@ -12,11 +12,12 @@ from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.campaign.reproducing import script_for
 from tensorfuzz.corpus.store import Corpus
 from tensorfuzz.model.case import Case, Staging, Tensor
-from tensorfuzz.model.finding import Passed, Unsupported
+from tensorfuzz.model.finding import Mismatch, Passed, Unsupported
 from tensorfuzz.model.settings import ModeSettings
 from tensorfuzz.testing.identity import choose_targets
 from tensorfuzz.testing.journal import JOURNAL
-from tests.modes.planted import harness_for, product, tensor, verdicts
+from tests.modes.planted import IN_GRAPH, harness_for, product, tensor, verdicts
+from tests.programs.support import call, harness_on, program, verdict_on
 from tests.support import ROOT, cli, on
 
 OPENVINO = [on("torch:openvino"), on("tensorflow:openvino")]
@@ -108,6 +109,30 @@ def test_openvinos_results_are_found_by_name_and_no_input_stands_in_for_one(job)
     assert verdicts(harness, [product()]) == [Passed()]
     harness = harness_for(job, "tensorflow:openvino", "tf.ones_like(x)")
     assert "constant result" in reason(harness, product())
+
+
+@pytest.mark.parametrize("name", [on("tensorflow:litert"), *OPENVINO])
+def test_a_program_is_judged_with_the_options_of_each_stage(job, name):
+    statements = call("v0", "matmul", "x0", "x0"), call("v1", "multiply", "v0", "x0")
+    case = program([np.arange(9).reshape(3, 3) / 9], *statements)
+    harness = harness_on(job, name)
+    for stage in harness.mode.programs.stages:
+        assert verdict_on(harness, case.with_staging(options=dict(stage.options))) == Passed()
+    planted = f"x * y * (2 if {IN_GRAPH[name.partition(':')[0]]} else 1)"
+    assert isinstance(verdict_on(harness_on(job, name, multiply=planted), case), Mismatch)
+
+
+@pytest.mark.parametrize(
+    ("name", "expression"),
+    [
+        on("torch:openvino", "x * torch.var(y, correction=2)"),
+        on("torch:openvino", "x * torch.linalg.det(x[:, :2])"),
+        on("torch:openvino", "x * torch.isinf(y.int())"),
+        on("torch:openvino", "torch.copysign(x, y)"),
+    ],
+)
+def test_what_a_converter_says_it_lacks_is_unsupported(job, name, expression):
+    assert reason(harness_for(job, name, expression), product())
 
 
 @pytest.mark.parametrize(

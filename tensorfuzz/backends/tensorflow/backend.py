@@ -4,7 +4,7 @@ from tensorfuzz.backends.backend import NO_CUDA, Backend, Mode, graph_mode
 from tensorfuzz.backends.binding import FallsBack
 from tensorfuzz.backends.onnx_session import ONNX_LACKS
 from tensorfuzz.backends.openvino_session import OPENVINO_LACKS, OPENVINO_LACKS_DTYPES
-from tensorfuzz.backends.program_traits import ONNX_STAGES, ProgramTraits, Stage
+from tensorfuzz.backends.program_traits import ONNX_STAGES, OPENVINO_STAGES, ProgramTraits, Stage
 from tensorfuzz.backends.promotion import DtypeRules
 from tensorfuzz.backends.tensorflow.spelling import SPELLING
 from tensorfuzz.model.case import NESTED, USUAL_DERIVATIVES
@@ -105,6 +105,7 @@ _MODES = {
         requires=("openvino",),
         extra="openvino",
         importer="import_openvino",
+        programs=ProgramTraits(stages=OPENVINO_STAGES),
     ),
 }
 _SOFT_PLACEMENT = FallsBack(

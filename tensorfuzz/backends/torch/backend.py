@@ -5,7 +5,7 @@ from tensorfuzz.backends.binding import Lacks
 from tensorfuzz.backends.memory import Memory
 from tensorfuzz.backends.onnx_session import ONNX_LACKS
 from tensorfuzz.backends.openvino_session import OPENVINO_LACKS, OPENVINO_LACKS_DTYPES
-from tensorfuzz.backends.program_traits import ONNX_STAGES, ProgramTraits, Stage
+from tensorfuzz.backends.program_traits import ONNX_STAGES, OPENVINO_STAGES, ProgramTraits, Stage
 from tensorfuzz.backends.torch.spelling import SPELLING
 from tensorfuzz.model.case import DERIVATIVES, NESTED
 
@@ -26,8 +26,12 @@ _UNTRACEABLE = (
 )
 # These dtypes are documented as having only limited support.
 _WIDE_UNSIGNED = r"Promotion for uint16, uint32, uint64 types is not supported"
-# OpenVINO's frontend has a table of the dtypes that it takes.
-_UNKNOWN_TO_OPENVINO = r"KeyError: '?torch\.\w+"
+_BEYOND_OPENVINO = (
+    # Its frontend has a table of the dtypes that it takes.
+    r"KeyError: '?torch\.\w+"
+    # It checks that a variance's correction is 0 or 1, and that a determinant's matrix is 3 x 3.
+    r"|Unexpected value of correction|/requires_3x3"
+)
 _INDUCTOR = ProgramTraits(
     options=({"freezing": True}, {"dynamic": True}, {"dynamic": "auto"}),
     freezing="freezing",
@@ -102,11 +106,12 @@ _MODES = {
         "to_openvino",
         exports=True,
         dynamic=True,
-        lacks=f"{_UNTRACEABLE}|{OPENVINO_LACKS}|{_UNKNOWN_TO_OPENVINO}",
+        lacks=f"{_UNTRACEABLE}|{OPENVINO_LACKS}|{_BEYOND_OPENVINO}",
         lacks_dtypes=OPENVINO_LACKS_DTYPES,
         requires=("openvino",),
         extra="openvino",
         importer="import_openvino",
+        programs=ProgramTraits(stages=OPENVINO_STAGES),
     ),
 }
 
