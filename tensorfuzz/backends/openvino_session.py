@@ -13,7 +13,7 @@ OPENVINO_LACKS = (
     r"No conversion rule found|This is OpenVINO internal type"
     r"|(?i:(\bnot|n't) (yet )?(supported|support|implemented)\b|\bunsupported\b|only support(s|ed)?\b)"
     r"|(?i:\bsupport(s|ed) only\b|\bonly [^\n]{0,80}(is|are) supported)"
-    r"|input tensor must be a floating point number"
+    r"|input tensor must be a floating point number|Batch size is zero"
 )
 # The CPU plugin silently computes these dtypes in a narrower one.
 _NARROWED = {

@@ -129,6 +129,7 @@ def test_a_program_is_judged_with_the_options_of_each_stage(job, name):
         on("torch:openvino", "x * torch.linalg.det(x[:, :2])"),
         on("torch:openvino", "x * torch.isinf(y.int())"),
         on("torch:openvino", "torch.copysign(x, y)"),
+        on("tensorflow:litert", "x * tf.math.real(tf.signal.rfft(y))[0]"),
     ],
 )
 def test_what_a_converter_says_it_lacks_is_unsupported(job, name, expression):

@@ -31,7 +31,9 @@ _BEYOND_LITERT = (
     # A kernel's own words for a dtype or a rank that it lacks.
     r"|(?i:\b(not|n't) (yet |currently )?support(ed)?\b|\bunsupported\b|\bonly supports?\b)"
     r"|(?i:\bonly [^\n]{0,80}(is|are) (currently )?supported)"
-    r"|type (!=|==) kTfLite"
+    r"|type (!=|==) kTfLite|op operand #\d+ must be [^\n]*, but got"
+    # Its FFT takes no other length.
+    r"|IsPowerOfTwo\(fft_length"
 )
 _LITERT_STAGES = (
     Stage("XNNPACK", {"xnnpack": False}),
