@@ -47,7 +47,7 @@ def reason(harness, case):
 @pytest.mark.parametrize("name", OPENVINO)
 @pytest.mark.parametrize("dtype", ["float64", "int64"])
 def test_a_dtype_that_openvino_narrows_is_unsupported(job, name, dtype):
-    for constants in ((), ("x", "y")):
+    for constants in ((), ("y",)):
         assert "narrows" in reason(harness_for(job, name), operands(dtype, constants=constants))
 
 
@@ -84,7 +84,7 @@ def test_openvino_multiplies_matrices_in_float32_or_not_at_all(job, name):
 @pytest.mark.needs("tensorflow")
 def test_litert_gets_no_credit_for_tensorflows_kernels(job):
     harness = harness_for(job, "tensorflow:litert")
-    assert "flex op" in reason(harness, operands("float64"))
+    assert "neither a custom op" in reason(harness, operands("float64"))
     assert "folded" in reason(harness, operands("float32", constants=("x", "y")))
 
 

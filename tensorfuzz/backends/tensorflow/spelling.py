@@ -123,7 +123,8 @@ def _litert(graph: Graph) -> Staged:
     ]
     lines = [
         _concrete(graph),
-        "converter = tf.lite.TFLiteConverter.from_concrete_functions([concrete], tf.Module())",
+        # With a module as its owner, the converter would put inputs and outputs in another order.
+        "converter = tf.lite.TFLiteConverter.from_concrete_functions([concrete], concrete)",
         f"interpreter = litert.Interpreter({', '.join(arguments)})",
         "\n".join([f"def converted({graph.arguments}):", *indented(run)]),
     ]
