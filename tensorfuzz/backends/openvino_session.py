@@ -11,7 +11,8 @@ import numpy as np
 # How OpenVINO says that it has no translation or no kernel for an op, or for one of its arguments.
 OPENVINO_LACKS = (
     r"No conversion rule found|This is OpenVINO internal type"
-    r"|(?i:(\bnot|n't) (yet )?(supported|support|implemented)\b|\bunsupported\b|only support(s|ed)?\b)"
+    r"|(?i:(\bnot|n't) (yet )?(supported|support|implemented)\b|\bunsupported\b)"
+    r"|(?i:only support(s|ed)?\b)"
     r"|(?i:\bsupport(s|ed) only\b|\bonly [^\n]{0,80}(is|are) supported)"
     r"|input tensor must be a floating point number|Batch size is zero"
 )

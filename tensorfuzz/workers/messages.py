@@ -31,7 +31,8 @@ _OPENVINO_FRAMING = re.compile(
     r"|^FrontEnd API failed with \w+:\n|^Model wasn't fully converted\..*\n(?:Summary:\n)?-- "
     r"|^Exception happened during conversion of operation .*\n"
     # A node that is named for what it requires is a check, and says more than its error.
-    r"|^While validating node (?!.*/requires_).*\n(?=.)|^To facilitate the conversion of unsupported .*",
+    r"|^While validating node (?!.*/requires_).*\n(?=.)"
+    r"|^To facilitate the conversion of unsupported .*",
     re.MULTILINE,
 )
 # LiteRT's converter gives each error with a stack, the source there and a dump of the graph.
