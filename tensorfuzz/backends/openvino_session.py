@@ -14,7 +14,7 @@ OPENVINO_LACKS = (
     r"|(?i:(\bnot|n't) (yet )?(supported|support|implemented)\b|\bunsupported\b)"
     r"|(?i:only support(s|ed)?\b)"
     r"|(?i:\bsupport(s|ed) only\b|\bonly [^\n]{0,80}(is|are) supported)"
-    r"|input tensor must be a floating point number|Batch size is zero"
+    r"|input tensor must be a floating point number|data input must be numeric|Batch size is zero"
 )
 # The CPU plugin silently computes these dtypes in a narrower one.
 _NARROWED = {
@@ -25,8 +25,12 @@ _NARROWED = {
     "uint32": "int32",
 }
 OPENVINO_LACKS_DTYPES = (*_NARROWED, "bfloat16", "complex64")
-# By default it computes in bfloat16 or float16 where the processor can.
-OPENVINO_EXACT = {"INFERENCE_PRECISION_HINT": "f32", "EXECUTION_MODE_HINT": "ACCURACY"}
+OPENVINO_PROPERTIES = {
+    # By default it computes in bfloat16 or float16 where the processor can.
+    "INFERENCE_PRECISION_HINT": "f32",
+    "EXECUTION_MODE_HINT": "ACCURACY",
+    "INFERENCE_NUM_THREADS": 1,
+}
 
 
 def import_openvino() -> Any:
@@ -82,9 +86,7 @@ def openvino_session(
     # Its folder may be removed before the first call.
     core.set_property({"ENABLE_MMAP": False})
     loaded = core.read_model(folder / "model.xml")
-    compiled = core.compile_model(
-        loaded, "CPU", OPENVINO_EXACT | {"INFERENCE_NUM_THREADS": 1} | properties
-    )
+    compiled = core.compile_model(loaded, "CPU", OPENVINO_PROPERTIES | properties)
     _require_float32(compiled, loaded)
 
     def run(arrays: dict[str, np.ndarray]) -> list[np.ndarray]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tensorfuzz.backends.openvino_session import OPENVINO_EXACT
+from tensorfuzz.backends.openvino_session import OPENVINO_PROPERTIES
 from tensorfuzz.backends.spelling import Graph, Staged, indented
 
 _IMPORT = "sys.modules['openvino_telemetry'] = None  # Keeps telemetry off.\nimport openvino as ov"
@@ -25,7 +25,8 @@ def on_openvino(graph: Graph, before: list[str], source: str, results: list[str]
         *[reshape] * bool(shapes),
         "folder = tempfile.TemporaryDirectory()",
         "ov.save_model(model, folder.name + '/model.xml', compress_to_fp16=False)",
-        f"compiled = ov.compile_model(folder.name + '/model.xml', 'CPU', {OPENVINO_EXACT})",
+        f"properties = {OPENVINO_PROPERTIES}",
+        "compiled = ov.compile_model(folder.name + '/model.xml', 'CPU', properties)",
         "\n".join([f"def converted({graph.arguments}):", *indented(run)]),
     ]
     return Staged("converted", lines, gives_sequence=True)

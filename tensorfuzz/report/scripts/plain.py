@@ -33,7 +33,7 @@ _EAGER_IS_RIGHT = "Eager is right on this input."
 _RESERVED = re.compile(
     r"f|got|expected|result|outcome|live|first|call|gradient|tape|outer|accumulator|error|status"
     r"|model|module|loaded|traced|saved|session|feeds|converted|graph|folder|vjp"
-    r"|concrete|converter|interpreter|details|program|compiled|ov|fed|named"
+    r"|concrete|converter|interpreter|details|program|compiled|ov|fed|named|properties"
     r"|(primal|jvp|upstream|memory)\d*|(tangent|leaf|doubled)_\w+|\w+_memory"
     r"|abs|complex|float|len|map|print|range|str|sum|tuple|zip"
 )
