@@ -85,6 +85,8 @@ def test_openvino_multiplies_matrices_in_float32_or_not_at_all(job, name):
 def test_litert_gets_no_credit_for_tensorflows_kernels(job):
     harness = harness_for(job, "tensorflow:litert")
     assert "neither a custom op" in reason(harness, operands("float64"))
+    summing = harness_for(job, "tensorflow:litert", "x * tf.reduce_sum(y)")
+    assert "failed to prepare" in reason(summing, operands("float16", options={"xnnpack": False}))
     assert "folded" in reason(harness, operands("float32", constants=("x", "y")))
 
 
@@ -130,6 +132,7 @@ def test_a_program_is_judged_with_the_options_of_each_stage(job, name):
         on("torch:openvino", "x * torch.isinf(y.int())"),
         on("torch:openvino", "torch.copysign(x, y)"),
         on("tensorflow:litert", "x * tf.math.real(tf.signal.rfft(y))[0]"),
+        on("tensorflow:litert", "tf.constant_initializer(3)(x[: tf.cast(y[0], 'int32')].shape)"),
     ],
 )
 def test_what_a_converter_says_it_lacks_is_unsupported(job, name, expression):

@@ -14,6 +14,7 @@ _UNTRACEABLE = (
     r"^OperatorNotAllowedInGraphError:|'SymbolicTensor' object has no attribute 'numpy'"
     # Some ops say that they need a length which the tracer knows.
     r"|Cannot infer argument `num`|dimensions of the input array need to be known"
+    r"|^TypeError: int\(\) argument must be [^\n]*not 'NoneType'"
     # A graph takes an op's dtype from its first operand, so a Python scalar there has its own.
     r"|Input '\w' of '\w+' Op has type \w+ that does not match type "
     r"(float32|int32|int64) of argument"
@@ -32,6 +33,8 @@ _BEYOND_LITERT = (
     r"|(?i:\b(not|n't) (yet |currently )?support(ed)?\b|\bunsupported\b|\bonly supports?\b)"
     r"|(?i:\bonly [^\n]{0,80}(is|are) (currently )?supported)"
     r"|type (!=|==) kTfLite|op operand #\d+ must be [^\n]*, but got"
+    # Some kernels refuse a dtype with no words of their own.
+    r"|^RuntimeError: Node number \d+ \(\w+\) failed to prepare\.$"
     # Its FFT takes no other length.
     r"|IsPowerOfTwo\(fft_length"
 )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
+from tensorfuzz.programs.dialect import demand
 from tensorfuzz.programs.sketch import Sketch, fragment
 from tensorfuzz_strategies.domains import Domain
 
@@ -104,7 +105,9 @@ def grouped_query_attention(s: Sketch) -> Any:
 @fragment
 def split_projection(s: Sketch) -> Any:
     x, width = s.first(3), s.side()
-    q, k, v = x.linear(s.weight(3 * width, x.shape[-1])).chunk(3, -1)
+    parts = x.linear(s.weight(3 * width, x.shape[-1])).chunk(3, -1)
+    demand(len(parts) == 3, "a mutation has moved the split to a short dim")
+    q, k, v = parts
     return _scaled(s, q @ k.swapaxes(-2, -1)).softmax(-1) @ v
 
 
