@@ -54,13 +54,13 @@ class Mode:
     # The same, for internal errors that happen to be raised as NotImplementedError.
     breaks: str | None = None
     # Dtypes that it declines for every op.
-    lacks_dtypes: tuple[str, ...] = ()
+    lacks_dtypes: tuple[str, ...] = field(default=(), kw_only=True)
     # Modules that it needs besides the framework.
     requires: tuple[str, ...] = ()
     # The extra that installs them, for a mode that "*" leaves out where they are missing.
-    extra: str | None = None
+    extra: str | None = field(default=None, kw_only=True)
     # A function of the runtime that imports them, where a plain import will not do.
-    importer: str | None = None
+    importer: str | None = field(default=None, kw_only=True)
     # How many structures share one graph. Above 1, only reverse mode can be in `derivatives`.
     bundle: int = 1
     # How many sets of values a small structure gets, so that running them costs what building does.
