@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 import pkgutil
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -53,8 +53,14 @@ class Mode:
     lacks: str | None = None
     # The same, for internal errors that happen to be raised as NotImplementedError.
     breaks: str | None = None
+    # Dtypes that it declines for every op.
+    lacks_dtypes: tuple[str, ...] = field(default=(), kw_only=True)
     # Modules that it needs besides the framework.
     requires: tuple[str, ...] = ()
+    # The extra that installs them, for a mode that "*" leaves out where they are missing.
+    extra: str | None = field(default=None, kw_only=True)
+    # A function of the runtime that imports them, where a plain import will not do.
+    importer: str | None = field(default=None, kw_only=True)
     # How many structures share one graph. Above 1, only reverse mode can be in `derivatives`.
     bundle: int = 1
     # How many sets of values a small structure gets, so that running them costs what building does.
@@ -71,6 +77,16 @@ class Mode:
     programs: ProgramTraits = field(default_factory=ProgramTraits)
     # The runtime's context manager for a call of a graph that several structures share.
     bundle_scope: str = ""
+
+    @property
+    def install(self) -> str:
+        """The command that installs what it requires."""
+        packages = f"'tensorfuzz[{self.extra}]'" if self.extra else " ".join(self.requires)
+        return f"pip install {packages}"
+
+    def worth_drawing(self, dtypes: Collection[str]) -> Collection[str]:
+        """Those that it does not always decline. If that is none, all, to be counted as such."""
+        return [dtype for dtype in dtypes if dtype not in self.lacks_dtypes] or dtypes
 
     def constant_under(self, options: Mapping[str, Any]) -> str:
         """The runtime's function that makes a constant, for a graph with these options."""

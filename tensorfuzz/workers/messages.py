@@ -25,14 +25,32 @@ _WRAPPED = re.compile(
     re.DOTALL,
 )
 _FRAMEWORK = re.compile(r"(torch|triton|numpy|jax|tensorflow|keras|paddle|oneflow|tensorfuzz)\b")
+# OpenVINO names each C++ layer that an error passes through, and ends with general advice.
+_OPENVINO_FRAMING = re.compile(
+    r"^(?:Exception from|Check '.*' failed at) src/\S+:\d+:\n(?=.)"
+    r"|^FrontEnd API failed with \w+:\n|^Model wasn't fully converted\..*\n(?:Summary:\n)?-- "
+    r"|^Exception happened during conversion of operation .*\n"
+    # A node that is named for what it requires is a check, and says more than its error.
+    r"|^While validating node (?!.*/requires_).*\n(?=.)"
+    r"|^To facilitate the conversion of unsupported .*",
+    re.MULTILINE,
+)
+# LiteRT's converter gives each error with a stack, the source there and a dump of the graph.
+_MLIR_ERROR = re.compile(r"(?:\.py:\d+:\d+|<unknown>:0): error: (?:loc\(.*?\): )?(.+)")
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 
 
 def cause(message: str) -> str:
     plain = _INSTALLATION.sub("", _COLOURS.sub("", message))
+    plain = _OPENVINO_FRAMING.sub("", plain)
     while preface := _PREFACE.match(plain):
         plain = plain[preface.end() :]
     return _STACK.sub("", plain).strip() or plain
+
+
+def converter_errors(message: str) -> str:
+    """Only the errors of a message from LiteRT's converter, each once."""
+    return " ".join(dict.fromkeys(_MLIR_ERROR.findall(message))) or message
 
 
 def innermost(message: str) -> str:

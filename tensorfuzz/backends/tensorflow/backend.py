@@ -3,7 +3,8 @@ from functools import partial
 from tensorfuzz.backends.backend import NO_CUDA, Backend, Mode, graph_mode
 from tensorfuzz.backends.binding import FallsBack
 from tensorfuzz.backends.onnx_session import ONNX_LACKS
-from tensorfuzz.backends.program_traits import ONNX_STAGES, ProgramTraits
+from tensorfuzz.backends.openvino_session import OPENVINO_LACKS, OPENVINO_LACKS_DTYPES
+from tensorfuzz.backends.program_traits import ONNX_STAGES, OPENVINO_STAGES, ProgramTraits, Stage
 from tensorfuzz.backends.promotion import DtypeRules
 from tensorfuzz.backends.tensorflow.spelling import SPELLING
 from tensorfuzz.model.case import NESTED, USUAL_DERIVATIVES
@@ -13,8 +14,10 @@ _UNTRACEABLE = (
     r"^OperatorNotAllowedInGraphError:|'SymbolicTensor' object has no attribute 'numpy'"
     # Some ops say that they need a length which the tracer knows.
     r"|Cannot infer argument `num`|dimensions of the input array need to be known"
-    # A graph takes an op's dtype from its first operand, so a Python scalar there is 32 bits wide.
-    r"|Input '\w' of '\w+' Op has type \w+ that does not match type (float|int)32 of argument"
+    r"|^TypeError: int\(\) argument must be [^\n]*not 'NoneType'"
+    # A graph takes an op's dtype from its first operand, so a Python scalar there has its own.
+    r"|Input '\w' of '\w+' Op has type \w+ that does not match type "
+    r"(float32|int32|int64) of argument"
     r"|Value passed to parameter '\w' has DataType int32 not in list"
 )
 _NO_KERNEL = (
@@ -23,6 +26,21 @@ _NO_KERNEL = (
 )
 _BEYOND_XLA = (
     r"^UnimplementedError:|Detected unsupported operations|No gradient defined for operation"
+)
+_BEYOND_LITERT = (
+    r"is neither a custom op nor a flex op|failed to legalize operation"
+    # A kernel's own words for a dtype or a rank that it lacks.
+    r"|(?i:\b(not|n't) (yet |currently )?support(ed)?\b|\bunsupported\b|\bonly supports?\b)"
+    r"|(?i:\bonly [^\n]{0,80}(is|are) (currently )?supported)"
+    r"|type (!=|==) kTfLite|op operand #\d+ must be [^\n]*, but got"
+    # Some kernels refuse a dtype with no words of their own.
+    r"|^RuntimeError: Node number \d+ \(\w+\) failed to prepare\.$"
+    # Its FFT takes no other length.
+    r"|IsPowerOfTwo\(fft_length"
+)
+_LITERT_STAGES = (
+    Stage("XNNPACK", {"xnnpack": False}),
+    Stage("the converter or a built-in kernel"),
 )
 # A free dim is None while an op is traced.
 _FIXED_BATCH = r"\bNone(Type)?\b|partially known|unknown (Tensor)?[Ss]hape|fully defined"
@@ -73,6 +91,26 @@ _MODES = {
         lacks=f"{_UNTRACEABLE}|{ONNX_LACKS}",
         requires=("onnx", "onnxruntime", "tf2onnx"),
         programs=ProgramTraits(stages=ONNX_STAGES),
+    ),
+    "litert": _dynamic(
+        "to_litert",
+        exports=True,
+        choices={"xnnpack": (False,)},
+        lacks=f"{_UNTRACEABLE}|{_BEYOND_LITERT}",
+        lacks_dtypes=("bfloat16",),
+        requires=("ai_edge_litert",),
+        extra="litert",
+        programs=ProgramTraits(options=({"xnnpack": False},), stages=_LITERT_STAGES),
+    ),
+    "openvino": _dynamic(
+        "to_openvino",
+        exports=True,
+        lacks=f"{_UNTRACEABLE}|{OPENVINO_LACKS}",
+        lacks_dtypes=OPENVINO_LACKS_DTYPES,
+        requires=("openvino",),
+        extra="openvino",
+        importer="import_openvino",
+        programs=ProgramTraits(stages=OPENVINO_STAGES),
     ),
 }
 _SOFT_PLACEMENT = FallsBack(
