@@ -13,7 +13,7 @@ from tensorfuzz.backends.index import backend_names
 from tensorfuzz.backends.registry import get_backend
 
 _BACKEND_OF = {"tf": "tensorflow", "np": "numpy", "jnp": "jax", "lax": "jax", "flow": "oneflow"}
-_BACKEND_OF |= {"aten": "torch", "f": "torch", "xp": "array_api"}
+_BACKEND_OF |= {"aten": "torch", "f": "torch", "xp": "array_api", "mx": "mlx"}
 # Bindings of any op convert and gather their arguments with these.
 _PLUMBING = {"tuple", "list", "int", "float", "bool", "len", "getattr", "isinstance", "dict"}
 _PLUMBING |= {"shaped_inverse"}

@@ -8,7 +8,7 @@ from importlib import resources
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any
 
-BUILT_IN = ("numpy", "torch", "tensorflow", "oneflow", "paddle", "jax", "array_api")
+BUILT_IN = ("numpy", "torch", "tensorflow", "oneflow", "paddle", "jax", "mlx", "array_api")
 
 
 @cache

@@ -22,7 +22,7 @@ _REJECTS_CALL = _any_of(
 )
 _REJECTS_SCALAR = _any_of(
     r"^OverflowError:|without overflow|out of (range|bounds)|too (large|big)|cannot be promoted",
-    r"Cannot cast ufunc|Cannot convert .* to EagerTensor|cannot compute",
+    r"would result in overflow|Cannot cast ufunc|Cannot convert .* to EagerTensor|cannot compute",
     # A scalar that has wrapped around may be a divisor of 0, or a negative power.
     r"ZeroDivisionError|Integer division by zero|negative integer powers",
     r"Unexpected error in binary operator",
@@ -34,7 +34,8 @@ _LACKS_SUPPORT = _any_of(
     r"^AttributeError: (module '[\w.]+'|'\w*(Tensor|[Aa]rray)\w*' object) has no attribute",
     r"(?i:not (yet |currently |been )?(implemented|supported|defined for|allowed)|unsupported)",
     r"(?i:(only|not|n't|no longer) (currently )?(supports?|accepts?|works? on)|only applicable)",
-    r"dtype of \w+ should be",
+    r"dtype of \w+ should be|Only inexact types are supported|must promote to float32",
+    r"Does not yet support given type",
     r"only implemented (on|for)|Can only calculate|Check failed: IsIndexDataType",
     r"(?i:supported (only|for)|Only .* (dtypes? (is|are) allowed|is defined)|has no \w+\d$)",
     r"Cannot cast|cannot be cast|can't be cast|cannot be promoted|cannot compute",

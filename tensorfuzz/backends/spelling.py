@@ -90,6 +90,10 @@ class Spelling:
     constructor: str
     # The dtypes that it gives to Python's numbers by itself.
     inferred: tuple[str, ...] = ()
+    # The dtypes that have another name in the namespace.
+    dtype_names: Mapping[str, str] = field(default_factory=dict)
+    # The constructor takes Python integers beyond int64. If not, they come in a NumPy array.
+    takes_uint64: bool = True
     reshape: str = "{tensor}.reshape({shape})"
     # For a backend with strides. Without `expand`, an expanded input is written out in full.
     permute: str = "{tensor}.transpose({axes})"
@@ -113,7 +117,7 @@ class Spelling:
     outer_constants: tuple[str, ...] = ()
 
     def dtype(self, name: str) -> str:
-        return f"{self.namespace}.{name}"
+        return f"{self.namespace}.{self.dtype_names.get(name, name)}"
 
 
 def indented(lines: Iterable[str]) -> list[str]:
@@ -132,3 +136,12 @@ def as_tuple(items: Iterable[str]) -> str:
 def unpacked(names: Sequence[str]) -> str:
     """The left side of an assignment that takes a sequence apart."""
     return as_tuple(names) if len(names) == 1 else ", ".join(names)
+
+
+def function_of_leaves(asked: Differentiation) -> tuple[list[str], str]:
+    """Statements that define the call as a function of the leaves, and source for that function."""
+    leaves, returned = ", ".join(asked.leaves), one_or_list(asked.outputs)
+    if len(asked.statements) == 1 and asked.statements[0].startswith(f"{returned} = "):
+        return [], f"lambda {leaves}: {asked.statements[0].partition(' = ')[2]}"
+    body = indented([*asked.statements, f"return {returned}"])
+    return ["\n".join([f"def call({leaves}):", *body])], "call"

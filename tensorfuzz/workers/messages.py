@@ -24,7 +24,9 @@ _WRAPPED = re.compile(
     r"|(?P<plain>.*?)\s*Set TORCHDYNAMO_VERBOSE)",
     re.DOTALL,
 )
-_FRAMEWORK = re.compile(r"(torch|triton|numpy|jax|tensorflow|keras|paddle|oneflow|tensorfuzz)\b")
+_FRAMEWORK = re.compile(
+    r"(torch|triton|numpy|jax|mlx|tensorflow|keras|paddle|oneflow|tensorfuzz)\b"
+)
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 
 

@@ -154,7 +154,9 @@ class WorkerProcess:
         exception, message, module = self._description["failed"]
         self._description = {}
         self.close()
-        if exception == "ModuleNotFoundError" and module == self._backend.module:
+        if exception == "ModuleNotFoundError" and f"{self._backend.module}.".startswith(
+            f"{module}."
+        ):
             raise UsageError(f"In {self._python}, {missing_message(self._backend)}")
         raise UsageError(f"{self._target} did not start in {self._python}: {exception}: {message}")
 

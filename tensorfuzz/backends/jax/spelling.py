@@ -12,23 +12,15 @@ from tensorfuzz.backends.spelling import (
     Staged,
     Unspelled,
     as_tuple,
+    function_of_leaves,
     indented,
     one_or_list,
     unpacked,
 )
 
 
-def _function(asked: Differentiation) -> tuple[list[str], str]:
-    """Statements that define the call as a function of the leaves, and source for that function."""
-    leaves, returned = ", ".join(asked.leaves), one_or_list(asked.outputs)
-    if len(asked.statements) == 1 and asked.statements[0].startswith(f"{returned} = "):
-        return [], f"lambda {leaves}: {asked.statements[0].partition(' = ')[2]}"
-    body = indented([*asked.statements, f"return {returned}"])
-    return ["\n".join([f"def call({leaves}):", *body])], "call"
-
-
 def _differentiate(asked: Differentiation) -> Differentiated:
-    (lines, function), leaves = _function(asked), ", ".join(asked.leaves)
+    (lines, function), leaves = function_of_leaves(asked), ", ".join(asked.leaves)
 
     def each(name: str) -> list[str]:
         count = len(asked.outputs)

@@ -92,6 +92,8 @@ def tensor_source(values: Array, spelling: Spelling, copies: int = 1, may_fill: 
         if len(data) > _WIDTH:
             lines = textwrap.wrap(data, _WIDTH, break_long_words=False, break_on_hyphens=False)
             data = "".join(f"\n    {line}" for line in lines)
+        if dtype == "uint64" and not spelling.takes_uint64 and int(plain.max()) >= 2**63:
+            data = f"np.array({data}, 'uint64')"
     source = f"{spelling.constructor}({data}{'' if dtype in spelling.inferred else typed})"
     if is_flat and values.ndim != 1:
         return spelling.reshape.format(tensor=source, shape=shape)

@@ -1,0 +1,1 @@
+"""How mlx spells each op, one family a file."""

@@ -1,0 +1,74 @@
+from typing import Any
+
+import numpy as np
+
+from tensorfuzz.backends.binding import Lacks, bind
+from tensorfuzz.backends.layer_notes import lacks
+from tensorfuzz.backends.mlx.bindings.notes import DATA_TYPES
+from tensorfuzz.backends.standard_linalg import standard_fourier
+
+_TRANSFORMS = ("fft", "ifft", "rfft", "irfft", "fftn", "ifftn", "rfftn", "irfftn")
+_FOURIER = standard_fourier("mx")
+_NO_COMPLEX128 = Lacks(
+    "no complex128, so it transforms float64 in float32",
+    lambda a: a.x.dtype == "float64",
+    source=DATA_TYPES,
+)
+
+
+def _has_several_axes(a: Any) -> bool:
+    return a.x.ndim > 1 if a.axis is None else isinstance(a.axis, tuple) and len(a.axis) > 1
+
+
+def _drops_singular_values(a: Any) -> Any:
+    spectrum = np.linalg.svd(a.x.astype(complex), compute_uv=False)
+    return (spectrum > 0) & (spectrum < a.rtol * spectrum[..., :1])
+
+
+BINDINGS = {
+    **{name: _FOURIER[name].noting(_NO_COMPLEX128) for name in _TRANSFORMS},
+    **{name: _FOURIER[name] for name in ("fftshift", "ifftshift")},
+    **{
+        name: bind(f"mx.linalg.{name}(x)") for name in ("det", "slogdet", "inv", "eigh", "eigvalsh")
+    },
+    "cholesky": bind("mx.linalg.cholesky(x, upper)"),
+    "solve": bind("mx.linalg.solve(x, y)"),
+    "solve_triangular": bind(
+        "mx.linalg.solve_triangular(x, y, upper=upper)",
+        lacks("unit_diagonal", False, source="mlx.core.linalg.solve_triangular, signature"),
+    ),
+    "qr": bind(
+        "mx.linalg.qr(x)",
+        Lacks(
+            "a complete Q for a tall matrix",
+            lambda a: a.mode == "complete" and a.x.shape[-2] > a.x.shape[-1],
+            source="mlx.core.linalg.qr, signature",
+        ),
+    ),
+    "svd": bind(
+        "mx.linalg.svd(x)",
+        Lacks(
+            "thin factors",
+            lambda a: not a.full_matrices and a.x.shape[-2] != a.x.shape[-1],
+            source="mlx.core.linalg.svd, signature",
+        ),
+    ),
+    "svdvals": bind("mx.linalg.svd(x, compute_uv=False)"),
+    "pinv": bind(
+        "mx.linalg.pinv(x)",
+        Lacks(
+            "a cutoff for small singular values",
+            _drops_singular_values,
+            source="mlx.core.linalg.pinv, signature",
+        ),
+    ),
+    "matrix_norm": bind("mx.linalg.norm(x, ord, (-2, -1), keepdims)"),
+    "vector_norm": bind(
+        "mx.linalg.norm(x, ord, axis, keepdims)",
+        Lacks(
+            "several axes, which it takes for a matrix",
+            _has_several_axes,
+            source="mlx.core.linalg.norm, axis",
+        ),
+    ),
+}

@@ -1,0 +1,1 @@
+"""Code that runs beside mlx, and that repro scripts quote."""
