@@ -35,7 +35,7 @@ def pytest_runtest_setup(item):
         for backend in map(get_backend, marker.args):
             if not is_available(backend, PYTHONS):
                 lacking(missing_message(backend))
-    compiles = "torch:compile" in item.name or item.get_closest_marker("needs_compiler")
+    compiles = ":compile" in item.name or item.get_closest_marker("needs_compiler")
     if compiles and COMPILER is None:
         lacking("it needs a C++ compiler")
 

@@ -17,7 +17,7 @@ from tensorfuzz.ops.catalogue import catalogue
 from tests.catalogue.record_support import table_path
 from tests.support import on
 
-LEAST = {"torch": 240, "paddle": 200, "jax": 200, "tensorflow": 170, "oneflow": 150}
+LEAST = {"torch": 240, "paddle": 200, "jax": 200, "tensorflow": 170, "oneflow": 150, "mlx": 250}
 
 
 def test_the_catalogue_is_bound_widely():

@@ -18,6 +18,7 @@ UNCITED_LIMITS = {
 }
 PAGES = (
     "Array API standard, ",
+    "MLX documentation, ",
     "ONNX specification, ",
     "OneFlow documentation, ",
     "PyTorch documentation, ",

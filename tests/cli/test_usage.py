@@ -9,7 +9,16 @@ from tensorfuzz.model.durations import parse_duration
 from tensorfuzz.model.errors import UsageError
 from tests.cli.harness import command, reported
 
-FRAMEWORKS = {"torch", "tensorflow", "jax", "paddle", "oneflow", "array_api_strict", "distributed"}
+FRAMEWORKS = {
+    "torch",
+    "tensorflow",
+    "jax",
+    "paddle",
+    "oneflow",
+    "array_api_strict",
+    "distributed",
+    "mlx",
+}
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ def outcome(job, backend, expression, x, y):
     return harness.execute([harness.generator.prepare(Case.of("multiply", {"x": x, "y": y}))])[0]
 
 
-@pytest.mark.parametrize("backend", [on("numpy"), on("torch"), on("jax")])
+@pytest.mark.parametrize("backend", [on("numpy"), on("torch"), on("jax"), on("mlx")])
 def test_overlapping_views_are_judged_by_their_values(job, backend):
     harness, (x, y) = harness_for(job, backend), windows(1, 2)
     assert (x.values.tolist(), y.values.tolist()) == ([2, 3, 4], [3, 4, 5])

@@ -22,6 +22,7 @@ MODES = [on(name) for name in planted.ALL_MODES]
         ("torch", "eager compile export jit onnx"),
         ("tensorflow", "eager function xla session frozen savedmodel onnx"),
         ("jax", "eager jit"),
+        ("mlx", "eager compile"),
         ("paddle", "eager to_static static saved inference"),
         ("oneflow", "eager graph"),
     ],

@@ -43,6 +43,7 @@ def test_a_framework_that_is_told_to_run_eagerly_gets_no_credit(job, name, switc
         on("paddle:to_static", "sot.psdb.fallback()", SOT),
         on("torch:jit", "bool(x.sum() > 0)", {}),
         on("jax:jit", "bool(x.sum() > 0)", {}),
+        on("mlx:compile", "bool(x.sum() > 0)", {}),
     ],
 )
 def test_code_that_a_tracer_gives_up_on_is_unsupported(job, name, call, options):

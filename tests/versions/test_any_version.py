@@ -18,7 +18,7 @@ from tensorfuzz.model.target import Target
 from tests.modes.planted import graph_modes
 from tests.support import ROOT, on
 
-FRAMEWORKS = ("torch", "tensorflow", "jax", "paddle")
+FRAMEWORKS = ("torch", "tensorflow", "jax", "paddle", "mlx")
 TARGETS = ["array_api", *FRAMEWORKS, *(mode for name in FRAMEWORKS for mode in graph_modes(name))]
 
 

@@ -2,7 +2,7 @@ from typing import Any
 
 import numpy as np
 
-from tensorfuzz.backends.binding import Lacks, bind
+from tensorfuzz.backends.binding import Lacks, NoGradient, bind
 from tensorfuzz.backends.layer_notes import lacks
 from tensorfuzz.backends.mlx.bindings.notes import DATA_TYPES
 from tensorfuzz.backends.standard_linalg import standard_fourier
@@ -32,7 +32,14 @@ BINDINGS = {
         name: bind(f"mx.linalg.{name}(x)") for name in ("det", "slogdet", "inv", "eigh", "eigvalsh")
     },
     "cholesky": bind("mx.linalg.cholesky(x, upper)"),
-    "solve": bind("mx.linalg.solve(x, y)"),
+    "solve": bind(
+        "mx.linalg.solve(x, y)",
+        NoGradient(
+            "Its LU factorisation has no derivative.",
+            ("x",),
+            source="mlx.core.linalg.lu, its error message",
+        ),
+    ),
     "solve_triangular": bind(
         "mx.linalg.solve_triangular(x, y, upper=upper)",
         lacks("unit_diagonal", False, source="mlx.core.linalg.solve_triangular, signature"),

@@ -2,7 +2,7 @@ from typing import Any
 
 import numpy as np
 
-from tensorfuzz.backends.binding import Binding, Convention, Lacks, Note, bind
+from tensorfuzz.backends.binding import Binding, Convention, Lacks, NoGradient, Note, bind
 from tensorfuzz.backends.layer_notes import ONE_FLOOR, lacks
 from tensorfuzz.backends.mlx.bindings.notes import UNCHECKED
 
@@ -36,8 +36,8 @@ def _triplets(
     )
 
 
-def _summed_over_classes(kl_div: Any, reduction: str, **args: Any) -> Any:
-    losses = np.sum(kl_div(reduction="none", **args), -1)
+def _summed_over_classes(kl_div: Any, log_target: bool, reduction: str, **args: Any) -> Any:
+    losses = np.sum(kl_div(log_target=True, reduction="none", **args), -1)
     if reduction == "none":
         return losses
     return np.sum(losses) / (losses.size if reduction == "mean" else 1)
@@ -65,17 +65,18 @@ BINDINGS = {
         "cross_entropy",
         "x, target, axis=1, label_smoothing=label_smoothing",
         *(_CLASS_WEIGHTS, _FULL_SMOOTHING),
+        NoGradient(
+            "The targets sum to 1, which leaves their gradient open by a constant.",
+            ("target",),
+            source="mlx.nn.losses.cross_entropy, targets",
+        ),
     ),
     "kl_div": _loss(
         "kl_div_loss",
-        "x, target if log_target else mx.log(target)",
+        "x, target",
         Lacks("a mean over the batch", lambda a: a.reduction == "batchmean"),
-        Lacks(
-            "a probability of 0, which has no logarithm",
-            lambda a: not a.log_target and a.target == 0,
-        ),
         Convention(
-            "It sums over the last axis before it reduces.",
+            "Its target is always a logarithm, and it sums over the last axis before it reduces.",
             _summed_over_classes,
             source="mlx.nn.losses.kl_div_loss, description",
         ),

@@ -1,4 +1,3 @@
-from tensorfuzz.backends.axis_bindings import returning
 from tensorfuzz.backends.binding import bind
 
 _MATMUL = bind("mx.matmul(x, y)", operator="x @ y")
@@ -9,14 +8,7 @@ BINDINGS = {
     **{name: bind(f"mx.{name}(x, y)") for name in ("inner", "outer", "kron")},
     "linear": bind("x @ weight.T if bias is None else mx.addmm(bias, x, weight.T)"),
     "tensordot": bind("mx.tensordot(x, y, axes)"),
-    "vecdot": bind(
-        "mx.vecdot(x, y, axis)",
-        returning(
-            "It sums as `sum` does, in 32 bits or more.",
-            "total",
-            source="mlx.core.vecdot, its source",
-        ),
-    ),
+    "vecdot": bind("mx.vecdot(x, y, axis)"),
     "cross": bind("mx.linalg.cross(x, y, axis)"),
     "einsum": bind("mx.einsum(equation, *xs)"),
     "trace": bind("mx.trace(x, offset, axis1, axis2)"),
