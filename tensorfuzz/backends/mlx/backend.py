@@ -5,18 +5,21 @@ from tensorfuzz.backends.promotion import DtypeRules, promotion_by_kind
 from tensorfuzz.model.case import NESTED, USUAL_DERIVATIVES
 from tensorfuzz_strategies.numerics import INTEGER
 
-_NO_TRANSFORM = r"\[Primitive::(vjp|jvp|vmap)\] Not implemented"
+_NO_KERNEL = (
+    r"\[Primitive::(vjp|jvp|vmap)\] Not implemented|\[Convolution::eval\] got unsupported data type"
+    r"|\[logsumexp\] Received empty array|\[kron\] Input arrays cannot be empty"
+)
 _UNTRACEABLE = r"eval an array during function transformations|cannot infer output shapes"
 _SHAPELESS = {"shapeless": True}
 _MODES = {
-    "eager": Mode(USUAL_DERIVATIVES, lacks=_NO_TRANSFORM, programs=ProgramTraits(nested=NESTED)),
+    "eager": Mode(USUAL_DERIVATIVES, lacks=_NO_KERNEL, programs=ProgramTraits(nested=NESTED)),
     "compile": graph_mode(
         "compiled",
         *USUAL_DERIVATIVES,
         inside="within_graph",
         views=True,
         choices={"shapeless": (True,)},
-        lacks=_UNTRACEABLE,
+        lacks=f"{_NO_KERNEL}|{_UNTRACEABLE}",
         fills=64,
         programs=ProgramTraits(nested=NESTED, options=(_SHAPELESS,)),
     ),

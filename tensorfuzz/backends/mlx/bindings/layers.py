@@ -41,6 +41,11 @@ BINDINGS = {
     "rms_norm": bind(
         "mx.fast.rms_norm(x, weight, eps)",
         lacks("dims", 1, source="mlx.core.fast.rms_norm, description"),
+        Lacks(
+            "a mean in float64: it is always taken in float32",
+            lambda a: a.x.dtype == "float64",
+            source="mlx.nn.RMSNorm, description",
+        ),
     ),
     "scaled_dot_product_attention": bind(
         f"mx.fast.scaled_dot_product_attention(query, key, value, mask={_MASK},"
