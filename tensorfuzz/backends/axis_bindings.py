@@ -9,7 +9,7 @@ import numpy as np
 
 from tensorfuzz.backends.binding import Binding, Convention, Lacks, Note, bind
 from tensorfuzz.model.arguments import promoted, resized
-from tensorfuzz_strategies.numerics import dtype_name
+from tensorfuzz_strategies.numerics import FLOATING, cast, dtype_name
 
 # The subscript that the attribute `key` stands for.
 KEY = 'tuple([slice(*k) if isinstance(k, tuple) else ... if k == "..." else k for k in key])'
@@ -37,6 +37,20 @@ def returning(reason: str, *rules: str, source: str) -> Convention:
     return Convention(
         reason, returns=lambda a: (a.dtype,) if getattr(a, "dtype", None) else rules, source=source
     )
+
+
+def rounded_step(default: str, *, source: str) -> Convention:
+    """NumPy's rule for a floating `arange`, whose dtype is `default` unless one is given."""
+
+    def reference(original: Any, start: Any, stop: Any, step: Any, dtype: str | None) -> Any:
+        exact = original(start=start, stop=stop, step=step, dtype=dtype)
+        dtype = dtype or (default if isinstance(step, float) else None)
+        if dtype not in FLOATING:
+            return exact
+        first, second = cast([start, start + step], dtype)
+        return float(first) + float(second - first) * np.arange(exact.size)
+
+    return Convention("The step is dtype(start + step) - dtype(start).", reference, source=source)
 
 
 def lower_median(quantile: Any, **args: Any) -> Any:

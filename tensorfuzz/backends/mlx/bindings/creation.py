@@ -1,4 +1,4 @@
-from tensorfuzz.backends.axis_bindings import NO_PERIODIC, NUMPY_CREATION, WINDOWS
+from tensorfuzz.backends.axis_bindings import NO_PERIODIC, NUMPY_CREATION, WINDOWS, rounded_step
 from tensorfuzz.backends.binding import Lacks, bind
 
 _ONLY_FLOAT32 = Lacks("a dtype argument", lambda a: a.dtype not in (None, "float32"))
@@ -8,7 +8,7 @@ BINDINGS = {
     **{
         name: bind(f"mx.{name}({arguments}, dtype=dtype_of(dtype))")
         for name, arguments in NUMPY_CREATION.items()
-        if name != "logspace"
+        if name not in ("arange", "logspace")
     },
     **{
         name: bind(
@@ -22,6 +22,10 @@ BINDINGS = {
         name: bind(f"mx.fft.{name}(n, d)", _ONLY_FLOAT32.citing(f"mlx.core.fft.{name}, Returns"))
         for name in ("fftfreq", "rfftfreq")
     },
+    "arange": bind(
+        "mx.arange(start, stop, step, dtype=dtype_of(dtype))",
+        rounded_step("float32", source="mlx.core.arange, Note"),
+    ),
     "init_constant": bind("nn.init.constant(value, x.dtype)(x)"),
     "init_eye": bind(
         "nn.init.identity(x.dtype)(x)",

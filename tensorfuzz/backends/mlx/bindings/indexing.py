@@ -50,7 +50,8 @@ BINDINGS = {
     ),
     "setitem": _write(KEY, "values"),
     "advanced_setitem": _write(
-        TENSOR_KEY,
+        # MLX takes a mask as a subscript, but not inside a tuple.
+        f'mask if key == ("mask",) else {TENSOR_KEY}',
         "values",
         UNCHECKED,
         Lacks(

@@ -1,7 +1,12 @@
 """The layers of `mlx.nn`, and the fused kernels of `mlx.core.fast`."""
 
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
 from tensorfuzz.backends.binding import Binding, Lacks, Note, bind
-from tensorfuzz.backends.layer_notes import lacks
+from tensorfuzz.backends.layer_notes import float32_attributes, lacks
 from tensorfuzz.backends.mlx.bindings.notes import UNCHECKED
 from tensorfuzz.backends.stateful_bindings import BATCH_NORM, CONV
 
@@ -14,6 +19,14 @@ _HALF_AFFINE = Lacks(
 _FIVE_DIMS = Lacks(
     "more than four dims", lambda a: a.x.ndim > 4, source="mlx.nn.BatchNorm, its error message"
 )
+
+
+def _rounds_scale(a: Any) -> bool:
+    scale = a.query.shape[-1] ** -0.5 if a.scale is None else a.scale
+    return a.query.dtype == np.float64 and float(np.float32(scale)) != scale
+
+
+_FLOAT32_SCALE = replace(float32_attributes("scale"), when=_rounds_scale)
 
 
 def _over_channels(name: str, arguments: str) -> Binding:
@@ -55,6 +68,7 @@ BINDINGS = {
             lambda a: a.is_causal and a.query.shape[2] != a.key.shape[2],
             source="mlx.core.fast.scaled_dot_product_attention, mask",
         ),
+        _FLOAT32_SCALE,
     ),
     "layer_norm_layer": bind(
         f"holding(nn.LayerNorm(x.shape[-1], eps, {_AFFINE}), {_PARAMETERS})(x)",

@@ -1,29 +1,11 @@
-from typing import Any
-
-import numpy as np
-
 from tensorfuzz.backends.axis_bindings import (
     NO_PERIODIC,
     NUMPY_CREATION,
     WINDOW_IN_DOUBLE,
     WINDOWS,
+    rounded_step,
 )
-from tensorfuzz.backends.binding import Convention, bind
-
-
-def _with_rounded_step(original: Any, start: Any, stop: Any, step: Any, dtype: str | None) -> Any:
-    exact = original(start=start, stop=stop, step=step, dtype=dtype)
-    if dtype not in ("float16", "float32"):
-        return exact
-    first, second = np.array([start, start + step], dtype)
-    return float(first) + float(second - first) * np.arange(exact.size)
-
-
-_ROUNDED_STEP = Convention(
-    "The step is dtype(start + step) - dtype(start).",
-    _with_rounded_step,
-    source="numpy.arange, Warnings",
-)
+from tensorfuzz.backends.binding import bind
 
 BINDINGS = {
     **{
@@ -39,6 +21,6 @@ BINDINGS = {
         )
         for name in WINDOWS
     },
-    "arange": bind("np.arange(start, stop, step, dtype=dtype_of(dtype))", _ROUNDED_STEP),
+    "arange": bind("np.arange(start, stop, step, dtype=dtype_of(dtype))", rounded_step("float64", source="numpy.arange, Warnings")),
     "vander": bind("np.vander(x, n, increasing)"),
 }
