@@ -8,7 +8,7 @@ from tensorfuzz_strategies.numerics import INTEGER
 _NO_KERNEL = (
     r"\[Primitive::(vjp|jvp|vmap)\] Not implemented|\[Convolution::eval\] got unsupported data type"
     r"|\[logsumexp\] Received empty array|\[kron\] Input arrays cannot be empty"
-    r"|\[scatter\] (VJP|JVP) not (yet )?implemented"
+    r"|(VJP|JVP) not (yet )?implemented"
 )
 _UNTRACEABLE = r"eval an array during function transformations|cannot infer output shapes"
 _SHAPELESS = {"shapeless": True}

@@ -4,6 +4,8 @@ import numpy as np
 
 from tensorfuzz.backends.binding import Convention, bind
 from tensorfuzz.backends.elementwise_notes import only
+from tensorfuzz.model.limit import Limit
+from tensorfuzz_strategies.numerics import HALF, dtype_name, float_info
 
 _ARGUMENTS = {
     **dict.fromkeys(("relu", "relu6", "log_sigmoid", "softsign", "silu", "mish", "hardswish"), "x"),
@@ -15,6 +17,12 @@ _ARGUMENTS = {
 
 def _selu_in_five_digits(_: Any, x: Any) -> Any:
     return 1.0507 * np.where(x > 0, x, 1.67326 * np.expm1(np.where(x > 0, 0, x)))
+
+
+def _half_sum_can_stall(a: Any) -> bool:
+    """Whether there are so many terms that adding one can leave the sum as it was."""
+    dtype = dtype_name(a.x.dtype)
+    return dtype in HALF and a.x.ndim > 0 and a.x.shape[a.axis] * float_info(dtype).eps > 2
 
 
 BINDINGS = {
@@ -43,6 +51,13 @@ BINDINGS = {
         only(beta=1.0, threshold=None, source="mlx.nn.softplus, signature"),
     ),
     "prelu": bind("channels_first(unfused(nn.prelu, channels_last(x), weight))"),
-    "softmax": bind("mx.softmax(x, axis)"),
+    "softmax": bind(
+        "mx.softmax(x, axis)",
+        Limit(
+            "a long sum in half precision, which it makes unless `precise` is set",
+            _half_sum_can_stall,
+            source="mlx.core.softmax, precise",
+        ),
+    ),
     "glu": bind("nn.glu(x, axis)"),
 }

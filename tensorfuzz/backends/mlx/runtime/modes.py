@@ -21,6 +21,8 @@ def compiled(graph: Callable, examples: list, free: list[bool], **options: Any) 
         traces.append(None)
         return graph(*inputs)
 
+    # A function that is first called before the default stream exists is traced a second time.
+    mx.default_stream(mx.default_device())
     function = mx.compile(traced, **options)
 
     def run(*inputs: Any) -> Any:
