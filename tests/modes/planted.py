@@ -16,7 +16,9 @@ IN_GRAPH = {
     "tensorflow": "(not tf.executing_eagerly())",
     "jax": "isinstance(x, jax.core.Tracer)",
     # It has no flag for this, but an array that is being compiled has no values.
-    "mlx": "(lambda d: exec('try: x.tolist()\\nexcept ValueError: no = 1', d) or 'no' in d)({'x': x})",
+    "mlx": (
+        "(lambda d: exec('try: x.tolist()\\nexcept ValueError: no = 1', d) or 'no' in d)({'x': x})"
+    ),
     "paddle": "(sot.psdb.in_sot() or not paddle.in_dynamic_mode())",
     "oneflow": "(x.is_lazy or x.is_global)",
 }

@@ -59,6 +59,21 @@ def test_a_wrong_derivative_is_caught(job, derivative):
     assert verdicts(wrong, [case])[0].kind == "gradient"
 
 
+@pytest.mark.parametrize(
+    ("op", "args"),
+    [
+        ("arange", {"start": 100.0, "stop": 106.25, "step": 0.1, "dtype": "float16"}),
+        (
+            "advanced_setitem",
+            {"x": tensor(2), "key": ("mask",), "mask": Tensor(np.array([True, False]))}
+            | {"indices": None, "more_indices": None, "values": 2.0},
+        ),
+    ],
+)
+def test_its_documented_rules_are_not_findings(job, op, args):
+    assert verdicts(job.harness(op, Target.parse("mlx")), [Case.of(op, args)]) == [Passed()]
+
+
 @pytest.mark.needs_compiler
 def test_a_program_runs_as_a_fused_kernel(job):
     case = program(

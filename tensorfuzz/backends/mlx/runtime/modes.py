@@ -15,7 +15,7 @@ def as_constant(tensor: Any) -> Callable:
 
 def compiled(graph: Callable, examples: list, free: list[bool], **options: Any) -> Callable:
     """`mx.compile`. If that is switched off or finds no g++, it silently runs the function."""
-    traces = []
+    traces: list[None] = []
 
     def traced(*inputs: Any) -> Any:
         traces.append(None)

@@ -21,6 +21,9 @@ BINDINGS = {
         )
         for name in WINDOWS
     },
-    "arange": bind("np.arange(start, stop, step, dtype=dtype_of(dtype))", rounded_step("float64", source="numpy.arange, Warnings")),
+    "arange": bind(
+        "np.arange(start, stop, step, dtype=dtype_of(dtype))",
+        rounded_step("float64", source="numpy.arange, Warnings"),
+    ),
     "vander": bind("np.vander(x, n, increasing)"),
 }
