@@ -7,7 +7,8 @@ from tensorfuzz.backends.axis_bindings import (
     NUMPY_PAD,
     Calls,
 )
-from tensorfuzz.backends.binding import Lacks, bind
+from tensorfuzz.backends.binding import Accepts, Lacks, bind
+from tensorfuzz.model.arguments import BAD_AXIS
 
 call = Calls("mx")
 _METHODS = ("reshape", "swapaxes", "squeeze", "diag")
@@ -20,7 +21,11 @@ BINDINGS = {
     **{name: bind(f"mx.{name}({NUMPY_JOINS[name]})") for name in _JOINS},
     "permute_dims": bind("mx.permute_dims(x, axes)", method="x.transpose(axes)"),
     "matrix_transpose": bind("mx.matrix_transpose(x)", method="x.mT"),
-    "flatten": call("flatten", "start, end"),
+    "flatten": call(
+        "flatten",
+        "start, end",
+        Accepts("It clamps the axes.", BAD_AXIS, source="mlx.core.flatten, description"),
+    ),
     "unflatten": bind("mx.unflatten(x, axis, sizes)"),
     "moveaxis": call(
         "moveaxis",
