@@ -210,7 +210,8 @@ def _pinv(a: Any, *args: Any, **options: Any) -> Any:
         beside = (gh - a @ y @ gh) @ y @ yh + yh @ y @ (gh - gh @ y @ a)
         return beside - yh @ g @ yh
 
-    inverse = np.linalg.pinv(_blurred(a), *args, **options)
+    # It starts from an SVD, and so has the backward error of one.
+    inverse = np.linalg.pinv(_blurred(a, steps=_sweeps(a)), *args, **options)
     return step(_blurred(inverse, steps=2 + math.sqrt(max(a.shape[-2:]))), (a,), pull, True)
 
 
