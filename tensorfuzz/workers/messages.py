@@ -24,7 +24,9 @@ _WRAPPED = re.compile(
     r"|(?P<plain>.*?)\s*Set TORCHDYNAMO_VERBOSE)",
     re.DOTALL,
 )
-_FRAMEWORK = re.compile(r"(torch|triton|numpy|jax|tensorflow|keras|paddle|oneflow|tensorfuzz)\b")
+_FRAMEWORK = re.compile(
+    r"(torch|triton|numpy|jax|mlx|tensorflow|keras|paddle|oneflow|tensorfuzz)\b"
+)
 # OpenVINO names each C++ layer that an error passes through, and ends with general advice.
 _OPENVINO_FRAMING = re.compile(
     r"^(?:Exception from|Check '.*' failed at) src/\S+:\d+:\n(?=.)"
