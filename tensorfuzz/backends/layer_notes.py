@@ -61,3 +61,9 @@ ONE_FLOOR = Convention("`eps` bounds the product of the norms, not each", _cosin
 NO_WINDOWS = Accepts("the result is empty where no window fits", "a kernel larger than the input")
 NO_BROADCASTING = Lacks("no broadcasting", lambda a: a.x.shape != a.y.shape)
 NO_BATCH_BROADCASTING = Lacks("no broadcast batches", lambda a: a.x.shape[:-2] != a.y.shape[:-2])
+NO_BATCHES = Lacks("one matrix only", lambda a: a.x.ndim > 2)
+
+
+def with_eps(eps: float, reason: str, source: str) -> Convention:
+    """The framework guards a division with a fixed `eps`, for which the reference has a place."""
+    return Convention(reason, lambda original, **args: original(**args, eps=eps), source=source)

@@ -64,6 +64,10 @@ def _invertible(x: Any) -> Any:
     return x if is_well_conditioned(x) else _dominant(x)
 
 
+def _with_positive_diagonal(x: Any) -> Any:
+    return _invertible(np.where(np.eye(x.shape[-1], dtype=bool), np.abs(x.real), x))
+
+
 def _with_repeated_rows(x: Any) -> Any:
     """Exactly rank-deficient: the last rows repeat the first."""
     rows = x.shape[-2]
@@ -84,4 +88,6 @@ POSITIVE_DEFINITE = _squares(_positive_definite)
 INVERTIBLE = _squares(_invertible)
 LOWER = _squares(lambda x: _invertible(np.tril(x)))
 UPPER = _squares(lambda x: _invertible(np.triu(x)))
+LOWER_FACTOR = _squares(lambda x: _with_positive_diagonal(np.tril(x)))
+UPPER_FACTOR = _squares(lambda x: _with_positive_diagonal(np.triu(x)))
 LOW_RANK = Domain(edges=False, transform=_with_repeated_rows)

@@ -26,12 +26,12 @@ _COLUMNS = st.sampled_from([1, 1, 2, 3, 9])
 _CUTOFFS = st.sampled_from([2.0**-10, 2.0**-10, 2.0**-4])
 
 
-def _linalg(name: str, reference: Any, arguments: Arguments, **traits: Any) -> None:
+def linalg_op(name: str, reference: Any, arguments: Arguments, **traits: Any) -> None:
     dtypes = ("float32", "float64", *COMPLEX)
     define(name, reference, arguments, dtypes=dtypes, normwise=True, **traits)
 
 
-def _square(domain: Domain, **attributes: st.SearchStrategy[Any]) -> Arguments:
+def square_matrices(domain: Domain, **attributes: st.SearchStrategy[Any]) -> Arguments:
     def arguments(draw: st.DrawFn, dtype: str) -> Args:
         side = draw(_SIDES)
         x = Slot((*draw(BATCH_SHAPES), side, side), dtype, domain)
@@ -40,7 +40,7 @@ def _square(domain: Domain, **attributes: st.SearchStrategy[Any]) -> Arguments:
     return arguments
 
 
-def _oblong(**attributes: st.SearchStrategy[Any]) -> Arguments:
+def oblong_matrices(**attributes: st.SearchStrategy[Any]) -> Arguments:
     def arguments(draw: st.DrawFn, dtype: str) -> Args:
         shape = (*draw(BATCH_SHAPES), draw(_SIDES), draw(_SIDES))
         x = Slot(shape, dtype, ORDINARY, matrices.LOW_RANK if draw(SELDOM) else None)
@@ -49,7 +49,7 @@ def _oblong(**attributes: st.SearchStrategy[Any]) -> Arguments:
     return arguments
 
 
-def _not_square(**attributes: Any) -> dict[str, Arguments]:
+def not_square(**attributes: Any) -> dict[str, Arguments]:
     def arguments(draw: st.DrawFn, dtype: str) -> Args:
         return {"x": Slot(draw(st.sampled_from([(2, 3), (3, 2)])), dtype, ORDINARY), **attributes}
 
@@ -66,16 +66,16 @@ def _cholesky(x: Any, upper: bool) -> Any:
     return adjoint(factor) if upper else factor
 
 
-_linalg(
+linalg_op(
     "cholesky",
     _cholesky,
-    _square(matrices.POSITIVE_DEFINITE, upper=FLAGS),
+    square_matrices(matrices.POSITIVE_DEFINITE, upper=FLAGS),
     defined=lambda a: finite(a.x) and matrices.is_positive_definite(a.x) and _stays_hermitian(a),
-    invalid=_not_square(upper=False),
+    invalid=not_square(upper=False),
 )
 
 
-def _is_invertible(a: Any) -> bool:
+def is_invertible(a: Any) -> bool:
     return finite(a.x) and is_well_conditioned(a.x)
 
 
@@ -100,42 +100,42 @@ def _det(x: Any) -> Any:
     return scaled * halves[0] * halves[1]
 
 
-_linalg(
+linalg_op(
     "det",
     _det,
-    _square(ORDINARY),
-    invalid=_not_square(),
+    square_matrices(ORDINARY),
+    invalid=not_square(),
     # A product of pivots is a minor, which the lengths of its rows bound (Hadamard).
     limits=partial_products(lambda a: (np.hypot.reduce(np.abs(a.x), -1), -1, None)),
 )
-_linalg(
+linalg_op(
     "slogdet",
     lambda x: tuple(np.linalg.slogdet(x)),
-    _square(matrices.INVERTIBLE),
+    square_matrices(matrices.INVERTIBLE),
     returns=("same", "real"),
-    defined=_is_invertible,
-    invalid=_not_square(),
+    defined=is_invertible,
+    invalid=not_square(),
 )
-_linalg(
+linalg_op(
     "inv",
     lambda x: np.linalg.inv(x),
-    _square(matrices.INVERTIBLE),
-    defined=_is_invertible,
-    invalid=_not_square(),
+    square_matrices(matrices.INVERTIBLE),
+    defined=is_invertible,
+    invalid=not_square(),
 )
 
 
 def _matrix_power(draw: st.DrawFn, dtype: str) -> Args:
     n = draw(st.sampled_from([2, 3, 1, 0, 4, 5, -1, -2, -3]))
-    return _square(matrices.INVERTIBLE if n < 0 else ORDINARY)(draw, dtype) | {"n": n}
+    return square_matrices(matrices.INVERTIBLE if n < 0 else ORDINARY)(draw, dtype) | {"n": n}
 
 
-_linalg(
+linalg_op(
     "matrix_power",
     lambda x, n: np.linalg.matrix_power(x, n),
     _matrix_power,
-    defined=lambda a: a.n >= 0 or _is_invertible(a),
-    invalid=_not_square(n=2),
+    defined=lambda a: a.n >= 0 or is_invertible(a),
+    invalid=not_square(n=2),
 )
 
 
@@ -151,22 +151,22 @@ def expm(x: Any) -> Any:
     return result
 
 
-_linalg(
+linalg_op(
     "expm",
     expm,
     # Larger entries overflow, or need so many squarings that no digits are left.
-    _square(Domain(min=-2, max=2, edges=False)),
-    invalid=_not_square(),
+    square_matrices(Domain(min=-2, max=2, edges=False)),
+    invalid=not_square(),
 )
 
 
-def _solved(x: Any, y: Any) -> Any:
+def solved(x: Any, y: Any) -> Any:
     require(y.ndim >= 2, "a matrix of right-hand sides")
     # NumPy 1 takes a right-hand side of one dim fewer for a stack of vectors.
     return np.linalg.solve(x, y[(None,) * (x.ndim - y.ndim)])
 
 
-def _system(domain: Domain, draw: st.DrawFn, dtype: str) -> Args:
+def linear_system(domain: Domain, draw: st.DrawFn, dtype: str) -> Args:
     batch, side = draw(BATCH_SHAPES), draw(_SIDES)
     left, right = (draw(broadcastable_to(batch)) for _ in range(2))
     return {
@@ -175,7 +175,7 @@ def _system(domain: Domain, draw: st.DrawFn, dtype: str) -> Args:
     }
 
 
-def _other_rows(**attributes: Any) -> dict[str, Arguments]:
+def other_rows(**attributes: Any) -> dict[str, Arguments]:
     def arguments(draw: st.DrawFn, dtype: str) -> Args:
         x = Slot((2, 2), dtype, matrices.LOWER)
         return {"x": x, "y": Slot((3, 1), dtype, ORDINARY), **attributes}
@@ -183,13 +183,13 @@ def _other_rows(**attributes: Any) -> dict[str, Arguments]:
     return {"contracted dims that differ": arguments}
 
 
-_linalg(
+linalg_op(
     "solve",
-    _solved,
-    partial(_system, matrices.INVERTIBLE),
+    solved,
+    partial(linear_system, matrices.INVERTIBLE),
     # Some frameworks take a right-hand side of this shape for a vector to each matrix.
-    defined=lambda a: a.y.shape != a.x.shape[:-1] and _is_invertible(a),
-    invalid=_other_rows(),
+    defined=lambda a: a.y.shape != a.x.shape[:-1] and is_invertible(a),
+    invalid=other_rows(),
 )
 
 
@@ -200,7 +200,9 @@ def _triangle(x: Any, upper: bool, unit_diagonal: bool = False) -> Any:
 
 def _triangular_system(draw: st.DrawFn, dtype: str) -> Args:
     upper = draw(FLAGS)
-    return _system(matrices.UPPER if upper else matrices.LOWER, draw, dtype) | {"upper": upper}
+    return linear_system(matrices.UPPER if upper else matrices.LOWER, draw, dtype) | {
+        "upper": upper
+    }
 
 
 def _solve_triangular(draw: st.DrawFn, dtype: str) -> Args:
@@ -213,25 +215,25 @@ def _solve_triangular(draw: st.DrawFn, dtype: str) -> Args:
 
 def _cho_solve(x: Any, y: Any, upper: bool) -> Any:
     lower = adjoint(np.triu(x)) if upper else np.tril(x)
-    return _solved(adjoint(lower), _solved(lower, y))
+    return solved(adjoint(lower), solved(lower, y))
 
 
-_linalg(
+linalg_op(
     "solve_triangular",
-    lambda x, y, **options: _solved(_triangle(x, **options), y),
+    lambda x, y, **options: solved(_triangle(x, **options), y),
     _solve_triangular,
     defined=lambda a: finite(a.x) and is_well_conditioned(_triangle(a.x, a.upper, a.unit_diagonal)),
-    invalid=_other_rows(upper=False, unit_diagonal=False),
+    invalid=other_rows(upper=False, unit_diagonal=False),
 )
-_linalg(
+linalg_op(
     "cho_solve",
     _cho_solve,
     _triangular_system,
     # Frameworks differ in whether the zeros of the factor get a gradient.
     no_gradient=("x",),
     # A Cholesky factor has a real diagonal.
-    defined=lambda a: _is_invertible(a) and not np.diagonal(a.x, 0, -2, -1).imag.any(),
-    invalid=_other_rows(upper=False),
+    defined=lambda a: is_invertible(a) and not np.diagonal(a.x, 0, -2, -1).imag.any(),
+    invalid=other_rows(upper=False),
 )
 
 
@@ -284,42 +286,44 @@ def _svd_is_smooth(a: Any) -> bool:
     return is_thin and is_well_conditioned(a.x) and _are_apart(a, matrices.relative_spectrum(a.x))
 
 
-_linalg(
+linalg_op(
     "qr",
     lambda x, mode: tuple(np.linalg.qr(x, mode)),
-    _oblong(mode=st.sampled_from(["reduced", "complete"])),
+    oblong_matrices(mode=st.sampled_from(["reduced", "complete"])),
     observe=qr_properties,
     align=_qr_like,
     smooth=_qr_is_smooth,
 )
-_linalg(
+linalg_op(
     "svd",
     lambda x, full_matrices: tuple(np.linalg.svd(x, full_matrices)),
-    _oblong(full_matrices=FLAGS),
+    oblong_matrices(full_matrices=FLAGS),
     returns=("same", "real", "same"),
     observe=svd_properties,
     align=_svd_like,
     smooth=_svd_is_smooth,
 )
-_linalg("svdvals", lambda x: np.linalg.svd(x, compute_uv=False), _oblong(), returns="real")
-_linalg(
+linalg_op(
+    "svdvals", lambda x: np.linalg.svd(x, compute_uv=False), oblong_matrices(), returns="real"
+)
+linalg_op(
     "eigh",
     lambda x: tuple(np.linalg.eigh(hermitian_part(x))),
-    _square(matrices.HERMITIAN),
+    square_matrices(matrices.HERMITIAN),
     returns=("real", "same"),
     observe=eigh_properties,
     align=lambda outputs, returned: (outputs[0], outputs[1] * _signs(outputs[1], returned[1])),
     smooth=lambda a: _are_apart(a, np.linalg.eigvalsh(widen(a.x))),
     defined=lambda a: matrices.is_hermitian(a.x),
-    invalid=_not_square(),
+    invalid=not_square(),
 )
-_linalg(
+linalg_op(
     "eigvalsh",
     lambda x: np.linalg.eigvalsh(hermitian_part(x)),
-    _square(matrices.HERMITIAN),
+    square_matrices(matrices.HERMITIAN),
     returns="real",
     defined=lambda a: matrices.is_hermitian(a.x) and _stays_hermitian(a),
-    invalid=_not_square(),
+    invalid=not_square(),
 )
 
 
@@ -332,13 +336,16 @@ def _has_clear_rank(a: Any) -> bool:
     return bool(full and ((spectrum > 2 * a.rtol) | (spectrum < negligible)).all())
 
 
-_linalg(
-    "pinv", lambda x, rtol: np.linalg.pinv(x, rtol), _oblong(rtol=_CUTOFFS), defined=_has_clear_rank
+linalg_op(
+    "pinv",
+    lambda x, rtol: np.linalg.pinv(x, rtol),
+    oblong_matrices(rtol=_CUTOFFS),
+    defined=_has_clear_rank,
 )
-_linalg(
+linalg_op(
     "matrix_rank",
     lambda x, rtol: np.sum(matrices.relative_spectrum(x) > rtol, -1),
-    _oblong(rtol=_CUTOFFS),
+    oblong_matrices(rtol=_CUTOFFS),
     returns="like_reference",
     exact=True,
     differentiable=False,

@@ -21,15 +21,15 @@ from tensorfuzz_strategies.domains import ANY, Domain
 from tensorfuzz_strategies.numerics import Shape
 from tensorfuzz_strategies.shapes import shapes, sides
 
-_REDUCTIONS = ("none", "none", "mean", "sum")
+REDUCTIONS = ("none", "none", "mean", "sum")
 # A mean over classes has a divisor of its own, and is every framework's default.
 _CLASS_REDUCTIONS = st.sampled_from(["none", "none", "mean", "mean", "sum"])
 _SMOOTHINGS = st.sampled_from([0.0] * 5 + [0.1, 0.5, 1.0])
 _PROBABILITY = Domain(min=0, max=1)
-_WEIGHT = Domain(min=0, edges=False)
-_SIGN = Domain(min=-1, max=1, transform=lambda values: np.where(values < 0, -1.0, 1.0))
+WEIGHT = Domain(min=0, edges=False)
+SIGN = Domain(min=-1, max=1, transform=lambda values: np.where(values < 0, -1.0, 1.0))
 _THRESHOLDS = st.sampled_from([1.0, 0.5, 2.0, 0.1])
-_MARGINS = st.sampled_from([1.0, 0.5, 4.0])
+MARGINS = st.sampled_from([1.0, 0.5, 4.0])
 
 
 def reduced(losses: Any, reduction: str) -> Any:
@@ -38,13 +38,13 @@ def reduced(losses: Any, reduction: str) -> Any:
     return np.sum(losses) / {"sum": 1, "mean": losses.size, "batchmean": len(losses)}[reduction]
 
 
-def _loss(
+def termwise_loss(
     name: str,
     each: Callable[..., Any],
     tensors: Mapping[str, Domain],
     attributes: Mapping[str, st.SearchStrategy[Any]] | None = None,
     weights: tuple[str, ...] = (),
-    reductions: tuple[str, ...] = _REDUCTIONS,
+    reductions: tuple[str, ...] = REDUCTIONS,
     **traits: Any,
 ) -> None:
     """A loss whose terms are `each(**args)`, on tensors of one shape and optional `weights`."""
@@ -61,7 +61,7 @@ def _loss(
         args: Args = {key: Slot(shape, dtype, domain) for key, domain in tensors.items()}
         for key in weights:
             per_class = key == "pos_weight" or draw(SELDOM)
-            args[key] = optional(draw, Slot(shape[-1:] if per_class else shape, dtype, _WEIGHT))
+            args[key] = optional(draw, Slot(shape[-1:] if per_class else shape, dtype, WEIGHT))
         args |= {key: draw(strategy) for key, strategy in (attributes or {}).items()}
         return args | {"reduction": draw(st.sampled_from(reductions))}
 
@@ -123,18 +123,18 @@ def _poisson(x: Any, target: Any, full: bool) -> Any:
 
 
 _PAIR = {"x": ANY, "target": ANY}
-_loss("mse_loss", lambda x, target: np.square(x - target), _PAIR)
-_loss("l1_loss", lambda x, target: np.abs(x - target), _PAIR)
-_loss("huber_loss", _huber, _PAIR, {"delta": _THRESHOLDS})
-_loss("smooth_l1_loss", _smooth_l1, _PAIR, {"beta": _THRESHOLDS})
-_loss(
+termwise_loss("mse_loss", lambda x, target: np.square(x - target), _PAIR)
+termwise_loss("l1_loss", lambda x, target: np.abs(x - target), _PAIR)
+termwise_loss("huber_loss", _huber, _PAIR, {"delta": _THRESHOLDS})
+termwise_loss("smooth_l1_loss", _smooth_l1, _PAIR, {"beta": _THRESHOLDS})
+termwise_loss(
     "binary_cross_entropy",
     _binary_cross_entropy,
     {"x": _PROBABILITY, "target": _PROBABILITY},
     weights=("weight",),
     defined=lambda a: not np.isnan(a.x + a.target).any(),
 )
-_loss(
+termwise_loss(
     "binary_cross_entropy_with_logits",
     _binary_cross_entropy_with_logits,
     {"x": ANY, "target": _PROBABILITY},
@@ -142,33 +142,33 @@ _loss(
     # An infinite logit meets a factor of 0 in some formulas and not in others.
     defined=lambda a: not np.isinf(a.x).any(),
 )
-_loss(
+termwise_loss(
     "kl_div",
     _kl_div,
     {"x": ANY, "target": Domain(min=0)},
     {"log_target": FLAGS},
-    reductions=(*_REDUCTIONS, "batchmean"),
+    reductions=(*REDUCTIONS, "batchmean"),
     # Where the target is 0, the divergence may or may not look at the prediction.
     defined=lambda a: a.log_target or np.isfinite(a.x[a.target == 0]).all(),
 )
-_loss(
+termwise_loss(
     "poisson_nll_loss",
     _poisson,
     {"x": ANY, "target": Domain(min=0, edges=False)},
     {"full": FLAGS},
     no_gradient=("target",),
 )
-_loss(
+termwise_loss(
     "soft_margin_loss",
     lambda x, target: np.logaddexp(0, -target * x),
-    {"x": ANY, "target": _SIGN},
+    {"x": ANY, "target": SIGN},
     no_gradient=("target",),
 )
-_loss(
+termwise_loss(
     "margin_ranking_loss",
     lambda x, y, target, margin: np.maximum(margin - target * (x - y), 0),
-    {"x": ANY, "y": ANY, "target": _SIGN},
-    {"margin": _MARGINS},
+    {"x": ANY, "y": ANY, "target": SIGN},
+    {"margin": MARGINS},
     no_gradient=("target",),
 )
 
@@ -189,11 +189,11 @@ def triplet_margin_loss(
 def _triplets(draw: st.DrawFn, dtype: str) -> Args:
     shape = draw(shapes(min_dims=2, max_dims=2, min_side=1, max_side=72))
     return {name: Slot(shape, dtype) for name in ("x", "positive", "negative")} | {
-        "margin": draw(_MARGINS),
+        "margin": draw(MARGINS),
         "p": draw(DISTANCE_ORDERS),
         "eps": draw(st.sampled_from([1e-6, 0.0])),
         "swap": draw(FLAGS),
-        "reduction": draw(st.sampled_from(_REDUCTIONS)),
+        "reduction": draw(st.sampled_from(REDUCTIONS)),
     }
 
 
@@ -252,7 +252,7 @@ def _classification(name: str, reference: Any, smooths: bool) -> None:
         return {
             "x": Slot((batch, classes, *space), dtype),
             "target": Slot((batch, *space), "int64", labels),
-            "weight": optional(draw, Slot((classes,), dtype, _WEIGHT)),
+            "weight": optional(draw, Slot((classes,), dtype, WEIGHT)),
             "ignore_index": ignore_index,
             "reduction": draw(_CLASS_REDUCTIONS),
         } | ({"label_smoothing": draw(_SMOOTHINGS)} if smooths else {})
@@ -268,7 +268,7 @@ def _classification(name: str, reference: Any, smooths: bool) -> None:
         } | ({"label_smoothing": 0.0} if smooths else {})
 
     def other_classes(draw: st.DrawFn, dtype: str) -> Args:
-        weight = Slot((draw(st.sampled_from([2, 4])),), dtype, _WEIGHT)
+        weight = Slot((draw(st.sampled_from([2, 4])),), dtype, WEIGHT)
         return misfit((2, 3), [[0, 1]], draw, dtype) | {"weight": weight}
 
     define(
@@ -329,7 +329,7 @@ def _soft_labels(draw: st.DrawFn, dtype: str) -> Args:
     return {
         "x": Slot(shape, dtype),
         "target": Slot(shape, dtype, _DISTRIBUTIONS),
-        "weight": Slot(shape[1:2], dtype, _WEIGHT) if draw(SELDOM) else None,
-        "reduction": draw(st.sampled_from(_REDUCTIONS)),
+        "weight": Slot(shape[1:2], dtype, WEIGHT) if draw(SELDOM) else None,
+        "reduction": draw(st.sampled_from(REDUCTIONS)),
         "label_smoothing": draw(_SMOOTHINGS),
     }
