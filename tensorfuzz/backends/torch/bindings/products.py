@@ -20,8 +20,8 @@ BINDINGS = {
     "matmul": _product("matmul", operator="x @ y"),
     "dot": _product("dot"),
     "matvec": _product("mv"),
-    **{name: _product(name) for name in ("bmm", "inner", "outer", "kron")},
-    **{name: _added(name) for name in ("addmm", "baddbmm")},
+    **{name: _product(name) for name in ("bmm", "inner", "outer", "kron", "vdot")},
+    **{name: _added(name) for name in ("addmm", "baddbmm", "addmv", "addr", "addbmm")},
     "linear": bind("F.linear(x, weight, bias)"),
     "bilinear": bind("F.bilinear(x, y, weight, bias)"),
     "tensordot": bind("torch.tensordot(x, y, axes)", out="torch.tensordot(x, y, axes, out=out)"),
@@ -33,6 +33,7 @@ BINDINGS = {
         method="x.cross(y, axis)",
         out="torch.linalg.cross(x, y, dim=axis, out=out)",
     ),
+    "multi_dot": bind("torch.linalg.multi_dot(xs)", out="torch.linalg.multi_dot(xs, out=out)"),
     "einsum": bind("torch.einsum(equation, *xs)"),
     "matrix_transpose": bind("torch.transpose(x, -2, -1)", method="x.mT"),
     "diagonal": bind(
