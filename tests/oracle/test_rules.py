@@ -125,7 +125,8 @@ def derivatives_agree(expectation, wrt, rng):
 def test_a_reference_is_traced_and_its_derivatives_are_those_of_finite_differences(spec, dtype):
     rng, points = np.random.default_rng(0), list(smooth_points(spec, dtype))
     # Complex eigenvectors have no derivative, and random complex factors are no Cholesky factors.
-    assert points or (spec.name in ("svd", "eigh", "cho_solve") and dtype == "complex128")
+    exempt = ("svd", "eigh", "cho_solve", "cholesky_inverse")
+    assert points or (spec.name in exempt and dtype == "complex128")
     for expectation, wrt in points:
         traced = TracedReference(expectation, None, ()).exact
         for got, plain in zip(traced, expectation.observed, strict=True):

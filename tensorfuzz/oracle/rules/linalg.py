@@ -155,6 +155,20 @@ def _eigh(a: Any, UPLO: str = "L") -> tuple:
     return _several(np.linalg.eigh(_blurred(a, steps=_sweeps(a))), (1, 2), a, pull)
 
 
+def _eig(a: Any) -> tuple:
+    """The vectors' derivative keeps their length, and leaves their phase as it is."""
+
+    def pull(gradients: tuple, results: tuple) -> Any:
+        (by_values, by_vectors), (values, vectors) = gradients, results
+        inner = adjoint(vectors) @ by_vectors
+        inner = inner - adjoint(vectors) @ vectors * np.diagonal(inner, 0, -2, -1)[..., None, :]
+        inner = _diagonal(by_values) + _over_gaps(inner, np.conjugate(values))
+        return _solve(adjoint(vectors), inner @ adjoint(vectors))
+
+    parts = np.linalg.eig(_blurred(a, steps=_sweeps(a)))
+    return _several([part.astype(complex) for part in parts], (1, 2), a, pull)
+
+
 def _settled(gradient: Any, spectrum: Any) -> Any:
     """A singular value of 0 has any vectors, and so no gradient."""
     return np.where(_is_null(plain(spectrum)) & (plain(gradient) != 0), np.nan, gradient)
@@ -275,6 +289,7 @@ RULES |= {
     np.linalg.det: _det,
     np.linalg.slogdet: _slogdet,
     np.linalg.cholesky: _cholesky,
+    np.linalg.eig: _eig,
     np.linalg.eigh: _eigh,
     np.linalg.eigvalsh: lambda *args, **options: _eigh(*args, **options)[0],
     np.linalg.svd: _svd,

@@ -17,3 +17,10 @@ def over_axes(name: str, x: Any, axes: Any, lengths: Any) -> Any:
     transform = getattr(tf.signal, name + ("", "2d", "3d")[len(axes) - 1])
     result = transform(tf.transpose(x, order), *([] if lengths is None else [list(lengths)]))
     return tf.transpose(result, [order.index(axis) for axis in every])
+
+
+def as_p_l_u(packed: Any, order: Any) -> tuple:
+    """The three matrices that `tf.linalg.lu` packs into one, and an order of rows."""
+    side, upper = packed.shape[-1], tf.linalg.band_part(packed, 0, -1)
+    lower = tf.linalg.set_diag(tf.linalg.band_part(packed, -1, 0), tf.ones_like(packed[..., 0]))
+    return tf.cast(tf.one_hot(order, side, axis=order.ndim - 1), packed.dtype), lower, upper
