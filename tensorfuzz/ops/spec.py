@@ -68,6 +68,8 @@ class OpSpec:
     # Where several results are right: `observe(outputs, **args)` maps them to arrays that are
     # the same for all, such as Q @ R. Repro scripts quote it, so it is a top-level NumPy function.
     observe: Callable[..., tuple[Array, ...]] | None = None
+    # Names for what `observe` gives. Each is then a symptom, so that one finding hides no other.
+    properties: tuple[str, ...] = ()
     # Where every implementation loses accuracy.
     limits: tuple[Limit, ...] = ()
 

@@ -76,6 +76,8 @@ class _Output:
         self.position, self.got, self.dtype = position, got, dtype
         is_own = self.spec.observe is None
         self.name = expectation.output_name(position) if is_own else f"property{position}"
+        self.symptom = self.spec.properties[position] if self.spec.properties else ""
+        self.name = self.symptom or self.name
         self.involved: Involved = self._only if self.spec.elementwise else None
 
     def _only(self, index: int) -> Array:
@@ -194,5 +196,5 @@ class _Output:
             f"{place} = {versus(got, right, allowed)}",
             Evidence("output", self.position, (index,), got, right, allowed),
             float(distance(np.asarray(got), np.asarray(right))) / allowed if allowed else np.inf,
-            NON_FINITE if np.isfinite(right) and not np.isfinite(got) else "",
+            NON_FINITE if np.isfinite(right) and not np.isfinite(got) else self.symptom,
         )

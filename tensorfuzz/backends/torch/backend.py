@@ -45,7 +45,7 @@ broadcast_to unflatten diagonal sliding_window_view split chunk array_split unst
 view_dtype atleast_1d atleast_2d atleast_3d broadcast_arrays"""
 # Each may return its operand, or a view of it, where there is nothing to compute.
 _OPEN = """real imag conj einsum meshgrid diff dropout fftshift ifftshift
-life_cycle adagrad adam adamw rmsprop sgd batch_norm_layer"""
+life_cycle adagrad adam adamw rmsprop sgd batch_norm_layer dropout2d"""
 _MEMORY = Memory(
     writable=True,
     source="PyTorch documentation, Tensor Views",
