@@ -10,17 +10,19 @@ FOREIGN_MEMORY = """
     median-500a73 nanmedian-cbcece narrow-52aa97 narrow-abc8f7 nll_loss-b6649a take-8d25ad
     unique_consecutive-3b81a5 unique_consecutive-8b4953 advanced_setitem-4641e9
     advanced_setitem-5359a0 advanced_setitem-8c9365 linear-987257 tensordot-177efb
-    unique_all-f14ff4 unique_inverse-26d4c3
+    unique_all-f14ff4 unique_inverse-26d4c3 lstsq-f3f08b lstsq-b2e68d lstsq-d81790
 """
 # OneFlow returns before its kernel runs, so a negative size may be accepted or may kill it first.
 RACES = """
     empty-4286a7 empty-a70bde eye-09fe19 eye-5d1720 full-7c7a7b full-cc4944 linspace-21314c
     linspace-f02436 logspace-afa7cb logspace-b7c981 ones-5ef779 ones-ffb728 zeros-439566
-    zeros-61ed0d
+    zeros-61ed0d randperm-406a39
 """
 # The processor picks the kernel, as MKL does for Intel and for AMD, or the width of a vector.
+# For eig, the build of LAPACK that SciPy brings does.
 PROCESSOR = """
     det-195f5c linear-bc2285 linear-bf5812 tensordot-f5c9d9 unique_counts-26ff77
-    unique_counts-395a3b program-26e320 program-56ce04
+    unique_counts-395a3b program-26e320 program-56ce04 eig-77705c eigvals-4882f2
+    eigvals-998c51
 """
 UNSTEADY = frozenset(f"{FOREIGN_MEMORY} {RACES} {PROCESSOR}".split())

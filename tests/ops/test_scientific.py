@@ -155,3 +155,14 @@ def test_what_is_built_on_factors_matches_scipy():
     for order in (2, -2, 1, "fro", "nuc"):
         got = reference("condition_number", x=gram, ord=order)
         assert_allclose(got, np.linalg.cond(gram, order))
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1, 1e200])
+def test_eigenvalues_scale_with_their_matrix(scale):
+    x = scale * np.array([[2.0, 1], [1, 2]])
+    assert_allclose(np.sort(reference("eigvals", x=x)), [scale, 3 * scale])
+
+
+def test_wrong_eigenvalues_are_still_paired_one_to_one():
+    (paired,) = catalogue()["eigvals"].align((np.array([1.0, 2, 3]),), (np.array([30.0, 20, 10]),))
+    assert paired.tolist() == [3, 2, 1]

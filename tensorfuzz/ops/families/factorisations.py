@@ -63,7 +63,7 @@ def _has_clear_pivots(a: Any) -> bool:
     return closest < (0.7 if a.x.dtype.kind == "c" else 0.99) and is_well_conditioned(square)
 
 
-linalg_op("lu", lu, oblong_matrices(), observe=lu_properties, smooth=_has_clear_pivots)
+linalg_op("lu", lu, oblong_matrices(), observe=lu_properties, smooth=_has_clear_pivots, cost=4)
 linalg_op(
     "lu_solve",
     lambda x, y, adjoint: solved(matrices.adjoint(x) if adjoint else x, y),
@@ -131,8 +131,13 @@ def eig_properties(outputs: Any, x: Any) -> Any:
 
 
 def _in_order_of(outputs: Any, returned: Any) -> tuple:
-    gaps = np.abs(returned[0][..., None] - untraced(outputs[0])[..., None, :])
-    return (np.take_along_axis(outputs[0], np.argmin(gaps, -1), -1),) if gaps.size else outputs
+    """Pairs the values one to one, even if those that were returned are wrong."""
+    gaps = np.nan_to_num(np.abs(returned[0][..., None] - untraced(outputs[0])[..., None, :]))
+    order = np.zeros(gaps.shape[:-1], int)
+    for k in range(gaps.shape[-1]):
+        order[..., k] = np.argmin(gaps[..., k, :], -1)
+        np.put_along_axis(gaps, order[..., k, None, None], np.inf, -1)
+    return (np.take_along_axis(outputs[0], order, -1),)
 
 
 def _has_simple_eigenvalues(a: Any) -> bool:
@@ -187,7 +192,7 @@ def _reflectors(draw: st.DrawFn, dtype: str) -> Args:
     }
 
 
-linalg_op("householder_product", householder_product, _reflectors)
+linalg_op("householder_product", householder_product, _reflectors, cost=8)
 
 
 def _cholesky_inverse(x: Any, upper: bool) -> Any:

@@ -88,13 +88,20 @@ def cov(x: Any, correction: int = 1, weights: Any = None) -> Any:
     require(x.ndim == 2 and len(x) > 1, "a matrix with several variables")
     require(weights is None or weights.shape == x.shape[1:], "a weight for each observation")
     if weights is None:
-        centred, freedom = x - np.mean(x, 1, keepdims=True), x.shape[1] - correction
+        count = x.shape[1]
+        mean = np.sum(x, 1) / count if uses("a sum that is stored") else np.mean(x, 1)
+        freedom = count - correction
     else:
         total = np.sum(weights)
-        centred = x - np.sum(x * weights, 1, keepdims=True) / total
+        mean = np.sum(x * weights, 1) / total
         freedom = total - correction * np.sum(weights * weights) / total
-    other = x if uses("a product of which only one factor is centred") else centred
-    return centred @ np.conj(other if weights is None else other * weights).T / freedom
+    centred = x - mean[:, None]
+    weighted = centred if weights is None else centred * weights
+    products = weighted @ np.conj(centred).T
+    if uses("a product of which only one factor is centred"):
+        # That adds these terms, which cancel.
+        products = products + weighted @ np.broadcast_to(np.conj(mean), x.shape[::-1])
+    return products / freedom
 
 
 def _observations(draw: st.DrawFn, dtype: str) -> Args:
@@ -111,7 +118,8 @@ def _weighted_observations(draw: st.DrawFn, dtype: str) -> Args:
 
 def corrcoef(x: Any) -> Any:
     covariance = cov(x)
-    spread = np.sqrt(np.diagonal(covariance).real)
+    variances = cov(x) if uses("variances that are rounded apart from the rest") else covariance
+    spread = np.sqrt(np.diagonal(variances).real)
     result = covariance / spread[:, None] / spread
     if not uses("a clip to [-1, 1], which stops the gradient of what rounds past it"):
         return result
@@ -126,6 +134,7 @@ define(
     dtypes=INEXACT,
     # A constant correlates with nothing.
     defined=lambda a: (a.x != a.x[..., :1]).any(-1).all(),
+    cost=4,
 )
 
 
