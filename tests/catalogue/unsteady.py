@@ -11,12 +11,13 @@ FOREIGN_MEMORY = """
     unique_consecutive-3b81a5 unique_consecutive-8b4953 advanced_setitem-4641e9
     advanced_setitem-5359a0 advanced_setitem-8c9365 linear-987257 tensordot-177efb
     unique_all-f14ff4 unique_inverse-26d4c3 lstsq-f3f08b lstsq-b2e68d lstsq-d81790
+    lstsq-388a09
 """
 # OneFlow returns before its kernel runs, so a negative size may be accepted or may kill it first.
 RACES = """
     empty-4286a7 empty-a70bde eye-09fe19 eye-5d1720 full-7c7a7b full-cc4944 linspace-21314c
     linspace-f02436 logspace-afa7cb logspace-b7c981 ones-5ef779 ones-ffb728 zeros-439566
-    zeros-61ed0d randperm-406a39
+    zeros-61ed0d randperm-406a39 normal-76b07d randint-21e65d randint-62990f
 """
 # The processor picks the kernel, as MKL does for Intel and for AMD, or the width of a vector.
 # For eig, the build of LAPACK that SciPy brings does.
