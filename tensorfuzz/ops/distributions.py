@@ -14,7 +14,7 @@ import numpy as np
 from scipy import special
 
 PROPERTIES = (
-    "the count of values out of range",
+    "the range of the values",
     "the fit to the distribution",
     "the same numbers from the same seed",
     "other numbers from a second call",
@@ -67,7 +67,7 @@ def _properties(draws: Any, inside: Any, least: Any, most: Any, chances: Any) ->
     may_recur = np.log(np.clip(chances[0], 1e-300, 1)).sum() > math.log(RISK)
     is_fit = inside.all() and fits(least, most)
     properties = (
-        np.count_nonzero(~inside),
+        inside.all(),
         bool(is_fit or not inside.all()),
         np.array_equal(first, again, equal_nan=True),
         bool(may_recur or (first != second).any()),

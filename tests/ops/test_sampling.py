@@ -29,8 +29,7 @@ ROWS = np.tile([1.0, 2, 8], (513, 1))
 
 def broken(name, draws, dtype="float64", **args):
     seen = [one.item() for one in catalogue()[name].observe(draws, dtype=dtype, **args)]
-    right = (0, True, True, True, True, True)
-    return [p for p, *pair in zip(distributions.PROPERTIES, seen, right) if pair[0] != pair[1]]
+    return [name for name, holds in zip(distributions.PROPERTIES, seen, strict=True) if not holds]
 
 
 def four(sample, seed=0):

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import reduce
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
 
 from tensorfuzz.model.arguments import MISMATCH
+from tensorfuzz.model.limit import Limit, overflow
 from tensorfuzz.ops.catalogue import define, op
 from tensorfuzz.ops.drawing import pick
 from tensorfuzz.ops.formulas import onto, uses
 from tensorfuzz.ops.layers import BATCH_SIZES, SELDOM, finite, require
 from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.domains import Domain
-from tensorfuzz_strategies.numerics import INEXACT, NUMERIC, Shape
+from tensorfuzz_strategies.numerics import INEXACT, NUMERIC, Shape, dtype_name, float_info, widen
 from tensorfuzz_strategies.shapes import broadcastable_to, sides
 
 _OUTER = sides(max_side=33)
@@ -93,9 +94,17 @@ def _multi_dot(xs: Any) -> Any:
     return reduce(np.matmul, xs)
 
 
+def _may_overflow(a: Any) -> bool:
+    """Whether the terms of a product of some neighbouring factors leave the dtype's range."""
+    sizes, most = [np.abs(widen(x)) for x in a.xs], float_info(dtype_name(a.xs[0].dtype)).max
+    parts = (part for k in range(len(sizes)) for part in accumulate(sizes[k:], np.matmul))
+    return any((part > most).any() for part in parts)
+
+
 @op(
     "multi_dot",
     _multi_dot,
+    limits=(Limit("a part of the chain that overflows", _may_overflow, overflow),),
     dtypes=INEXACT,
     invalid={MISMATCH: lambda draw, dtype: {"xs": [Slot((2, 3), dtype)] * 3}},
 )

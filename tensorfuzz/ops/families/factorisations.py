@@ -244,6 +244,13 @@ def _condition_number(x: Any, ord: Any) -> Any:
     return matrix_norm(x, False, ord) * matrix_norm(np.linalg.inv(x), False, ord)
 
 
+def _has_simple_extremes(a: Any) -> bool:
+    """A singular value that is repeated has no derivative."""
+    if a.ord not in (2, -2) or a.x.shape[-1] < 2:
+        return True
+    return bool((np.diff(matrices.relative_spectrum(a.x))[..., [0, -1]] < -1e-3).all())
+
+
 def _measured(draw: st.DrawFn, dtype: str) -> Args:
     side = draw(_SIDES)
     x = Slot((*draw(BATCH_SHAPES), side, side), dtype, matrices.INVERTIBLE)
@@ -256,5 +263,6 @@ linalg_op(
     _measured,
     returns="real",
     defined=is_invertible,
+    smooth=_has_simple_extremes,
     invalid=not_square(ord=1),
 )

@@ -125,7 +125,10 @@ def cosine_embedding_loss(
     if eps:
         extra = np.full((len(x), 1), eps**0.5)
         x, y = np.concatenate([x, extra, 0 * extra], 1), np.concatenate([y, 0 * extra, extra], 1)
-    cosine = cosine_similarity(x, y, 1, 0.0)
+    if uses("the root of the product of the squared norms"):
+        cosine = np.sum(x * y, 1) / np.sqrt(np.sum(x * x, 1) * np.sum(y * y, 1))
+    else:
+        cosine = cosine_similarity(x, y, 1, 0.0)
     return reduced(np.where(target > 0, 1 - cosine, np.maximum(cosine - margin, 0)), reduction)
 
 

@@ -4,6 +4,7 @@ from tensorfuzz.backends.layer_notes import NO_BATCHES
 
 _BALANCING = balancing("paddle.linalg.eig, its C++ source, which calls geev")
 
+_REAL = Lacks("real matrices only", lambda a: a.x.dtype.kind == "c")
 _FACTOR = "paddle.linalg.cholesky_inverse, x"
 
 BINDINGS = {
@@ -21,8 +22,8 @@ BINDINGS = {
     "cholesky_inverse": bind(
         "paddle.linalg.cholesky_inverse(x.triu() if upper else x.tril(), upper)",
         NO_BATCHES.citing(_FACTOR),
-        Lacks("real matrices only", lambda a: a.x.dtype.kind == "c", source=_FACTOR),
+        _REAL.citing(_FACTOR),
     ),
-    "condition_number": bind("paddle.linalg.cond(x, ord)"),
+    "condition_number": bind("paddle.linalg.cond(x, ord)", _REAL.citing("paddle.linalg.cond, x")),
     "multi_dot": bind("paddle.linalg.multi_dot(xs)"),
 }
