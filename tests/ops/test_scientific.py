@@ -164,5 +164,5 @@ def test_eigenvalues_scale_with_their_matrix(scale):
 
 
 def test_wrong_eigenvalues_are_still_paired_one_to_one():
-    (paired,) = catalogue()["eigvals"].align((np.array([1.0, 2, 3]),), (np.array([30.0, 20, 10]),))
-    assert paired.tolist() == [3, 2, 1]
+    (paired,) = catalogue()["eigvals"].align((np.array([1.0, 2, 3]),), (np.array([10.0, 30, 20]),))
+    assert paired.tolist() == [1, 3, 2]

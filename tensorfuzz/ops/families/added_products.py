@@ -35,7 +35,8 @@ def _added(
 
     def reference(bias: Any, x: Any, y: Any, beta: float, alpha: float) -> Any:
         require((x.ndim, y.ndim) == ranks, f"operands with {ranks} dims")
-        product = alpha * multiply(x, y)
+        is_early = uses("alpha times the first factor")
+        product = multiply(alpha * x, y) if is_early else alpha * multiply(x, y)
         bias, terms = np.broadcast_to(bias, product.shape), x.size // max(len(product), 1)
         return onto(beta * bias, product, terms) if beta else product
 

@@ -131,8 +131,9 @@ def eig_properties(outputs: Any, x: Any) -> Any:
 
 
 def _in_order_of(outputs: Any, returned: Any) -> tuple:
-    """Pairs the values one to one, even if those that were returned are wrong."""
-    gaps = np.nan_to_num(np.abs(returned[0][..., None] - untraced(outputs[0])[..., None, :]))
+    """Pairs the values one to one, even if those that were returned have the wrong scale."""
+    theirs, ours = returned[0][..., None], untraced(outputs[0])[..., None, :]
+    gaps = np.nan_to_num(np.abs(theirs / _unit(theirs) - ours / _unit(ours)))
     order = np.zeros(gaps.shape[:-1], int)
     for k in range(gaps.shape[-1]):
         order[..., k] = np.argmin(gaps[..., k, :], -1)

@@ -8,6 +8,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from tensorfuzz.model.arguments import BAD_INDEX
+from tensorfuzz.model.limit import Limit, overflow
 from tensorfuzz.ops.catalogue import op
 from tensorfuzz.ops.drawing import pick
 from tensorfuzz.ops.families.losses import MARGINS, REDUCTIONS, SIGN, WEIGHT, reduced, termwise_loss
@@ -16,7 +17,7 @@ from tensorfuzz.ops.formulas import uses
 from tensorfuzz.ops.layers import FLAGS, optional, require
 from tensorfuzz.ops.spec import Args, Arguments, Slot
 from tensorfuzz_strategies.domains import ANY, Domain
-from tensorfuzz_strategies.numerics import Shape
+from tensorfuzz_strategies.numerics import Shape, dtype_name, float_info, widen
 from tensorfuzz_strategies.shapes import sides
 
 
@@ -132,9 +133,18 @@ def cosine_embedding_loss(
     return reduced(np.where(target > 0, 1 - cosine, np.maximum(cosine - margin, 0)), reduction)
 
 
+def _squares_leave_the_range(a: Any) -> Any:
+    info = float_info(dtype_name(a.x.dtype))
+    one, other = (np.sum(np.square(widen(rows)), -1) for rows in (a.x, a.y))
+    sizes = np.array([one, other, one * other])
+    return (sizes > info.max) | (sizes < info.smallest)
+
+
 @op(
     "cosine_embedding_loss",
     cosine_embedding_loss,
+    # Even where the margin cuts a pair off, a backward pass multiplies its 0 by these.
+    limits=(Limit("squared norms that leave the range", _squares_leave_the_range, overflow),),
     no_gradient=("target",),
     # A vector of zeros has no direction.
     defined=lambda a: a.x.any(-1).all() and a.y.any(-1).all(),

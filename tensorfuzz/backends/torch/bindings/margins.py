@@ -1,3 +1,5 @@
+import numpy as np
+
 from tensorfuzz.backends.layer_notes import loss, with_eps
 
 BINDINGS = {
@@ -10,8 +12,8 @@ BINDINGS = {
         "cosine_embedding_loss", "CosineEmbeddingLoss", "margin", tensors="x, y, target"
     ).noting(
         with_eps(
-            1e-12,
-            "1e-12 is added to each squared norm",
+            float(np.float32(1e-12)),
+            "1e-12, as a C float, is added to each squared norm",
             "torch.cosine_embedding_loss, EPSILON in its C++ source",
         )
     ),
