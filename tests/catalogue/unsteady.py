@@ -13,16 +13,19 @@ FOREIGN_MEMORY = """
     unique_all-f14ff4 unique_inverse-26d4c3 max_pool2d_with_indices-10fedb
     median_with_indices-c12f8b nanmedian_with_indices-b54cd3 nanmedian_with_indices-e61642
     adaptive_max_pool3d_with_indices-2c4ccc max_pool2d_with_indices-483e3d
+    lstsq-f3f08b lstsq-b2e68d lstsq-d81790 lstsq-388a09
 """
 # OneFlow returns before its kernel runs, so a negative size may be accepted or may kill it first.
 RACES = """
     empty-4286a7 empty-a70bde eye-09fe19 eye-5d1720 full-7c7a7b full-cc4944 linspace-21314c
     linspace-f02436 logspace-afa7cb logspace-b7c981 ones-5ef779 ones-ffb728 zeros-439566
-    zeros-61ed0d new_empty-1841ca
+    zeros-61ed0d randperm-406a39 normal-76b07d randint-21e65d randint-62990f new_empty-1841ca
 """
 # The processor picks the kernel, as MKL does for Intel and for AMD, or the width of a vector.
+# For eig, the build of LAPACK that SciPy brings does.
 PROCESSOR = """
     det-195f5c linear-bc2285 linear-bf5812 tensordot-f5c9d9 unique_counts-26ff77
-    unique_counts-395a3b program-26e320 program-56ce04
+    unique_counts-395a3b program-26e320 program-56ce04 eig-77705c eigvals-4882f2
+    eigvals-998c51
 """
 UNSTEADY = frozenset(f"{FOREIGN_MEMORY} {RACES} {PROCESSOR}".split())

@@ -53,7 +53,7 @@ view_dtype atleast_1d atleast_2d atleast_3d broadcast_arrays view view_as_real v
 # Each may return its operand, or a view of it, where there is nothing to compute. The results of
 # unravel_index are views of one new tensor.
 _OPEN = """real imag conj einsum meshgrid diff dropout fftshift ifftshift unravel_index
-life_cycle adagrad adam adamw rmsprop sgd batch_norm_layer"""
+life_cycle adagrad adam adamw rmsprop sgd batch_norm_layer dropout2d"""
 _MEMORY = Memory(
     writable=True,
     source="PyTorch documentation, Tensor Views",
