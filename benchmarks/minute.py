@@ -126,9 +126,9 @@ def is_found(run, op, error):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=4)
+    parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--errors", type=int, default=25, help="in each round")
+    parser.add_argument("--errors", type=int, default=20, help="in each round")
     args = parser.parse_args()
     errors, planted, found = {}, Counter(), Counter()
     plant(errors)
