@@ -166,3 +166,15 @@ def test_many_windows_may_break_one_tie_alike(winner):
 
     x, gradient = np.ones((30, 3), np.float32), np.tile(400 * np.eye(3)[winner], (30, 1))
     assert grade(verdict(pooled, x, pooled(x), gradient)) == "pass"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_eigenvalues_of_a_matrix_of_like_elements_may_err_by_its_norm(seed):
+    rng = np.random.default_rng(seed)
+    noise, error = rng.standard_normal((2, 33, 33))
+    x, upstream = f32(32 + 0.02 * (noise + noise.T)), f32(rng.choice([-1, 1], 33))
+    values, vectors = np.linalg.eigh(x + (error + error.T) * 2.0**-23 * 32 * 33 / 2)
+    gradient = vectors * upstream @ vectors.T
+    gradient = 2 * np.tril(gradient, -1) + np.diag(np.diag(gradient))
+    result = verdict(np.linalg.eigvalsh, x, f32(values), gradient, upstream=upstream)
+    assert "wrong" not in grade(result)

@@ -120,6 +120,14 @@ def _sweeps(a: Any) -> float:
     return 2 + math.sqrt(side := max(a.shape[-2:])) + side / 4
 
 
+def _swept(a: Any) -> Array:
+    """A matrix as its reflections see it. Where its elements are alike, its norm sets the error."""
+    if current().rounding is None or not a.size:
+        return np.asarray(plain(a))
+    norms = _spectrum(a)[..., 0] / np.abs(plain(a)).max((-2, -1))
+    return _blurred(a, steps=max(_sweeps(a), 2 * np.nan_to_num(norms).max()))
+
+
 def _several(parts: Any, dims: tuple[int, ...], a: Any, pull: Callable[..., Any]) -> tuple:
     """Records results that share one backward pass, `pull(gradients, results)`."""
     parts = [_blurred(part, count, _sweeps(a)) for part, count in zip(parts, dims)]
@@ -152,7 +160,7 @@ def _eigh(a: Any, UPLO: str = "L") -> tuple:
 
     a = a if UPLO == "L" else adjoint(a)
     current().kinks = True
-    return _several(np.linalg.eigh(_blurred(a, steps=_sweeps(a))), (1, 2), a, pull)
+    return _several(np.linalg.eigh(_swept(a)), (1, 2), a, pull)
 
 
 def _eig(a: Any) -> tuple:
@@ -165,13 +173,13 @@ def _eig(a: Any) -> tuple:
         inner = _diagonal(by_values) + _over_gaps(inner, np.conjugate(values))
         return _solve(adjoint(vectors), inner @ adjoint(vectors))
 
-    parts = np.linalg.eig(_blurred(a, steps=_sweeps(a)))
+    parts = np.linalg.eig(_swept(a))
     return _several([part.astype(complex) for part in parts], (1, 2), a, pull)
 
 
-def _settled(gradient: Any, spectrum: Any) -> Any:
+def _settled(gradient: Any, a: Any) -> Any:
     """A singular value of 0 has any vectors, and so no gradient."""
-    return np.where(_is_null(plain(spectrum)) & (plain(gradient) != 0), np.nan, gradient)
+    return np.where(_is_null(_spectrum(a)) & (plain(gradient) != 0), np.nan, gradient)
 
 
 def _svd(a: Any, full_matrices: bool = True, compute_uv: bool = True) -> Any:
@@ -181,7 +189,7 @@ def _svd(a: Any, full_matrices: bool = True, compute_uv: bool = True) -> Any:
             raise Untraceable("the derivative of a full SVD")
         left, right = adjoint(u) @ by_u, vh @ adjoint(by_vh)
         inner = _over_gaps(left - adjoint(left), s * s) * s[..., None, :] + _diagonal(
-            _settled(by_s, s)
+            _settled(by_s, a)
         )
         inner = inner + s[..., None] * _over_gaps(right - adjoint(right), s * s)
         if np.iscomplexobj(a):
@@ -195,11 +203,9 @@ def _svd(a: Any, full_matrices: bool = True, compute_uv: bool = True) -> Any:
 
     current().kinks = True
     if compute_uv:
-        return _several(
-            np.linalg.svd(_blurred(a, steps=_sweeps(a)), full_matrices), (2, 1, 2), a, pull
-        )
+        return _several(np.linalg.svd(_swept(a), full_matrices), (2, 1, 2), a, pull)
     u, s, vh = _svd(a, False)
-    return step(plain(s), (a,), lambda g, y, k: (u * _settled(g, s)[..., None, :]) @ vh, True)
+    return step(plain(s), (a,), lambda g, y, k: (u * _settled(g, a)[..., None, :]) @ vh, True)
 
 
 def _qr(a: Any, mode: Any = "reduced") -> tuple:
@@ -225,7 +231,7 @@ def _pinv(a: Any, *args: Any, **options: Any) -> Any:
         return beside - yh @ g @ yh
 
     # It starts from an SVD, and so has the backward error of one.
-    inverse = np.linalg.pinv(_blurred(a, steps=_sweeps(a)), *args, **options)
+    inverse = np.linalg.pinv(_swept(a), *args, **options)
     return step(_blurred(inverse, steps=2 + math.sqrt(max(a.shape[-2:]))), (a,), pull, True)
 
 
