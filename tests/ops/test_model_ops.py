@@ -179,3 +179,9 @@ def test_an_optional_argument_may_be_absent_and_a_binding_may_lack_it():
 
     assert lacked(backend.ops["softmax"]) == [False, False, False]
     assert lacked(bind("F.softmax(x, axis)")) == [False, False, True]
+
+
+def test_a_scaled_python_integer_wraps():
+    reference = catalogue()["subtract_scaled"].reference
+    with np.errstate(all="ignore"):
+        assert reference(x=np.array([1]), y=2**62, alpha=100) == [1]

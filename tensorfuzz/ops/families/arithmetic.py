@@ -93,9 +93,10 @@ def _formula(name: str, reference: Any, third: str, **traits: Any) -> None:
 _FACTORS, _WHOLE_FACTORS = (2.0, 0.1, -3.0, 0.0, 1.0), (2, -3, 0, 1, 100)
 
 
-def _times(alpha: float, y: Any) -> Any:
-    """A kernel rounds the product of two Python numbers as it does any other."""
-    product = alpha * y
+def _times(alpha: float, y: Any, x: Any) -> Any:
+    """A kernel rounds or wraps the product of two Python numbers as it does any other."""
+    is_whole = isinstance(y, int) and isinstance(alpha, int) and is_integral(x)
+    product = np.multiply(alpha, y) if is_whole else alpha * y
     return computed(np.asarray(product)) if type(product) in (float, complex) else product
 
 
@@ -103,7 +104,7 @@ def _scaled(name: str, combine: Any) -> None:
     """These have their own names, since no operator takes an `alpha`."""
     binary(
         name,
-        lambda x, y, alpha: combine(x, _times(alpha, y)),
+        lambda x, y, alpha: combine(x, _times(alpha, y, x)),
         domains=(ORDINARY, ORDINARY),
         dtypes=FLOATING + SIGNED + COMPLEX,
         attributes=lambda dtype: {"alpha": _WHOLE_FACTORS if dtype in SIGNED else _FACTORS},
