@@ -191,7 +191,7 @@ class Agenda:
         batch, mode = self._batch(pair), self._lanes[pair.target].mode
         turn = self._first_turn(left) if batch.number == 0 else self._usual_turn
         # Shrinking for one op must not eat a short run, least of all while others wait.
-        most = max(self._options.seconds / (40 if batch.number == 0 else 10), self._share)
+        most = max(self._options.seconds / (20 if batch.number == 0 else 10), self._share)
         pair.batches += 1
         pair.clock += turn / pair.weight
         self._enqueue(pair)

@@ -78,23 +78,21 @@ class Search:
     def sweep_floats(self, seed: int, enough: Callable[[], bool]) -> None:
         """Valid calls in each float dtype, with gradients. A short turn would miss most of those.
 
-        Until a derivative has been judged it goes on past `enough`, for one round of the dtypes.
+        Until a derivative has been judged it goes on past `enough`. If a whole round of the dtypes
+        judges none, it gives up.
         """
         floats = [dtype for dtype in FLOATING if dtype in self.choices.dtypes]
         kind = "reverse" if "reverse" in self.choices.derivatives else None
-        streams = [
-            self.plans(
-                stable_seed(seed, dtype),
-                narrowed=Choices([dtype], derivatives=[kind], devices=self.choices.devices),
-                per_run=1 + _SWEEP_ROUNDS,
-            )
-            for dtype in floats
-        ]
-        for number, stream in enumerate(streams * _SWEEP_ROUNDS):
-            self._run_plans([next(stream)])
-            is_due = kind and not self.tally.derivatives and number < len(streams) - 1
-            if enough() and not is_due:
+        streams = {dtype: self._plans_in(dtype, kind, seed) for dtype in floats}
+        for number, dtype in enumerate(floats * _SWEEP_ROUNDS, 1):
+            self._run_plans([next(streams[dtype])])
+            is_due = kind and not self.tally.derivatives
+            if (enough() and not is_due) or (is_due and number == len(floats)):
                 return
+
+    def _plans_in(self, dtype: str, kind: str | None, seed: int) -> Iterator[tuple[Plan, Origin]]:
+        narrowed = Choices([dtype], derivatives=[kind], devices=self.choices.devices)
+        return self.plans(stable_seed(seed, dtype), False, narrowed, 1 + _SWEEP_ROUNDS)
 
     def plans(
         self,
