@@ -69,7 +69,9 @@ def _limits(dtype: str, reference: Reference) -> tuple[tuple[float, float], ...]
         # So narrow a range has little to spare, but for the many formulas of second order.
         most = info.max * (1 + info.eps / 4)
         spare = ((info.smallest / 2, most / 4), (4 / most, most))
-        return ((info.smallest / 2, most), *(spare if reference.derivative else ()))
+        # An intermediate just within the range may be rounded out of it.
+        near = ((info.smallest / 2, most * (1 - 4 * info.eps)),)
+        return ((info.smallest / 2, most), *(spare if reference.derivative else near))
     is_scalar = reference.expectation.spec.elementwise
     cubes = (1 / 3,) if reference.derivative and dtype != "float16" and is_scalar else ()
     return tuple((info.tiny**share, info.max**share) for share in (*_SHARES_OF_RANGE, *cubes))

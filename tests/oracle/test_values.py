@@ -108,6 +108,15 @@ def test_a_sum_in_half_precision_is_excused_only_where_the_framework_says_so(
     assert grade(verdict(np.sum, x, in_half * 2, sums_in_half=sums_in_half)) == "wrong value"
 
 
+def test_a_float16_intermediate_just_within_the_range_may_be_rounded_out_of_it():
+    def length(x):
+        return np.sqrt(np.sum(x * x))
+
+    near, far = np.float16([181, 180.9]), np.float16([170, 170])
+    assert grade(verdict(length, near, np.float16(np.inf))) == "imprecise value"
+    assert grade(verdict(length, far, np.float16(np.inf))) == "wrong value"
+
+
 def test_an_exact_op_gets_no_benefit_from_jitter():
     x = f32([2.9999998])
     assert grade(verdict(np.floor, x, f32([3]), exact=True)) == "wrong value"

@@ -19,7 +19,7 @@ from tensorfuzz.ops.drawing import (
     pick,
     reduced_count,
 )
-from tensorfuzz.ops.formulas import also, cancelling
+from tensorfuzz.ops.formulas import also, cancelling, uses
 from tensorfuzz.ops.partial_products import multiplied, partial_products
 from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.domains import Domain
@@ -204,7 +204,9 @@ def _quantile(x: Any, axis: Axis, keepdims: bool, q: float, method: str, skip_na
         for end in (np.floor, np.ceil)
     )
     weight = 0.5 if method == "midpoint" else rank % 1
-    between = np.where(rank % 1 == 0, low, (1 - weight) * low + weight * high)
+    by_step = uses("a + weight * (b - a)")
+    mixed = low + weight * (high - low) if by_step else (1 - weight) * low + weight * high
+    between = np.where(rank % 1 == 0, low, mixed)
     return np.where(missing, np.nan, between)
 
 
