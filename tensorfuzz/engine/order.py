@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from tensorfuzz.engine.generator import CaseGenerator
-from tensorfuzz.model.case import DERIVATIVES, FUNCTION, Case, Tensor
+from tensorfuzz.model.case import DERIVATIVES, FUNCTION, NESTED, Case, Tensor
 from tensorfuzz_strategies.layouts import CONTIGUOUS
 from tensorfuzz_strategies.numerics import (
     ROUNDED,
@@ -64,7 +64,7 @@ def _statements(generator: CaseGenerator, case: Case) -> int:
 
 
 def _derivative(generator: CaseGenerator, case: Case) -> tuple[int, int]:
-    return (None, *DERIVATIVES).index(case.derivative_kind), len(case.wrt)
+    return (None, *DERIVATIVES, *NESTED).index(case.derivative_kind), len(case.wrt)
 
 
 def _form_and_staging(generator: CaseGenerator, case: Case) -> int:
