@@ -11,6 +11,8 @@ from tensorfuzz.model.case import DERIVATIVES, NESTED
 
 _UNTRACEABLE = (
     r"^(Unsupported|UserError|GuardOnDataDependentSymNode|DataDependentOutputException):"
+    # Tracing has no quantized tensors, and cannot know the size of some results.
+    r"|^(UnsupportedFakeTensor|DynamicOutputShape)Exception:"
     # An export's own way to say that it holds only for some batch sizes.
     r"|^AssertionError: Guard failed"
     # cond and while_loop document that a body must keep its tensors' metadata.
