@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 from hypothesis import strategies as st
+from hypothesis.errors import InvalidArgument
 
 from tensorfuzz.model.case import leaves, substitute
 from tensorfuzz.ops.spec import Args, Slot
@@ -56,6 +57,14 @@ def arguments_for(builder: Builder, op: str, dtype: str, shape: Shape) -> Args:
     return args
 
 
+def _has_values(slot: Slot) -> bool:
+    try:
+        contains(slot.domain, cast((), slot.dtype), slot.dtype)
+    except InvalidArgument:
+        return False
+    return True
+
+
 def fits(builder: Builder, slot: Slot, variable: Variable) -> bool:
     if (slot.shape, slot.dtype) != (variable.shape, variable.dtype) or slot.values is not None:
         return False
@@ -68,6 +77,8 @@ def apply(builder: Builder, op: str, operand: Variable, in_place: bool = False) 
     """Adds a call of `op` that reads `operand`, and gives its result or results."""
     args = arguments_for(builder, op, operand.dtype, operand.shape)
     slots = leaves(args, Slot)
+    exact = (s for s in slots.values() if s.dtype == "bool" and s.domain.transform is None)
+    demand(all(map(_has_values, exact)), "its domain holds no value of this dtype")
     bound: dict[str, Variable] = {}
     places = [path for path, slot in slots.items() if fits(builder, slot, operand)]
     if in_place:
