@@ -17,6 +17,7 @@ from tensorfuzz.corpus.store import Corpus
 from tensorfuzz.engine.replay import replay
 from tensorfuzz.model.cause import Cost
 from tensorfuzz.model.finding import Mismatch, Passed, same_kind
+from tensorfuzz_strategies.numerics import FLOATING
 from tests.catalogue import unsteady as listed
 from tests.promises.released import RELEASES
 from tests.support import COMPILER, PYTHONS, ROOT, lacking, on, sample
@@ -24,11 +25,12 @@ from tests.support import COMPILER, PYTHONS, ROOT, lacking, on, sample
 EVERY_ENTRY, UNREADABLE = Corpus(ROOT / "corpus").load()
 ENTRIES = [entry for entry in EVERY_ENTRY if entry.finding.cost is not Cost.NONE]
 BACKENDS = sorted({entry.finding.target.backend for entry in ENTRIES})
-# These runtimes pick most of their kernels by processor.
+# These runtimes pick kernels by processor, which decides how floats round and what crashes.
 UNSTEADY = listed.UNSTEADY | {
     finding.id
     for finding in (entry.finding for entry in ENTRIES)
-    if finding.target.mode in ("litert", "openvino") and finding.kind != "error"
+    if finding.target.mode in ("litert", "openvino")
+    and (finding.kind == "crash" or (finding.kind == "value" and finding.case.dtype in FLOATING))
 }
 
 
