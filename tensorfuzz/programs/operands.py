@@ -13,7 +13,7 @@ from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz.programs.builder import Builder
 from tensorfuzz.programs.dialect import demand
 from tensorfuzz.programs.memory import Variable
-from tensorfuzz_strategies.domains import ANY, contains
+from tensorfuzz_strategies.domains import ANY, contains, integer_limits
 from tensorfuzz_strategies.numerics import FLOATING, INTEGER, Shape, cast
 from tensorfuzz_strategies.shapes import LIMITS, Broadcast, broadcastable_to
 
@@ -57,9 +57,9 @@ def arguments_for(builder: Builder, op: str, dtype: str, shape: Shape) -> Args:
     return args
 
 
-def _has_values(slot: Slot) -> bool:
+def _allows_a_boolean(slot: Slot) -> bool:
     try:
-        contains(slot.domain, cast((), slot.dtype), slot.dtype)
+        integer_limits(slot.domain, "bool")
     except InvalidArgument:
         return False
     return True
@@ -77,8 +77,8 @@ def apply(builder: Builder, op: str, operand: Variable, in_place: bool = False) 
     """Adds a call of `op` that reads `operand`, and gives its result or results."""
     args = arguments_for(builder, op, operand.dtype, operand.shape)
     slots = leaves(args, Slot)
-    exact = (s for s in slots.values() if s.dtype == "bool" and s.domain.transform is None)
-    demand(all(map(_has_values, exact)), "its domain holds no value of this dtype")
+    booleans = (s for s in slots.values() if s.dtype == "bool" and s.domain.transform is None)
+    demand(all(map(_allows_a_boolean, booleans)), "its domain holds no value of this dtype")
     bound: dict[str, Variable] = {}
     places = [path for path, slot in slots.items() if fits(builder, slot, operand)]
     if in_place:
