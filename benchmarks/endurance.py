@@ -1,8 +1,8 @@
-"""A long run, with the memory of all its processes over time. Needs Linux.
+"""A long run, with the memory of its processes and its disk use over time. Needs Linux.
 
 python -m benchmarks.endurance FOLDER --time 30m [more flags of `tensorfuzz run`]
 
-FOLDER gets the corpus, the reports, the log and memory.csv.
+FOLDER gets the corpus, the reports, the log, the temporary files and usage.csv.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ from __future__ import annotations
 import contextlib
 import csv
 import json
+import os
 import statistics
 import sys
 import time
@@ -19,7 +20,7 @@ import psutil
 
 _SAMPLE_SECONDS = 5
 _PARTS = 6
-_COLUMNS = ("seconds", "main", "jobs", "workers", "total", "processes")
+_COLUMNS = ("seconds", "main", "jobs", "workers", "total", "temporary", "corpus", "processes")
 
 
 def _megabytes(processes: list[psutil.Process]) -> float:
@@ -31,28 +32,40 @@ def _megabytes(processes: list[psutil.Process]) -> float:
     return total / 2**20
 
 
-def _sample(main: psutil.Process, seconds: float) -> list[int]:
+def _megabytes_on_disk(folder: Path) -> float:
+    total = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with contextlib.suppress(FileNotFoundError):
+                total += Path(parent, name).stat().st_size
+    return total / 2**20
+
+
+def _sample(main: psutil.Process, seconds: float, folder: Path) -> list[int]:
     jobs, everyone = main.children(), main.children(recursive=True)
     workers = [process for process in everyone if process not in jobs]
     sizes = [_megabytes(group) for group in ([main], jobs, workers)]
-    return [*map(round, (seconds, *sizes, sum(sizes))), 1 + len(everyone)]
+    disk = [_megabytes_on_disk(folder / name) for name in ("temporary", "corpus")]
+    return [*map(round, (seconds, *sizes, sum(sizes), *disk)), 1 + len(everyone)]
 
 
 def main() -> None:
     if len(sys.argv) < 2 or sys.argv[1].startswith("-"):
         sys.exit(__doc__)
     folder, rows = Path(sys.argv[1]), []
-    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "temporary").mkdir(parents=True, exist_ok=True)
+    environment = os.environ | {"TMPDIR": str(folder.resolve() / "temporary")}
     outputs = {"corpus": "corpus", "json": "run.json", "html": "run.html"}
     flags = [*(f"--{flag}={folder / name}" for flag, name in outputs.items()), *sys.argv[2:]]
     began = time.monotonic()
-    with (folder / "run.log").open("w") as log, (folder / "memory.csv").open("w", 1) as table:
-        run = psutil.Popen([sys.executable, "-m", "tensorfuzz", "run", *flags], stdout=log)
+    with (folder / "run.log").open("w") as log, (folder / "usage.csv").open("w", 1) as table:
+        command = [sys.executable, "-m", "tensorfuzz", "run", *flags]
+        run = psutil.Popen(command, stdout=log, env=environment)
         writer = csv.writer(table)
         writer.writerow(_COLUMNS)
         while run.poll() is None:
             with contextlib.suppress(psutil.Error):
-                rows.append(_sample(run, time.monotonic() - began))
+                rows.append(_sample(run, time.monotonic() - began, folder))
                 writer.writerow(rows[-1])
                 run.wait(_SAMPLE_SECONDS)
     wall = time.monotonic() - began
