@@ -107,6 +107,12 @@ def _clip(values: Array, low: float, high: float) -> Array:
     return values if low == -math.inf and high == math.inf else np.asarray(values.clip(low, high))
 
 
+def _lies_within(values: Array, low: float, high: float) -> bool:
+    if low == -high:
+        return bool(np.maximum.reduce(np.abs(values), None, initial=0) <= high)
+    return not values.size or bool(low <= values.min() and values.max() <= high)
+
+
 def _floats(
     recipe: Recipe, rng: np.random.Generator, shape: Shape, dtype: str, domain: Domain
 ) -> Array:
@@ -115,12 +121,13 @@ def _floats(
     least = info.smallest if domain.edges else max(info.tiny, 1 / info.ordinary)
     most = max(min(max(-low, high), info.max), least)
     if recipe.elements:
-        values = np.resize(np.array(recipe.elements, float), shape)
+        values = np.empty(shape)
+        values.flat[:] = recipe.elements
     else:
         scale = max(min(2.0 ** min(recipe.exponent, 1023), most / 2), least * 16)
         request = Request(rng, shape, dtype, scale, least, most)
         values = np.asarray(DISTRIBUTIONS[recipe.distribution][0](request), float)
-    if values.size and not (max(low, -most) <= values.min() and values.max() <= min(high, most)):
+    if not _lies_within(values, max(low, -most), min(high, most)):
         if not recipe.elements:
             values = _clip(values, -info.max, info.max)
         values = np.asarray(_fold(values, low, high) if is_bounded(domain) else values)

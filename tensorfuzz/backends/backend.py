@@ -117,6 +117,7 @@ class Backend:
     # Tensors can be strided views, and the runtime has `to_view`.
     strided: bool = False
     # The runtime has `bytes_of`, `tensor_in` and `allocating`, to put tensors between guard bands.
+    # On the CPU, its `to_tensor` shares the memory of an array that has the right dtype.
     guarded: bool = field(default=False, kw_only=True)
     flushes_subnormals: bool = False
     # Its half-precision kernels may sum in half precision. If not, doing so is a wrong result.

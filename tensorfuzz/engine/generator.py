@@ -247,10 +247,12 @@ class CaseGenerator:
         return None if expectation is None else Trial(case, expectation)
 
     def _is_defined(self, case: Case) -> bool:
+        undefined = self.for_case(case).binding.each(notes.Undefined)
+        if self.spec.defined is None and not undefined:
+            return True
         with np.errstate(all="ignore"):
             if self.spec.defined is not None and not np.all(self.spec.defined(case.view)):
                 return False
-            undefined = self.for_case(case).binding.each(notes.Undefined)
             return not any(np.any(note.when(case.view)) for note in undefined)
 
     def revise(self, case: Case) -> Trial | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import ctypes
 import functools
 import linecache
@@ -53,13 +52,16 @@ class Block:
     def __init__(self, name: str, size: int, itemsize: int, before: bytes, after: bytes) -> None:
         self.name, self.size, self.itemsize = name, size, itemsize
         self._before, self._after = before, after
-        # Not np.empty, which may be guarded itself.
-        spare: np.ndarray = np.ndarray(size + 2 * BAND_BYTES + _ALIGNMENT, np.uint8)
-        start = -spare.__array_interface__["data"][0] % _ALIGNMENT
-        self.raw = spare[start : start + size + 2 * BAND_BYTES]
-        self.raw.data[:BAND_BYTES], self.raw.data[BAND_BYTES + size :] = before, after
-        # Gives `raw` as it is now. A block that is moved to a device gets another.
-        self.read: Any = self.raw.view
+        self._memory = memory = bytearray(size + 2 * BAND_BYTES + _ALIGNMENT)
+        self._start = start = -ctypes.addressof(ctypes.c_char.from_buffer(memory)) % _ALIGNMENT
+        self.raw: np.ndarray = np.ndarray(size + 2 * BAND_BYTES, np.uint8, memory, start)
+        end = start + BAND_BYTES + size
+        memory[start : start + BAND_BYTES], memory[end : end + BAND_BYTES] = before, after
+        # For a block that was moved to a device: gives `raw` as it is there.
+        self.fetch: Any = None
+
+    def read(self) -> np.ndarray:
+        return self.fetch() if self.fetch else self.raw
 
     @property
     def inside(self) -> np.ndarray:
@@ -67,6 +69,9 @@ class Block:
 
     def damage(self) -> Iterator[tuple[str, str]]:
         """The symptom and the summary of each band that was written to."""
+        holds, end = self._memory.startswith, self._start + BAND_BYTES + self.size
+        if not self.fetch and holds(self._before, self._start) and holds(self._after, end):
+            return
         raw, length = self.read(), self.size // self.itemsize
         for where, band, now, first in (
             ("past the end", self._after, raw[BAND_BYTES + self.size :], length),
@@ -107,10 +112,8 @@ class Arena:
 
     def block(self, name: str, size: int, itemsize: int) -> Block:
         number = len(self.blocks)
-        before, after = (
-            _band(self.poison_for(number, side), itemsize, number % 15 + 1)
-            for side in ("before", "after")
-        )
+        before = _band(self.poison_for(number, "before"), itemsize, number % 15 + 1)
+        after = _band(self.poison_for(number, "after"), itemsize, number % 15 + 1)
         if isinstance(self._only, tuple):
             near = self._only[2] * itemsize
             before = before[-near:].rjust(BAND_BYTES, b"\0")
@@ -122,16 +125,19 @@ class Arena:
 
 @functools.cache
 def _mallopt() -> Any:
-    return getattr(ctypes.CDLL(None), "mallopt", None) if sys.platform == "linux" else None
+    found = getattr(ctypes.CDLL(None), "mallopt", None) if sys.platform == "linux" else None
+    return found or (lambda option, value: 0)
 
 
-@contextlib.contextmanager
-def poisoned_heap(poison: int) -> Iterator[None]:
-    """Has glibc fill what compiled code allocates. Small pieces that it reuses escape this."""
-    mallopt = _mallopt() or (lambda option, value: 0)
+@functools.cache
+def _usual_perturbation() -> int:
+    return int(os.environ.get("MALLOC_PERTURB_") or 0)
+
+
+def poison_heap(poison: int | None) -> None:
+    """Has glibc fill what compiled code allocates, until it is called with None.
+
+    Small pieces that glibc reuses escape this.
+    """
     # It fills with the complement of the low byte, and 0 would turn it off.
-    mallopt(_M_PERTURB, 0x100 | poison ^ 0xFF)
-    try:
-        yield
-    finally:
-        mallopt(_M_PERTURB, int(os.environ.get("MALLOC_PERTURB_") or 0))
+    _mallopt()(_M_PERTURB, _usual_perturbation() if poison is None else 0x100 | poison ^ 0xFF)

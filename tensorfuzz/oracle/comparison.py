@@ -25,7 +25,7 @@ _HOPELESS = 64
 MEANINGFUL = 1 / 8
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, slots=True)
 class Claim:
     """One output or derivative as the target gave it, beside what it should be."""
 

@@ -28,7 +28,7 @@ UNDEFINED = Inconclusive("the op has no defined result for this input")
 _WRAPPED = Inconclusive("neither a Python scalar nor the result fits the dtype")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, slots=True)
 class Circumstances:
     """What bears on a verdict, and shows neither in the case nor in its outcome."""
 

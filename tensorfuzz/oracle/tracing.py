@@ -11,6 +11,7 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
@@ -201,6 +202,10 @@ def _apply(key: Any, function: Any, args: tuple, options: dict[str, Any]) -> Any
 class Traced(NDArrayOperatorsMixin):
     """Stands in for a float or complex array. A write gives it a new node and reaches no view."""
 
+    shape, ndim, size, dtype = (
+        property(attrgetter(f"node.value.{name}")) for name in ("shape", "ndim", "size", "dtype")
+    )
+
     def __init__(self, node: Node) -> None:
         self.node = node
 
@@ -228,8 +233,6 @@ class Traced(NDArrayOperatorsMixin):
         return _apply("__getitem__", None, (self, index), {})
 
     def __getattr__(self, name: str) -> Any:
-        if name in ("shape", "ndim", "size", "dtype"):
-            return getattr(self.node.value, name)
         if name in ("T", "mT", "real", "imag"):
             return RULES[name](Traced(self.node))
         if name.startswith("_") or not (name in RULES or hasattr(np.ndarray, name)):

@@ -31,14 +31,21 @@ class Attempt:
         self.triton: TritonScope | None = None
 
     def storage(self, storage: Any, position: int, view: Any) -> Any:
-        axes, index = (view[0], tuple(slice(*span) for span in view[1])) if view else (None, None)
-        return self.guard.place(storage, self._request["names"][position], axes, index)
+        return self.guard.place(storage, self._request["names"][position], *_axes_and_index(view))
+
+    def array(self, array: Any, position: int, view: Any) -> Any:
+        name = self._request["names"][position]
+        return self.guard.place_array(array, name, *_axes_and_index(view))
 
     def view(self, tensor: Any) -> Any:
         return spread_out(tensor) if self._spreads else tensor
 
+    def calling(self) -> contextlib.AbstractContextManager[None]:
+        is_plain = not (self._may_use_triton or self._spreads)
+        return self.guard.calling() if is_plain else self._calling_kernels()
+
     @contextlib.contextmanager
-    def calling(self) -> Iterator[None]:
+    def _calling_kernels(self) -> Iterator[None]:
         with contextlib.ExitStack() as stack:
             if self._may_use_triton:
                 config, order = self.conditions.get("config", 0), self.conditions.get("order")
@@ -70,3 +77,7 @@ class Attempt:
             "conditions": self.conditions | ({"triton": True} if self.watch or chosen else {}),
             "configuration": "; ".join(f"{kernel}: {words}" for kernel, words in chosen.items()),
         }
+
+
+def _axes_and_index(view: Any) -> tuple[Any, Any]:
+    return (view[0], tuple(slice(*span) for span in view[1])) if view else (None, None)

@@ -85,6 +85,9 @@ class Executor:
             packed, view = operand or (None, None)
             if position in owners:
                 storage = storages[owners[position]]
+            elif attempt and packed and call["device"] == "cpu" and _is_stored_as_is(*packed[:2]):
+                array = attempt.array(unpack(packed), position, view)
+                storage = self.runtime["to_tensor"](array, packed[0], "cpu")
             else:
                 storage = packed and self._to_tensor(packed, call["device"])
                 if attempt and packed:
@@ -243,6 +246,11 @@ class Executor:
         if len(self._graphs) > _GRAPHS_KEPT:
             del self._graphs[next(iter(self._graphs))]
         return function
+
+
+@lru_cache
+def _is_stored_as_is(dtype: str, stored: str) -> bool:
+    return np.dtype(stored).name == dtype
 
 
 def _with_scalars(tensors: list[Any], operands: list[Any], call: Message) -> list[Any]:

@@ -34,7 +34,7 @@ def tensor_in(block: Any, like: Any) -> Any:
         return like
     raw = torch.from_numpy(block.raw).to(like.device)
     if not like.is_cpu:
-        block.read = lambda: raw.numpy(force=True)
+        block.fetch = lambda: raw.numpy(force=True)
     storage = raw.untyped_storage()[BAND_BYTES : BAND_BYTES + block.size]
     return like.new_empty(0).set_(storage, 0, like.shape, like.stride())
 

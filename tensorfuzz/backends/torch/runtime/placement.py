@@ -24,11 +24,12 @@ def synchronize(device: str) -> None:
         getattr(torch, kind).synchronize(device)
 
 
+def device_scope(device: str, inputs: list) -> Any:
+    return contextlib.nullcontext() if device == "cpu" else _accelerator_scope(device, inputs)
+
+
 @contextlib.contextmanager
-def device_scope(device: str, inputs: list) -> Iterator[None]:
-    if device == "cpu":
-        yield
-        return
+def _accelerator_scope(device: str, inputs: list) -> Iterator[None]:
     # Code with inputs must take its device from them, and a default would hide a lapse.
     with full_precision(), contextlib.nullcontext() if inputs else torch.device(device):
         yield

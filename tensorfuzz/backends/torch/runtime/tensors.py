@@ -26,7 +26,8 @@ def dtype_of(name: str | None) -> Any:
 
 
 def to_tensor(array: np.ndarray, dtype: str, device: str) -> Any:
-    return torch.from_numpy(array).to(device, dtype_of(dtype))
+    tensor, wanted = torch.from_numpy(array), dtype_of(dtype)
+    return tensor if device == "cpu" and tensor.dtype is wanted else tensor.to(device, wanted)
 
 
 def to_view(storage: Any, axes: tuple, index: tuple, shape: tuple) -> Any:
