@@ -103,7 +103,7 @@ class Filler:
         pairs_elements = self.elementwise and len(self._slots) > 1
         self._sweeps = pairs_elements and bool(plan.derivative) and number in _SWEEPS
         # Complex inputs of any size, where one at an edge does not excuse the other elements.
-        self._reaches_far = self.elementwise and number % 4 == 3
+        self._reaches_far = self.elementwise and number % 4 == 2
         twins = chooser.random() < 0.06 or (self._sweeps and number == _SWEEPS[0])
         state = self._rng.bit_generator.state if twins else None
         tensors = {}

@@ -15,6 +15,8 @@ _SHARED = (
     "tensorfuzz.backends.staging",
     "tensorfuzz.backends.life_cycle",
     "tensorfuzz.backends.control_flow",
+    "tensorfuzz.backends.nesting",
+    "tensorfuzz.backends.seeding",
     "tensorfuzz.backends.onnx_session",
     "tensorfuzz.backends.openvino_session",
     "tensorfuzz.model.user_code",

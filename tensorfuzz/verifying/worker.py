@@ -24,7 +24,7 @@ class CandidateWorker(Snapshot):
     framework twice. If a candidate kills that, a new interpreter takes its place.
     """
 
-    trusts_replies = False
+    trusts_replies = varies_threads = False
 
     def __init__(self, backend: Backend, target: Target) -> None:
         self._may_fork = can_snapshot(backend, target) and not has_threads()

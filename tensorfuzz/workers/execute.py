@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import importlib
 import linecache
+import math
 import os
 import pkgutil
 import sys
@@ -28,6 +29,8 @@ Message = dict[str, Any]
 _STAGING = {name: getattr(staging, name) for name in ("staged", "exported", "within_graph")}
 _USER_CODE = {name: getattr(user_code, name) for name in ("as_outputs", "load_function")}
 _GRAPHS_KEPT = 32
+# A call with an input this large gets several threads. An odd number of them splits it unevenly.
+_PARALLEL_ELEMENTS, _THREADS = 1024, 3
 _USUAL_DTYPES = ("float32", "float64", "int32")
 
 
@@ -48,11 +51,13 @@ def find_validator(name: str) -> Any:
 
 
 class Executor:
-    def __init__(self, runtime: dict[str, Any], mode: str) -> None:
+    def __init__(self, runtime: dict[str, Any], mode: str, owns_threads: bool = False) -> None:
+        """With `owns_threads`, it chooses how many threads the framework uses for each call."""
         self.runtime: dict[str, Any] = (
             _STAGING | _USER_CODE | {"find_validator": find_validator, "wrapped": wrapped} | runtime
         )
         self.mode = mode
+        self._set_threads = runtime.get("set_threads") if owns_threads else None
         self._function = lru_cache(maxsize=256)(self._define)
         self._graphs: dict[object, Callable[..., Any]] = {}
         # What the op last returned, to explain an exception that came after it.
@@ -164,6 +169,9 @@ class Executor:
         return [(i, name) for i, name in names if name and name.removesuffix(":0") != wanted]
 
     def run(self, call: Message) -> Message:
+        if self._set_threads:
+            sizes = (math.prod(operand[0][2]) for operand in call["inputs"] if operand)
+            self._set_threads(_THREADS if max(sizes, default=0) >= _PARALLEL_ELEMENTS else 1)
         if "guard" in call and "tensor_in" in self.runtime and not call["aliases"]:
             return Examination(partial(self._run, call), self.runtime, call).reply()
         return self._run(call)

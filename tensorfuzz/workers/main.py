@@ -46,7 +46,7 @@ def _serve(channel: socket.socket, config: dict[str, Any]) -> None:
         runtime.get("add_devices", lambda: None)()
         if (shipped := wire.receive(channel)) is not None:
             runtime.update(_unship(*shipped))
-        executor = execute.Executor(runtime, config["mode"])
+        executor = execute.Executor(runtime, config["mode"], config.get("owns_threads", False))
         wire.send(channel, executor.describe())
     except Exception as error:
         wire.send(

@@ -50,7 +50,7 @@ DEADLOCK_SECONDS = 10.0
 _LOG_STAMP = re.compile(r"^[EF]\d+ [\d:.]+ +\d+ ")
 # Lines that say why a process died, the surest first.
 _TELLING = (re.compile(r"(?i)^F\d|check failed"), re.compile(r"(?i)error(?! message summary)"))
-# Jobs already fill the cores, and idle thread pools spin. The user's own settings win.
+# Jobs already fill the cores, so only large calls get more threads. The user's own settings win.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -65,6 +65,8 @@ def require_posix() -> None:
 class WorkerProcess:
     longest_idle = DEADLOCK_SECONDS
     trusts_replies = True
+    # Large calls get several threads.
+    varies_threads = True
 
     def __init__(
         self,
@@ -104,6 +106,7 @@ class WorkerProcess:
         defaults = {
             "TENSORFUZZ_WORKER": "1",
             "NVIDIA_TF32_OVERRIDE": "0",
+            "OMP_WAIT_POLICY": "PASSIVE",
             **_ONE_THREAD,
             **self._backend.environment,
         }
@@ -111,7 +114,8 @@ class WorkerProcess:
         forced = self._scratch.environment(self._backend.scratch)
         if self._hides_gpus:
             forced = {**forced, **self._backend.cpu_environment}
-        wire.send(self._control, config | {"preload": preload})
+        owns_threads = self.varies_threads and os.environ.get("OMP_NUM_THREADS", "1") == "1"
+        wire.send(self._control, config | {"preload": preload, "owns_threads": owns_threads})
         try:
             return subprocess.Popen(
                 [self._python, str(Path(__file__).with_name("main.py")), str(control.fileno())],

@@ -137,7 +137,8 @@ BACKEND = Backend(
     forks=True,
     environment={
         "TF_CPP_MIN_LOG_LEVEL": "2",
-        "TF_NUM_INTRAOP_THREADS": "1",
+        # TensorFlow itself keeps a small call on one thread.
+        "TF_NUM_INTRAOP_THREADS": "3",
         "TF_NUM_INTEROP_THREADS": "1",
         # Each worker would otherwise take nearly all of every GPU's memory.
         "TF_FORCE_GPU_ALLOW_GROWTH": "true",

@@ -1,9 +1,12 @@
 """Derivatives by MLX's transformations. Each returns the outputs, then the derivatives."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import mlx.core as mx
+
+from tensorfuzz.backends.nesting import nest_forward, nest_reverse
 
 
 def _transformed(
@@ -11,12 +14,12 @@ def _transformed(
 ) -> tuple:
     """`mx.vjp` or `mx.jvp` of the outputs at `live`, as a function of the inputs at `wrt`."""
 
-    def partial(*leaves: Any) -> list:
+    def of_leaves(*leaves: Any) -> list:
         given = dict(zip(wrt, leaves))
         outputs = op(*(given.get(position, value) for position, value in enumerate(inputs)))
         return [outputs[place] for place in live]
 
-    ys, derivatives = transform(partial, [inputs[position] for position in wrt], list(seeds))
+    ys, derivatives = transform(of_leaves, [inputs[position] for position in wrt], list(seeds))
     return dict(zip(live, ys)), derivatives
 
 
@@ -40,33 +43,6 @@ def forward(op: Callable, inputs: list, wrt: list[int], tangents: list) -> tuple
     return [ys.get(p, outputs[p]) for p in places], [slopes.get(p) for p in places]
 
 
-def second(op: Callable, inputs: list, wrt: list[int], upstream: list, tangents: list) -> tuple:
-    def gradients(*arguments: Any) -> Any:
-        return reverse(op, list(arguments), wrt, upstream)[1]
-
-    outputs, first = reverse(op, inputs, wrt, upstream)
-    if first[0] is None:
-        return outputs, first
-    return outputs, reverse(gradients, inputs, wrt, tangents)[1]
-
-
-def forward_over_reverse(
-    op: Callable, inputs: list, wrt: list[int], upstream: list, tangents: list
-) -> tuple:
-    def gradients(*arguments: Any) -> Any:
-        slopes = reverse(op, list(arguments), wrt, upstream)[1]
-        return _or_zeros(slopes, [arguments[position] for position in wrt])
-
-    return op(*inputs), forward(gradients, inputs, wrt, tangents)[1]
-
-
-def forward_over_forward(op: Callable, inputs: list, wrt: list[int], tangents: list) -> tuple:
-    def pushed(*arguments: Any) -> Any:
-        outputs, slopes = forward(op, list(arguments), wrt, tangents)
-        return _or_zeros(slopes, outputs)
-
-    return op(*inputs), forward(pushed, inputs, wrt, tangents)[1]
-
-
-def _or_zeros(slopes: Any, likes: Any) -> list:
-    return [mx.zeros_like(like) if slope is None else slope for slope, like in zip(slopes, likes)]
+second = partial(nest_reverse, reverse)
+forward_over_reverse = partial(nest_forward, forward, reverse, mx.zeros_like)
+forward_over_forward = partial(nest_forward, forward, forward, mx.zeros_like)

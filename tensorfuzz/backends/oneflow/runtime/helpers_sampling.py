@@ -1,15 +1,9 @@
 """Seeding OneFlow's global generator."""
 
-from collections.abc import Callable
+from functools import partial
 
 import oneflow as flow
 
+from tensorfuzz.backends.seeding import seeded_draws
 
-def four_draws(seed: int, draw: Callable) -> tuple:
-    """Two draws in a row, the first again, and one from another seed."""
-    flow.manual_seed(seed)
-    first, second = draw(), draw()
-    flow.manual_seed(seed)
-    again = draw()
-    flow.manual_seed(seed + 1)
-    return first, second, again, draw()
+four_draws = partial(seeded_draws, flow.manual_seed)

@@ -1,15 +1,9 @@
 """Seeding Paddle's global generator."""
 
-from collections.abc import Callable
+from functools import partial
 
 import paddle
 
+from tensorfuzz.backends.seeding import seeded_draws
 
-def four_draws(seed: int, draw: Callable) -> tuple:
-    """Two draws in a row, the first again, and one from another seed."""
-    paddle.seed(seed)
-    first, second = draw(), draw()
-    paddle.seed(seed)
-    again = draw()
-    paddle.seed(seed + 1)
-    return first, second, again, draw()
+four_draws = partial(seeded_draws, paddle.seed)

@@ -1,9 +1,12 @@
 """Derivatives by TensorFlow's tapes. Each returns the outputs, then the derivatives."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import tensorflow as tf
+
+from tensorfuzz.backends.nesting import nest_forward
 
 
 def _pull_back(tape: Any, outputs: Any, leaves: list, upstream: Any) -> Any:
@@ -39,24 +42,5 @@ def forward(op: Callable, inputs: list, wrt: list[int], tangents: list) -> tuple
     return outputs, [accumulator.jvp(output) for output in outputs]
 
 
-def forward_over_reverse(
-    op: Callable, inputs: list, wrt: list[int], upstream: list, tangents: list
-) -> tuple:
-    def gradients(*arguments: Any) -> Any:
-        return _or_zeros(
-            reverse(op, list(arguments), wrt, upstream)[1], [arguments[i] for i in wrt]
-        )
-
-    return op(*inputs), forward(gradients, inputs, wrt, tangents)[1]
-
-
-def forward_over_forward(op: Callable, inputs: list, wrt: list[int], tangents: list) -> tuple:
-    def pushed(*arguments: Any) -> Any:
-        outputs, slopes = forward(op, list(arguments), wrt, tangents)
-        return _or_zeros(slopes, outputs)
-
-    return op(*inputs), forward(pushed, inputs, wrt, tangents)[1]
-
-
-def _or_zeros(slopes: Any, likes: Any) -> list:
-    return [tf.zeros_like(like) if slope is None else slope for slope, like in zip(slopes, likes)]
+forward_over_reverse = partial(nest_forward, forward, reverse, tf.zeros_like)
+forward_over_forward = partial(nest_forward, forward, forward, tf.zeros_like)

@@ -1,15 +1,9 @@
 """Seeding PyTorch's global generator."""
 
-from collections.abc import Callable
+from functools import partial
 
 import torch
 
+from tensorfuzz.backends.seeding import seeded_draws
 
-def four_draws(seed: int, draw: Callable) -> tuple:
-    """Two draws in a row, the first again, and one from another seed."""
-    torch.manual_seed(seed)
-    first, second = draw(), draw()
-    torch.manual_seed(seed)
-    again = draw()
-    torch.manual_seed(seed + 1)
-    return first, second, again, draw()
+four_draws = partial(seeded_draws, torch.manual_seed)

@@ -1,4 +1,4 @@
-"""Where PyTorch's tensors are, and what a call on an accelerator needs."""
+"""Where PyTorch's tensors are, and where its calls run."""
 
 import contextlib
 from collections.abc import Iterator
@@ -16,6 +16,11 @@ def device_name(tensor: Any) -> str:
 def resolve_device(device: str) -> str:
     """Where a tensor that is sent to `device` lands. A bare "cuda" is the current GPU."""
     return device if device == "cpu" or ":" in device else device_name(torch.ones(0, device=device))
+
+
+def set_threads(count: int) -> None:
+    if count != torch.get_num_threads():
+        torch.set_num_threads(count)
 
 
 def synchronize(device: str) -> None:
