@@ -116,3 +116,8 @@ def test_named_ops_come_with_views_copies_and_writes_alone():
 def test_each_way_of_calling_is_drawn(field, shows):
     style = next(s for s in styles(generator_for("torch:compile").dialect) if getattr(s, field))
     assert any(map(shows, drawn("torch:compile", style, 3)))
+
+
+@pytest.mark.parametrize("op", ["zeta", "multigammaln"])
+def test_a_call_whose_domain_holds_no_boolean_is_left_out(op):
+    assert not can_build(lambda builder: apply(builder, op, builder.input(Slot((4,), "bool"))))
