@@ -63,6 +63,7 @@ def prepare(
     given = {name: options[name] for name in _DESCRIBING if options.get(name) is not None}
     wants_edges = "max_abs" in options or options.get("fail_on") in ("edge", "imprecise")
     defaults: dict[str, Any] = {"dtypes": (), "keeps_ordinary": not wants_edges}
+    defaults["assumes_gradients"] = "gradients" not in given
     description = _with_keywords(Description(**defaults | given))
     if isinstance(like, str):
         if description.signature:

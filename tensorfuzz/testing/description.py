@@ -55,6 +55,7 @@ class Description:
     signature: str = field(default="", repr=False)
     keywords: Mapping[str, Any] = field(default_factory=dict, repr=False)
     keeps_ordinary: bool = field(default=False, repr=False)
+    assumes_gradients: bool = field(default=False, repr=False)
 
     @property
     def dtype_names(self) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -119,7 +120,9 @@ class _Call:
         given = {name: as_input(value) for key, value in named for name in self._form.named(key)}
         return {n: input_for(one, self.arrays[n]) for n, one in self._state.items()} | given
 
-    def prepared(self) -> Prepared:
+    def prepared(self, description: Description | None = None) -> Prepared:
+        """`description` takes the place of the one that was given."""
+        description = description or self._description
         declared = self._form.mutated(self._description.mutates)
         written, returns = self._probe(finals=list(self.arrays)).effects()
         buffers = [name for name, one in self._state.items() if one.is_buffer]
@@ -134,7 +137,7 @@ class _Call:
         probe = self._probe(mutates=[*written, *finals], finals=finals, returns=returns)
         probe.inputs = self._inputs()
         call = inference.Call(self._example, self._form, self._arguments, mutates, finals, written)
-        inferred = inference.infer(probe, call, self._description)
+        inferred = inference.infer(probe, call, description)
         user_op = self._user_op(
             inferred, probe, (*mutates, *{UPSTREAM}.intersection(declared)), finals
         )
@@ -142,7 +145,17 @@ class _Call:
             False, mutates=mutates, finals=finals, returns=returns, opcheck=_is_custom_op(self._fn)
         )
         notes = [*inferred.notes, *unchecked_finals(mutates, finals)]
-        return Prepared(user_op, self._fn, wrapping, notes, inferred.pasteable)
+        prepared = Prepared(user_op, self._fn, wrapping, notes, inferred.pasteable)
+        is_asked = any(getattr(x, "requires_grad", False) for x in self._form.tensors.values())
+        if description.assumes_gradients and not is_asked:
+            prepared.without_gradients = partial(self._without_gradients, user_op)
+        return prepared
+
+    def _without_gradients(self, original: UserOp) -> Prepared:
+        description = replace(self._description, gradients=False, assumes_gradients=False)
+        prepared = self.prepared(description)
+        prepared.user_op.examples = original.examples
+        return prepared
 
     def _user_op(
         self,

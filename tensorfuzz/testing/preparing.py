@@ -29,6 +29,8 @@ class Prepared:
     inferred: str = ""
     # The model that `fn` stands for, if it is not that itself.
     model: Any = None
+    # Where nothing asked for gradients: gives the same check without them.
+    without_gradients: Callable[[], Prepared] | None = None
 
     @cached_property
     def function(self) -> Callable[..., Any]:

@@ -25,6 +25,7 @@ from tensorfuzz.model.settings import ModeSettings
 from tensorfuzz.model.target import Target
 from tensorfuzz.model.wrapping import wrapping_text
 from tensorfuzz.report.failure import describe_call
+from tensorfuzz.testing import forward_only
 from tensorfuzz.testing.coverage import Coverage
 from tensorfuzz.testing.errors import BadReference, Failure, NotChecked
 from tensorfuzz.testing.function_host import VALIDATOR, FunctionHost
@@ -43,7 +44,6 @@ _DIED = {
 }
 # How PyTorch and NumPy refuse a write to a leaf, or to an expanded view.
 _WRITE = re.compile("used in an in-place operation|written-to tensor|is read-only")
-_NO_DRIVER = re.compile(r"0\s+active\s+drivers")
 _PROCESS_SEED = secrets.randbits(64)
 
 
@@ -133,6 +133,11 @@ def _run(
     with FunctionHost(function, spec, user_op.argument_names, where, modes, validator) as host:
         in_flight = InFlight(Corpus(corpus) if corpus else None, identity.name, where)
         harness = _opened(host, in_flight, options.isolate, user_op.is_wide)
+        if prepared.without_gradients and forward_only.is_forward_only(harness):
+            host.close()
+            prepared = prepared.without_gradients()
+            prepared.notes.append(forward_only.NOTE)
+            return _run(prepared, identity, where, options, seconds)
         session = Session(
             harness=harness,
             user_op=user_op,
@@ -183,8 +188,6 @@ def _with_hints(failure: Failure, prepared: Prepared) -> Failure:
     hints = [prepared.inferred]
     if prepared.inferred and prepared.keeps_weights:
         hints.append("The model kept its own weights, which the reference must have too.")
-    if _NO_DRIVER.search(str(failure)):
-        hints.append("With no GPU, set TRITON_INTERPRET=1 before Triton is imported.")
     if "no derivative at all" in str(failure):
         hints.append("If none is meant, pass gradients=False, or Input(gradient=False) for one.")
     if (

@@ -236,7 +236,8 @@ class Session:
             self.notes.append(f"{finding.id} was skipped: {verdict.reason}.")
         elif finding.status != "fixed":
             then = finding.versions.get(harness.backend.name, "?")
-            self.notes.append(f"{finding.id} now passes on {version}; it failed on {then}.")
+            versions = f" on {version}; it failed on {then}" * (version != then)
+            self.notes.append(f"{finding.id} now passes{versions}.")
 
     def _replayed(self, harness: Harness, entry: Entry, verdict: Mismatch) -> None:
         finding = entry.finding

@@ -72,9 +72,10 @@ class Attempt:
     def seen(self) -> dict[str, Any]:
         """The fields of an `Observed`, once the call has been made."""
         chosen = self.triton.tuning.chosen if self.triton else {}
+        has_launched = self.watch or chosen or (self.triton and self.triton.has_compiled_launch)
         return {
             "faults": (self.watch.faults if self.watch else {}) | self.guard.faults(),
-            "conditions": self.conditions | ({"triton": True} if self.watch or chosen else {}),
+            "conditions": self.conditions | ({"triton": True} if has_launched else {}),
             "configuration": "; ".join(f"{kernel}: {words}" for kernel, words in chosen.items()),
         }
 

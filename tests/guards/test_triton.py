@@ -3,13 +3,15 @@
 import functools
 import importlib
 import importlib.util
+import subprocess
+import sys
 
 import hypothesis
 import pytest
 
 import tensorfuzz
 from tensorfuzz.guards.triton import arithmetic, readiness, scope
-from tests.support import lacking
+from tests.support import ROOT, lacking
 
 pytestmark = pytest.mark.needs("torch")
 SHORT = hypothesis.settings(max_examples=8)
@@ -141,3 +143,38 @@ def test_a_script_shows_an_access_out_of_bounds(compare, kernels, torch, script_
     assert "past the end of x_ptr" in script_output(
         caught.value.finding, kernels.read_a_whole_block
     )
+
+
+def test_a_kernel_with_no_backward_pass_has_its_outputs_checked(compare, kernels, notes):
+    compare(kernels.each("counter"), lambda x: 2 * x, gradients=None)
+    assert "No gradients were checked" in notes()
+    with pytest.raises(tensorfuzz.Failure, match="WRONG value"):
+        compare(kernels.each("counter"), lambda x: 3 * x, gradients=None)
+
+
+@pytest.mark.parametrize("asked_by", ["option", "example"])
+def test_a_missing_backward_pass_fails_where_gradients_were_asked_for(kernels, torch, asked_by):
+    example = (torch.ones(9, requires_grad=asked_by == "example"),)
+    options = {"gradients": asked_by == "option" or None, "dims": {"a": 9}, "corpus": False}
+    with pytest.raises(tensorfuzz.Failure, match="no derivative at all"):
+        tensorfuzz.compare(kernels.each("counter"), lambda x: 2 * x, example, seed=0, **options)
+
+
+def test_a_function_without_triton_must_have_its_gradient(compare, kernels):
+    with pytest.raises(tensorfuzz.Failure, match="no derivative at all"):
+        compare(lambda x: 2 * x.detach(), lambda x: 2 * x, gradients=None)
+
+
+def test_with_no_gpu_and_no_interpreter_nothing_is_checked_or_saved(tmp_path, monkeypatch):
+    script = """
+import torch, tensorfuzz
+from tests.guards.triton_kernels import each
+tensorfuzz.compare(each("counter"), lambda x: 2 * x, (torch.ones(9),), seed=0)
+"""
+    monkeypatch.delenv("TRITON_INTERPRET")
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    ran = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
+    last = ran.stderr.decode().partition("NotChecked: ")[2]
+    assert "set TRITON_INTERPRET=1" in " ".join(last.split())
+    assert list(tmp_path.rglob("*.json")) == []

@@ -20,6 +20,7 @@ from tensorfuzz.guards.triton.tuning import Tuning
 from tensorfuzz.guards.triton.watch import Watch
 
 _INTERPRETER = "triton.runtime.interpreter"
+_NO_GPU = "Triton finds no GPU, so set TRITON_INTERPRET=1 before it is imported (0 active drivers)"
 
 
 class TritonScope(Patches):
@@ -37,11 +38,13 @@ class TritonScope(Patches):
         self._settings = gaps, config, order, tracks
         self._refusals = refusals or {}
         self.watch: Watch | None = None
+        self.has_compiled_launch = False
 
     def __enter__(self) -> TritonScope:
         gaps, config, order, tracks = self._settings
         with Patches() as patches:
             self.tuning = Tuning(patches, config)
+            patches.wrap(sys.modules["triton.runtime.jit"].JITFunction, "run", self._compiled)
             if (interpreter := sys.modules.get(_INTERPRETER)) is not None:
                 if "float32" not in self._refusals:
                     repair_arithmetic(patches)
@@ -53,6 +56,15 @@ class TritonScope(Patches):
                 patches.wrap(interpreter.GridExecutor, "__call__", self._launch)
             self.push(patches.pop_all())
         return self
+
+    def _compiled(self, launch: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        self.has_compiled_launch = True
+        try:
+            return launch(*args, **kwargs)
+        except RuntimeError as error:
+            if str(error).startswith("0 active drivers"):
+                raise CannotRun(_NO_GPU) from None
+            raise
 
     def _launch(self, launch: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         dtypes = (str(getattr(x, "dtype", "")) for x in (*args, *kwargs.values()))
