@@ -20,27 +20,36 @@ _NAMESPACES = {
     "tensorflow": ("", ".math", ".linalg", ".nn", ".signal", ".image", ".bitwise", ".random"),
     "jax": (".numpy", ".numpy.linalg", ".numpy.fft", ".lax", ".nn", ".scipy.special", ".random"),
     "numpy": ("", ".linalg", ".fft"),
-    "mlx": (".core", ".core.linalg", ".core.fft", ".core.fast", ".nn", ".nn.losses"),
+    "mlx": (
+        ".core",
+        ".core.linalg",
+        ".core.fft",
+        ".core.fast",
+        ".core.random",
+        ".nn",
+        ".nn.losses",
+    ),
 }
 
 
-def public_functions(backend: Backend, python: str | None = None) -> list[str]:
-    """Their full names. The framework is imported in another process."""
+def public_functions(backend: Backend, python: str | None = None) -> list[list[str]]:
+    """For each, all its full names. The framework is imported in another process."""
     python, program = python or sys.executable, Path(__file__).with_name("public_functions.py")
-    namespaces = [backend.module + inner for inner in _NAMESPACES.get(backend.name, [""])]
+    root = backend.module.partition(".")[0] if backend.name in _NAMESPACES else backend.module
+    namespaces = [root + inner for inner in _NAMESPACES.get(backend.name, [""])]
     # As a file, it would find this folder's packages in place of the frameworks.
     command = [python, "-c", program.read_text(encoding="utf-8"), *namespaces]
     ran = subprocess.run(command, capture_output=True, text=True, errors="replace")
-    if f"No module named {backend.module!r}" in ran.stderr:
+    if f"No module named {root!r}" in ran.stderr:
         raise UsageError(f"In {python}, {missing_message(backend)}")
     if ran.returncode:
         cause = ran.stderr.strip().rpartition("\n")[2]
         raise UsageError(f"{backend.name} could not be listed in {python}: {cause}")
-    return [line for line in ran.stdout.splitlines() if line.startswith(f"{backend.module}.")]
+    return [line.split() for line in ran.stdout.splitlines() if line.startswith(f"{root}.")]
 
 
-def without_an_op(backend: Backend, functions: list[str]) -> list[str]:
-    """Those whose last name is neither that of a bound op, nor an attribute in a binding."""
+def without_an_op(backend: Backend, functions: list[list[str]]) -> list[str]:
+    """Those with no last name that is a bound op's, or an attribute in a binding."""
     sources = (source for binding in backend.ops.values() for source in binding.forms.values())
     used = {*backend.ops, *re.findall(r"\.(\w+)", " ".join(sources))}
-    return [name for name in functions if name.rpartition(".")[2] not in used]
+    return [each[0] for each in functions if used.isdisjoint(n.rpartition(".")[2] for n in each)]

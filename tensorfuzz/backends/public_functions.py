@@ -1,6 +1,7 @@
-"""A program that prints the documented functions of the modules that it is given, one to a line.
+"""A program that prints the documented functions of the modules that it is given.
 
-It runs in a framework's own interpreter, and so imports only the standard library.
+Each line has all the names of one function. The program runs in a framework's own interpreter,
+and so imports only the standard library.
 """
 
 import importlib
@@ -17,7 +18,7 @@ _ON_NO_TENSOR = re.compile(
 _ALIAS = re.compile(r"\balias (for|of)\b", re.IGNORECASE)
 
 
-def public_functions(namespace: str) -> Iterator[str]:
+def public_functions(namespace: str) -> Iterator[tuple[str, object]]:
     try:
         module = importlib.import_module(namespace)
     except ModuleNotFoundError:
@@ -31,8 +32,13 @@ def public_functions(namespace: str) -> Iterator[str]:
         if callable(value) and not inspect.isclass(value) and type(value).__module__ != "typing":
             text = value.__doc__ or ""
             if text and not _ALIAS.search(text[:200]):
-                yield f"{namespace}.{name}"
+                yield f"{namespace}.{name}", value
 
 
 if __name__ == "__main__":
-    print(*(name for each in sys.argv[1:] for name in public_functions(each)), sep="\n")
+    # The list keeps each function alive, so that no other gets its id.
+    found = [pair for namespace in sys.argv[1:] for pair in public_functions(namespace)]
+    names: dict[int, list[str]] = {}
+    for name, function in found:
+        names.setdefault(id(function), []).append(name)
+    print(*map(" ".join, names.values()), sep="\n")

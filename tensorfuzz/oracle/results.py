@@ -29,7 +29,7 @@ def judge_results(expectation: Expectation, case: Case, outcome: Returned) -> Ve
     `case` has the arguments that `expectation` was made for, and may add a derivative.
     """
     verdicts: list[Verdict] = [*misplaced_outputs(case, outcome)]
-    for mismatch in misshapen_outputs(expectation, outcome):
+    for mismatch in _distinct(expectation, misshapen_outputs(expectation, outcome)):
         # Values can decide a shape, as in `nonzero`.
         sized = mismatch.kind == "shape" and expectation.spec.policy.part_of_framework
         if sized and any(
@@ -60,6 +60,15 @@ def judge_results(expectation: Expectation, case: Case, outcome: Returned) -> Ve
                     unjudged.add("gradient")
                 verdicts.append(verdict)
     return combined(_told_apart(verdicts) if len(verdicts) > 1 else verdicts, unjudged)
+
+
+def _distinct(expectation: Expectation, each: Iterable[Mismatch]) -> Iterator[Mismatch]:
+    """For a built-in op, the first of each kind: its outputs are misshapen for one reason."""
+    kinds = set()
+    for mismatch in each:
+        if expectation.spec.policy.separates_results or mismatch.kind not in kinds:
+            yield mismatch
+        kinds.add(mismatch.kind)
 
 
 def _gathered(expectation: Expectation, each: Iterable[Verdict]) -> list[Verdict]:

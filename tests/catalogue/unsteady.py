@@ -24,7 +24,7 @@ RACES = """
 # The processor picks the kernel, as MKL does for Intel and for AMD, or the width of a vector.
 # For eig, the build of LAPACK that SciPy brings does.
 PROCESSOR = """
-    det-195f5c linear-bc2285 linear-bf5812 tensordot-f5c9d9 unique_counts-26ff77
+    det-195f5c linear-bc2285 linear-bf5812 tensordot-f5c9d9
     unique_counts-395a3b program-26e320 program-56ce04 eig-77705c eigvals-4882f2
     eigvals-998c51
 """

@@ -54,3 +54,12 @@ def test_a_valid_call(outcome, circumstances, built_in, user):
 def test_an_invalid_call_must_be_refused(outcome, expected):
     invalid = CASE.with_statement(invalid="a bad axis")
     assert name(judge(invalid, outcome, BUILT_IN, None)) == expected
+
+
+def test_a_built_in_ops_misshapen_outputs_are_one_failure():
+    case = Case.of("unstack", {"x": Tensor(X), "axis": 0})
+    expected = Expectation(Contract(catalogue()["unstack"], DtypeRules()), case)
+    outcome = Returned(tuple(Result(value[None], "float32") for value in X))
+    assert [failure.kind for failure in judge(case, outcome, BUILT_IN, expected).failures] == [
+        "shape"
+    ]

@@ -2,6 +2,7 @@ from typing import Any
 
 import numpy as np
 
+from tensorfuzz.backends.balancing import balancing
 from tensorfuzz.backends.binding import Lacks, NoGradient, bind
 from tensorfuzz.backends.layer_notes import lacks
 from tensorfuzz.backends.mlx.bindings.notes import DATA_TYPES
@@ -9,11 +10,14 @@ from tensorfuzz.backends.standard_linalg import standard_fourier
 
 _TRANSFORMS = ("fft", "ifft", "rfft", "irfft", "fftn", "ifftn", "rfftn", "irfftn")
 _FOURIER = standard_fourier("mx")
+_FRAMES = "x, n_fft, hop_length, None if window is None else len(window), window"
+_NORM = "'ortho' if normalized else 'backward'"
 _NO_COMPLEX128 = Lacks(
     "no complex128, so it transforms float64 in float32",
     lambda a: a.x.dtype == "float64",
     source=DATA_TYPES,
 )
+_BALANCING = balancing("mlx.core.linalg.eig, its source, which calls geev")
 
 
 def _has_several_axes(a: Any) -> bool:
@@ -27,11 +31,22 @@ def _drops_singular_values(a: Any) -> Any:
 
 BINDINGS = {
     **{name: _FOURIER[name].noting(_NO_COMPLEX128) for name in _TRANSFORMS},
+    "stft": bind(
+        f"mx.fft.stft({_FRAMES}, padding is not None, 'reflect' if padding is None else padding,"
+        f" {_NORM}, onesided)",
+        _NO_COMPLEX128,
+    ),
+    "istft": bind(f"mx.fft.istft({_FRAMES}, center, {_NORM}, True, length)"),
     **{name: _FOURIER[name] for name in ("fftshift", "ifftshift")},
     **{
         name: bind(f"mx.linalg.{name}(x)") for name in ("det", "slogdet", "inv", "eigh", "eigvalsh")
     },
     "cholesky": bind("mx.linalg.cholesky(x, upper)"),
+    "cholesky_inverse": bind("mx.linalg.cholesky_inv(x, upper)"),
+    **{
+        name: bind(f"mx.linalg.{name}(x)", _BALANCING, _NO_COMPLEX128)
+        for name in ("eig", "eigvals")
+    },
     "solve": bind(
         "mx.linalg.solve(x, y)",
         NoGradient(

@@ -49,6 +49,11 @@ BINDINGS = {
     "huber_loss": _loss("huber_loss", "x, target, delta"),
     "smooth_l1_loss": _loss("smooth_l1_loss", "x, target, beta"),
     "margin_ranking_loss": _loss("margin_ranking_loss", "x, y, target, margin"),
+    "gaussian_nll_loss": _loss(
+        "gaussian_nll_loss",
+        "x, target, variance, full, eps",
+        Lacks("a variance that broadcasts", lambda a: a.variance.shape != a.x.shape),
+    ),
     "binary_cross_entropy": _loss(
         "binary_cross_entropy", "x, target, weight, with_logits=False", _FEWER_WEIGHTS
     ),

@@ -16,6 +16,7 @@ _FUNCTIONS = "roll tile broadcast_to expand_dims flip atleast_1d atleast_2d atle
 _JOINS = ("concat", "stack", "unstack", "broadcast_arrays", "meshgrid")
 
 BINDINGS = {
+    "contiguous": bind("mx.contiguous(x)"),
     **{name: call(name, NUMPY_MOVES[name]) for name in _METHODS},
     **{name: call(name, NUMPY_MOVES[name], method=False) for name in _FUNCTIONS.split()},
     **{name: bind(f"mx.{name}({NUMPY_JOINS[name]})") for name in _JOINS},
