@@ -11,6 +11,8 @@ from tensorfuzz.backends.staging import REWRITES
 ONNX_LACKS = (
     r"NOT_IMPLEMENTED|No Op registered|is not a registered function/op"
     r"|is not currently registered or supported"
+    # ONNX's type constraints leave the narrow and the unsigned integers out of many operators.
+    r"|Type 'tensor\((int8|int16|uint\d+)\)' of input parameter \S+ of operator .* is invalid"
 )
 
 

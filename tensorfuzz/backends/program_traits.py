@@ -30,6 +30,8 @@ class ProgramTraits:
     recompiles: Mapping[str, Any] | None = None
     # A statement can write in place, if the framework's eager code can.
     writes: bool = True
+    # Ops whose operator means something else in this mode, so that the function is called.
+    no_operators: tuple[str, ...] = ()
     # Kinds of derivative besides the mode's own.
     nested: tuple[str, ...] = ()
     # Matches the exceptions with which the mode declines a program, besides its own `lacks`.

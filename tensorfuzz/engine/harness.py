@@ -75,6 +75,8 @@ class Harness:
         self.is_oversize = False
         # What the guards had to say of the calls so far, in order.
         self.remarks: dict[str, None] = {}
+        # The worker has been given an invalid call, or input with no defined result.
+        self.has_sent_bad_call = False
         self._last_failure: tuple[Trial | None, bytes, Verdict | None] = None, b"", None
 
     def cpu_time(self) -> float:
@@ -143,6 +145,8 @@ class Harness:
                 calls[number] = guarded(calls[number], trial.case, is_users, is_thorough)
         if self.history is not None:
             self.history.add(trial.case for trial in trials)
+        had_one = self.has_sent_bad_call and bool(self.runner.past.ops)
+        self.has_sent_bad_call = had_one or any(trial.expectation is None for trial in trials)
         self.announce([trial.case for trial in trials])
         try:
             outcomes = self.runner.run(calls, self.patience(trials, patience))

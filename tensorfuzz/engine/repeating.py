@@ -9,7 +9,7 @@ from tensorfuzz.engine.harness import Harness
 from tensorfuzz.model.finding import Frequency, Inconclusive, Mismatch, failure_like
 from tensorfuzz.workers.runner import Past
 
-INHERITED = Inconclusive("a failure needed what an earlier op had left in the worker")
+INHERITED = Inconclusive("a failure needed what an earlier call had left in the worker")
 _STALLED = Inconclusive("a call gave no answer once, and was quick when repeated")
 # To measure a rare failure: the most calls and CPU seconds, and the failures that are enough.
 _CALLS, _SECONDS, _ENOUGH = 2000, 3.0, 3
@@ -81,9 +81,13 @@ class Inquiry:
         # Whether the latest failure persisted in that worker; None if the worker was gone.
         self._lingered: bool | None = None
         self._tainted = False
+        # The latest failure is a crash that a bad call of this very op may have set off.
+        self._follows_bad_call = False
 
     def repeats(self, trial: Trial, mismatch: Mismatch) -> bool:
         harness, self._lingered = self._harness, None
+        is_valid_crash = mismatch.severity == "crash" and trial.expectation is not None
+        self._follows_bad_call = is_valid_crash and harness.has_sent_bad_call
         if mismatch.severity != "crash" and self._past.ops <= harness.runner.past.ops:
             restarts = _may_be_inherited(harness, trial, mismatch)
             self._lingered = restarts and is_steady(harness, trial, mismatch)
@@ -103,6 +107,7 @@ class Inquiry:
         if mismatch.kind == "hang":
             return _STALLED
         # A heap that another op has corrupted can bring down any call.
+        suspects |= self._follows_bad_call
         if suspects and (self._lingered is None or self._fails_after(self._past, trial, mismatch)):
             self._tainted = True
             return INHERITED

@@ -131,6 +131,9 @@ class Triage:
         self, plan: Plan, trial: Trial, failed: Mismatch, origin: Origin | None
     ) -> Verdict:
         harness, mismatch = self.harness, failed.failures[0]
+        # A later call of the same list may have shown that the target lacks this one.
+        if (gap := harness.support.known_gap(trial.case)) is not None:
+            return gap
         if harness.eager and (shared := harness.shared_with_eager(trial, mismatch)):
             eager, trial = self.under(harness.eager), replace(trial, case=trial.case.unstaged())
             if not eager._masked(trial.case, shared):

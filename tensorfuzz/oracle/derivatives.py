@@ -173,10 +173,10 @@ class _Slope:
         expected, precision = part(reference.exact), reading.precision(self.dtype)
         size, unknown = finite_size(expected), self._undefined() | reference.near_ties
         if spec.elementwise and not reference.groups and not np.isfinite(self.got).all():
-            # Where a slope is infinite there is no derivative, even under a weight of 0.
+            # Where a slope is infinite or NaN there is no derivative, even under a weight of 0.
             bare = replace(precision.arithmetic, step=2.0**-200, jitter=0, underflow=0)
             bare = replace(bare, bare_slopes=True)
-            unknown = unknown | np.isinf(reference.sample(bare, 2)[self.position])
+            unknown = unknown | ~np.isfinite(reference.sample(bare, 2)[self.position])
         if groups is not None:
             # An element that overflows leaves no sum. In a tie it has been judged by itself.
             overflows = np.isinf(self.got) & (self.dtype == "float16")

@@ -8,7 +8,15 @@ from dataclasses import replace
 import numpy as np
 
 from tensorfuzz.model.case import Case
-from tensorfuzz.model.finding import NOTHING, Inconclusive, Mismatch, Passed, Verdict, combined
+from tensorfuzz.model.finding import (
+    NON_FINITE,
+    NOTHING,
+    Inconclusive,
+    Mismatch,
+    Passed,
+    Verdict,
+    combined,
+)
 from tensorfuzz.model.outcome import Returned
 from tensorfuzz.oracle.derivatives import judge_derivatives
 from tensorfuzz.oracle.edges import edge_inputs
@@ -56,10 +64,22 @@ def judge_results(expectation: Expectation, case: Case, outcome: Returned) -> Ve
             ):
                 if isinstance(verdict, Mismatch) and is_right:
                     verdict = replace(verdict, summary=f"{verdict.summary} The output is right.")
+                elif isinstance(verdict, Mismatch) and not expectation.spec.elementwise:
+                    verdict = _after_lost_output(verdict, verdicts)
                 elif isinstance(verdict, Inconclusive):
                     unjudged.add("gradient")
                 verdicts.append(verdict)
     return combined(_told_apart(verdicts) if len(verdicts) > 1 else verdicts, unjudged)
+
+
+def _after_lost_output(gradient: Mismatch, earlier: list[Verdict]) -> Mismatch:
+    """What explains an output that is not finite also explains such a gradient of it."""
+    outputs = (v for v in earlier if isinstance(v, Mismatch) and v.kind == "value")
+    lost = [v for v in outputs if v.severity == "imprecise" and v.symptom.endswith(NON_FINITE)]
+    if not lost or gradient.symptom != NON_FINITE:
+        return gradient
+    summary = f"{gradient.summary} Explained by the output, which is not finite either."
+    return replace(gradient, severity="imprecise", summary=summary, symptom=lost[0].symptom)
 
 
 def _distinct(expectation: Expectation, each: Iterable[Mismatch]) -> Iterator[Mismatch]:

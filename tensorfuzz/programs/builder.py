@@ -148,7 +148,8 @@ class Builder:
 
     def _form(self, op: str, args: dict[str, Any]) -> str:
         forms = self.dialect.generator(op).binding.forms
-        if "operator" in forms and any(isinstance(value, Variable) for value in args.values()):
+        has_operator = "operator" in forms and op not in self.dialect.mode.programs.no_operators
+        if has_operator and any(isinstance(value, Variable) for value in args.values()):
             return "operator"
         has_method = "method" in forms and isinstance(next(iter(args.values())), Variable)
         return "method" if has_method and not self.one_in(3) else FUNCTION

@@ -14,6 +14,8 @@ _PREFACES = (
 _PREFACE = re.compile("|".join(_PREFACES), re.DOTALL)
 # OneFlow follows its message with the stack of its own C++ code.
 _STACK = re.compile(r'\n\s*File "[^"]+\.(?:cpp|h)", line \d+.*', re.DOTALL)
+# A v1 session follows its message with the stack that made the node.
+_NODE_STACK = re.compile(r"\s+Original stack trace for .*", re.DOTALL)
 # Where a package is installed differs between machines, and a corpus is shared.
 _INSTALLATION = re.compile(r"/[^\s\"']*/(?:site|dist)-packages/")
 # torch.compile wraps the cause in words that are the same for every cause.
@@ -44,7 +46,7 @@ _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 
 def cause(message: str) -> str:
     plain = _INSTALLATION.sub("", _COLOURS.sub("", message))
-    plain = _OPENVINO_FRAMING.sub("", plain)
+    plain = _NODE_STACK.sub("", _OPENVINO_FRAMING.sub("", plain))
     while preface := _PREFACE.match(plain):
         plain = plain[preface.end() :]
     return _STACK.sub("", plain).strip() or plain

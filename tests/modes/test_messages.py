@@ -24,6 +24,11 @@ ValueError: math domain error"""
             "Check 'rank < 6' failed at src/plugins/intel_cpu/src/node.cpp:9:\nThe rank is 7.",
             "The rank is 7.",
         ),
+        (
+            'Graph execution error:\n\n    File "a.py", line 1, in f\nNo groups.\n\n'
+            "Original stack trace for 'Conv':\n  File \"a.py\", line 1, in f\n",
+            "No groups.",
+        ),
         ("The shapes differ.", "The shapes differ."),
     ],
 )

@@ -1,6 +1,7 @@
 from tensorfuzz.backends.backend import NO_CUDA, Backend, Mode, graph_mode
 from tensorfuzz.backends.memory import Memory
 from tensorfuzz.backends.oneflow.spelling import SPELLING
+from tensorfuzz.backends.program_traits import ProgramTraits
 from tensorfuzz.backends.promotion import DtypeRules, promotion_by_kind
 
 # OneFlow promotes to whichever dtype comes later here, even where that loses values.
@@ -41,6 +42,8 @@ BACKEND = Backend(
             choices={"sbp": ("split",)},
             lacks=r"(?i)local tensor|global tensor|must enable view",
             cost=1,
+            # A tensor that a program creates has no placement, and so is local.
+            programs=ProgramTraits(lacks="input tensors with inconsistent attributes"),
         ),
     },
     dtypes=DtypeRules(promote=_promote),

@@ -9,6 +9,8 @@ from tensorfuzz.backends.promotion import DtypeRules
 _LACKS = (
     r"should not break graph|The data type of '\w+' in \w+ must be|is not involved in the target"
     r"|Check data type error for op|We only support '\S+' in dynamic graph mode"
+    # Both are marked as being only for dynamic mode.
+    r"|Value' object has no attribute 'fill_(diagonal_)?'"
     # No kernel for the dtype, where eager code gets by with a view.
     r"|kernel output args \(0\) defs should equal"
 )

@@ -68,6 +68,8 @@ _MODES = {
         cpu_only=True,
         inside="within_graph",
         lacks=_UNTRACEABLE,
+        # In a v1 graph, == and != compare identities.
+        programs=ProgramTraits(no_operators=("equal", "not_equal")),
     ),
     "frozen": _dynamic(
         "freeze",

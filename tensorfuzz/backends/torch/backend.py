@@ -12,11 +12,12 @@ from tensorfuzz.model.case import DERIVATIVES, NESTED
 _UNTRACEABLE = (
     r"^(Unsupported|UserError|GuardOnDataDependentSymNode|DataDependentOutputException):"
     # Tracing has no quantized tensors, and cannot know the size of some results.
-    r"|^(UnsupportedFakeTensor|DynamicOutputShape)Exception:"
+    r"|^(UnsupportedFakeTensor|UnsupportedOperator|DynamicOutputShape)Exception:"
     # An export's own way to say that it holds only for some batch sizes.
     r"|^AssertionError: Guard failed"
-    # cond and while_loop document that a body must keep its tensors' metadata.
+    # cond and while_loop document that a body must keep its tensors' metadata, and alias none.
     r"|strides of the two branches' output doesn't match|carried_inputs to have same metadata"
+    r"|Higher order ops do not support aliasing"
     # while_loop has no rule for vmap, in eager code either, where a Python loop stands in for it.
     r"|call_function while_loop.*TransformType\.Vmap"
     # Writes through unfold and as_strided, which functionalization refuses on purpose.
@@ -98,7 +99,7 @@ _MODES = {
         patience=60.0,
         exports=True,
         dynamic=True,
-        lacks=f"{_UNTRACEABLE}|{ONNX_LACKS}|No ONNX function found",
+        lacks=f"{_UNTRACEABLE}|{ONNX_LACKS}|No ONNX function found|not implemented for other type",
         requires=("onnx", "onnxruntime", "onnxscript"),
         bundle=8,
         fills=96,

@@ -14,7 +14,7 @@ from tensorfuzz.model.arguments import LOW_RANK
 from tensorfuzz.ops.catalogue import define, op
 from tensorfuzz.ops.families.gating import log_softmax
 from tensorfuzz.ops.families.norms import DISTANCE_ORDERS, pairwise_distance
-from tensorfuzz.ops.formulas import held, uses
+from tensorfuzz.ops.formulas import also, held, uses
 from tensorfuzz.ops.layers import FILLED_SHAPES, FLAGS, SELDOM, optional, per_channel, require
 from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.domains import ANY, Domain
@@ -103,6 +103,12 @@ def _binary_cross_entropy(x: Any, target: Any, weight: Any) -> Any:
     return _weighted(-(target * yes + (1 - target) * no), weight)
 
 
+def _of_log_sigmoids(x: Any, target: Any, weight: Any, pos_weight: Any) -> Any:
+    yes = target if pos_weight is None else pos_weight * target
+    return _weighted(yes * np.logaddexp(0, -x) + (1 - target) * np.logaddexp(0, x), weight)
+
+
+@also("a term for each of the two classes", _of_log_sigmoids)
 def _binary_cross_entropy_with_logits(x: Any, target: Any, weight: Any, pos_weight: Any) -> Any:
     # The formula that frameworks publish. For x far below 0 it has only absolute accuracy.
     scale = 1 if pos_weight is None else 1 + (pos_weight - 1) * target

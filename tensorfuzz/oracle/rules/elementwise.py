@@ -66,11 +66,23 @@ def _quotient(a: Any, b: Any) -> Any:
     return result
 
 
+def _held_unit(p: Any) -> Any:
+    """What p - 1 takes from p: nothing, where the dtype's numbers are 2 or more apart."""
+    if not (np.any(np.abs(p) > 256) and uses("p - 1 in the dtype")):
+        return 1
+    return np.abs(p) * current().rounding.arithmetic.step <= 1  # type: ignore[union-attr]
+
+
+def _before_a_jump(quotient: Any) -> Any:
+    """Rounded once more, since no margin on the spread makes up for a jump that no run took."""
+    return quotient * 1.0
+
+
 def _base_slope(y: Any, x: Any, p: Any) -> Any:
     lowered = p - 1
     if isinstance(p, Traced):
         # A negative base has only whole powers, and those are not rounded.
-        whole = step(plain(p) - 1, (p,), lambda g, y, k: g)
+        whole = step(plain(p) - _held_unit(plain(p)), (p,), lambda g, y, k: g)
         lowered = np.where(plain(p) == np.rint(plain(p)), whole, lowered)
     return scaled(p, np.float_power(x, lowered))
 
@@ -173,8 +185,8 @@ _modulus = rule(np.absolute, LIBRARY, lambda y, x: np.conjugate(x) / y, root=Tru
 rule(np.copysign, EXACT, lambda y, a, b: side_of(a) * np.copysign(1, plain(b)), None)
 rule(np.heaviside, EXACT, None, lambda y, a, b: plain(a) == 0)
 rule(np.ldexp, EXACT, _ldexp_slope, None)
-rule(np.remainder, EXACT, 1, lambda y, a, b: -np.floor(a / b))
-rule(np.fmod, EXACT, 1, lambda y, a, b: -np.trunc(a / b))
+rule(np.remainder, EXACT, 1, lambda y, a, b: -np.floor(_before_a_jump(a / b)))
+rule(np.fmod, EXACT, 1, lambda y, a, b: -np.trunc(_before_a_jump(a / b)))
 rule(np.floor_divide, EXACT, None, None)
 _real_sign = rule(np.sign, EXACT, None)
 for _ufunc in (np.floor, np.ceil, np.trunc, np.rint):

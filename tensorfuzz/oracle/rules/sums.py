@@ -147,7 +147,9 @@ def _through_logarithms(x: Any) -> Any:
         return x
     unit = 4 * rounding.arithmetic.step + rounding.arithmetic.addition * x.shape[-1] / 6
     error = unit * (4 + np.abs(plain(x)))
-    factor = np.exp(rounding.absolute(np.zeros(x.shape), np.minimum(error, 64)))
+    shift = rounding.absolute(np.zeros(x.shape), np.minimum(error, 64))
+    # In some runs all exponents grow, since those on the way in and out could otherwise cancel.
+    factor = np.exp(np.abs(shift) if rounding.sample % 4 == 1 else shift)
     return step(plain(x), (x,), lambda g, y, k: g * factor)
 
 

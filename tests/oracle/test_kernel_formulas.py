@@ -1,0 +1,52 @@
+"""Gradients that frameworks get from a usual formula, at inputs where that formula is weak."""
+
+import numpy as np
+import pytest
+
+from tensorfuzz.model.case import Case, Derivative, Tensor
+from tensorfuzz.model.finding import Mismatch
+from tensorfuzz.model.target import Target
+from tensorfuzz_strategies.numerics import cast
+
+LOSS = {"weight": None, "reduction": "none"}
+CALLS = {
+    "y - 1 rounds to y": ("pow", "bfloat16", "x", [1], {"x": [-1], "y": [500]}),
+    "no slope under a weight of 0": ("pow", "float32", "y", [0], {"x": [-3], "y": [1]}),
+    "the quotient rounds up": ("fmod", "float16", "y", [1] * 46, {"x": [1], "y": [0.003893] * 46}),
+    "two logarithms cancel": (
+        *("binary_cross_entropy_with_logits", "float16", "target", [1]),
+        {"x": [0.01], "target": [1], "pos_weight": [1], **LOSS},
+    ),
+    "a backward pass in logarithms": (
+        *("logcumsumexp", "bfloat16", "x", [0.0007, 0.02]),
+        {"x": [7392, 9024], "axis": 0},
+    ),
+}
+
+
+def severities(job, backend, op, dtype, wrt, upstream, args):
+    def tensor(values):
+        return Tensor(cast(np.array(values, float), dtype))
+
+    args = {name: tensor(x) if isinstance(x, list) else x for name, x in args.items()}
+    case = Case.of(op, args, derivative=Derivative("reverse", (wrt,), (tensor(upstream),)))
+    harness = job.harness(op, Target(backend))
+    (verdict,) = harness.run([harness.generator.prepare(case)])
+    assert sum(verdict.checked[:2]) > len(upstream), "the gradient was not looked at"
+    return [one.severity for one in verdict.failures] if isinstance(verdict, Mismatch) else []
+
+
+@pytest.mark.needs("torch")
+@pytest.mark.parametrize("name", CALLS)
+def test_a_usual_formula_is_not_wrong(job, name):
+    assert "wrong" not in severities(job, "torch", *CALLS[name])
+
+
+@pytest.mark.needs("mlx")
+def test_a_score_that_overflows_excuses_the_gradient_too(job):
+    args = {"query": [[[[-65504]]]], "key": [[[[-1.213], [-0.09]]]], "value": [[[[-2], [-1]]]]}
+    args |= {"mask": Tensor(np.array([[[[True, False]]]])), "is_causal": False, "scale": 1.0}
+    found = severities(
+        job, "mlx", "scaled_dot_product_attention", "float16", "key", [[[[1]]]], args
+    )
+    assert found == ["imprecise", "imprecise"]
