@@ -1,4 +1,4 @@
-"""Gradients that frameworks get from a usual formula, at inputs where that formula is weak."""
+"""Results that frameworks get from a usual formula, at inputs where that formula is weak."""
 
 import numpy as np
 import pytest
@@ -50,3 +50,21 @@ def test_a_score_that_overflows_excuses_the_gradient_too(job):
         job, "mlx", "scaled_dot_product_attention", "float16", "key", [[[[1]]]], args
     )
     assert found == ["imprecise", "imprecise"]
+
+
+def on_numpy(job, op, x, **attributes):
+    harness = job.harness(op, Target("numpy"))
+    case = Case.of(op, {"x": Tensor(x.astype("complex64")), **attributes})
+    return getattr(harness.run([harness.generator.prepare(case)])[0], "severity", "pass")
+
+
+@pytest.mark.needs("numpy")
+def test_a_prime_factor_of_an_ffts_length_is_a_plain_sum(job):
+    for level in np.linspace(1, 2, 40):
+        assert on_numpy(job, "irfft", np.full(192, level), n=None, axis=0, norm="ortho") == "pass"
+
+
+@pytest.mark.needs("numpy")
+def test_the_complex_logarithm_of_1_plus_x_is_only_imprecise(job):
+    real, imaginary = np.random.default_rng(0).normal(0, 0.01, (2, 60_000))
+    assert on_numpy(job, "log1p", real + 1j * imaginary) != "wrong"

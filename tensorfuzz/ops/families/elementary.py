@@ -7,12 +7,15 @@ from typing import Any
 import numpy as np
 
 from tensorfuzz.ops.elementwise import at_least, between, binary, unary
+from tensorfuzz.ops.formulas import uses
 from tensorfuzz_strategies.numerics import INEXACT
 
 
 def _log1p(x: Any) -> Any:
     if not np.iscomplexobj(x):
         return np.log1p(x)
+    if uses("log(1 + x)"):
+        return np.log(1 + x)
     # NumPy's complex log1p adds the 1 first, and so loses a small real part.
     modulus = np.log1p(x.real * (2 + x.real) + x.imag**2) / 2
     near_zero = modulus + 1j * np.arctan2(x.imag, 1 + x.real)

@@ -255,7 +255,18 @@ def _dft(x: Any, inverse: bool, factor: float) -> Any:
     sizes = np.abs(plain(result))
     typical = np.hypot.reduce(sizes, -1, keepdims=True) / math.sqrt(x.shape[-1])
     amount = math.log2(2 * x.shape[-1]) * typical + sizes.max(-1, keepdims=True)
+    # A prime factor of the length is one plain sum, whose terms are alike at a peak.
+    amount = amount + sizes * (_longest_radix(x.shape[-1]) // 16)
     return shifted(result, rounding.arithmetic.addition * amount)
+
+
+def _longest_radix(length: int) -> int:
+    """The largest prime factor up to 256. For a larger one, Bluestein's algorithm is quicker."""
+    longest = 1
+    for factor in range(2, min(length, 256) + 1):
+        while length % factor == 0:
+            longest, length = factor, length // factor
+    return longest
 
 
 def _sized(x: Any, length: int) -> Any:
