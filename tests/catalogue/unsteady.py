@@ -13,7 +13,8 @@ FOREIGN_MEMORY = """
     unique_all-f14ff4 unique_inverse-26d4c3 max_pool2d_with_indices-10fedb
     median_with_indices-c12f8b nanmedian_with_indices-b54cd3 nanmedian_with_indices-e61642
     adaptive_max_pool3d_with_indices-2c4ccc max_pool2d_with_indices-483e3d
-    lstsq-f3f08b lstsq-b2e68d lstsq-d81790 lstsq-388a09
+    lstsq-f3f08b lstsq-b2e68d lstsq-d81790 lstsq-388a09 nll_loss-328165
+    max_pool1d_with_indices-839c9e nanmedian_with_indices-a56359 masked_select-cedcb0
 """
 # OneFlow returns before its kernel runs, so a negative size may be accepted or may kill it first.
 RACES = """
@@ -26,6 +27,7 @@ RACES = """
 PROCESSOR = """
     det-195f5c linear-bc2285 linear-bf5812 tensordot-f5c9d9
     unique_counts-395a3b program-26e320 program-56ce04 eig-77705c eigvals-4882f2
-    eigvals-998c51
+    eigvals-998c51 eigvals-a2b004 conv2d-32e5d6 adaptive_max_pool2d-159050
+    adaptive_max_pool2d-56ff3c adaptive_max_pool2d-7737ba eigvalsh-a96254
 """
 UNSTEADY = frozenset(f"{FOREIGN_MEMORY} {RACES} {PROCESSOR}".split())
