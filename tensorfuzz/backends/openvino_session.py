@@ -13,7 +13,7 @@ OPENVINO_LACKS = (
     r"No conversion rule found|This is OpenVINO internal type"
     r"|(?i:(\bnot|n't) (yet )?(supported|support|implemented)\b|\bunsupported\b)"
     r"|(?i:only support(s|ed)?\b)"
-    r"|(?i:\bsupport(s|ed) only\b|\bonly [^\n]{0,80}(is|are) supported)"
+    r"|(?i:\bsupport(s|ed) only\b|\bonly [^\n]{0,80}(is|are|mode) supported)"
     r"|input tensor must be a floating point number|data input must be numeric|Batch size is zero"
 )
 # The CPU plugin silently computes these dtypes in a narrower one.

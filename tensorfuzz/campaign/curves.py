@@ -10,6 +10,7 @@ from tensorfuzz.model.finding import Finding
 from tensorfuzz.model.outcome import Returned
 from tensorfuzz.model.run import Curve
 from tensorfuzz.workers.runner import encode
+from tensorfuzz_strategies.domains import float_limits
 from tensorfuzz_strategies.numerics import FLOATING, Array, cast, float_info, widen
 
 
@@ -48,6 +49,10 @@ def _curve(
 ) -> Curve | None:
     dtype = case.tensors[path].dtype
     inputs = _sweep(dtype, float(failing[path]))
+    if (slot := harness.generator.simplest(dtype).slots.get(path)) is not None:
+        # Beyond its domain, a reference may take hours.
+        low, high = float_limits(slot.domain, dtype)
+        inputs = inputs[(widen(inputs) >= low) & (widen(inputs) <= high)]
     tensors = {other: Tensor(np.full(inputs.shape, value)) for other, value in failing.items()}
     trial = harness.generator.revise(case.with_tensors(tensors | {path: Tensor(inputs)}))
     if trial is None or trial.expectation is None:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cache
 from itertools import filterfalse
 
+from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.corpus.store import upstream_corpus
 from tensorfuzz.engine.admission import Unfit
 from tensorfuzz.engine.harness import Harness
@@ -122,8 +123,15 @@ def labelled(finding: Finding, entry: Finding | None) -> Finding:
 
 
 def _speaks_for(entry: Finding, target: Target) -> bool:
-    """A backend's modes share its tracer, with its exceptions and its faults in any op."""
-    shared = entry.kind == "error" or Need.ANY_OP in entry.trigger
+    """A backend's modes share its tracer, with its exceptions and its faults in any op.
+
+    A mode that hands its graph to another runtime shares only the exceptions.
+    """
+    modes = get_backend(target.backend).modes
+    is_foreign = any(
+        one.mode in modes and modes[one.mode].requires for one in (entry.target, target)
+    )
+    shared = entry.kind == "error" or (Need.ANY_OP in entry.trigger and not is_foreign)
     if shared and EAGER not in (entry.target.mode, target.mode):
         return replace(entry.target, mode=target.mode) == target
     return entry.target == target

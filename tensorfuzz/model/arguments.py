@@ -27,3 +27,7 @@ def promoted(a: Any) -> tuple[str]:
     if isinstance(a.y, float) and a.x.dtype.kind in "biu":
         return ("default_float",)
     return ("default_int" if isinstance(a.y, int) and a.x.dtype.kind == "b" else "same",)
+
+
+# The property of a random op's draws that a biased generator lacks.
+FIT = "the fit to the distribution"

@@ -13,9 +13,11 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from tensorfuzz.model.arguments import FIT
+
 PROPERTIES = (
     "the range of the values",
-    "the fit to the distribution",
+    FIT,
     "the same numbers from the same seed",
     "other numbers from a second call",
     "other numbers from another seed",

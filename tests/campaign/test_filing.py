@@ -6,12 +6,14 @@ import numpy as np
 import pytest
 
 from tensorfuzz.campaign.curating import merge
-from tensorfuzz.campaign.curves import ulps
+from tensorfuzz.campaign.curves import error_curves, ulps
 from tensorfuzz.campaign.found import Found
 from tensorfuzz.campaign.ledger import Ledger
 from tensorfuzz.campaign.options import Options
 from tensorfuzz.corpus.store import Corpus, upstream_corpus
 from tensorfuzz.engine.upstream import Upstream
+from tensorfuzz.model.case import Case, Tensor
+from tensorfuzz.model.finding import Evidence, Finding, Mismatch
 from tensorfuzz.model.target import Target
 from tests.corpus.samples import finding
 
@@ -115,3 +117,12 @@ def test_an_upstream_error_labels_its_like_in_other_graphs_but_not_in_eager():
     ]
     entries = {m: Upstream(None).entries("add", Target("torch", m)) for m in ("onnx", "eager")}
     assert {m for m, some in entries.items() if known.id in [one.id for one in some]} == {"onnx"}
+
+
+@pytest.mark.needs("torch")
+def test_an_error_curve_stays_within_the_ops_domain(job):
+    harness = job.harness("polygamma", Target("torch"))
+    case = Case.of("polygamma", {"x": Tensor(np.array([2.5], "float32")), "n": 1})
+    mismatch = Mismatch("value", "wrong", "", Evidence("output", 0, (0,)))
+    (curve,) = error_curves(harness, Finding("polygamma", harness.target, mismatch, (case,), ()))
+    assert -100 <= min(curve.inputs) < -50

@@ -68,3 +68,17 @@ def test_a_prime_factor_of_an_ffts_length_is_a_plain_sum(job):
 def test_the_complex_logarithm_of_1_plus_x_is_only_imprecise(job):
     real, imaginary = np.random.default_rng(0).normal(0, 0.01, (2, 60_000))
     assert on_numpy(job, "log1p", real + 1j * imaginary) != "wrong"
+
+
+@pytest.mark.needs("jax")
+@pytest.mark.parametrize("x", [1.00014, 1.01, 3])
+def test_the_slope_of_zeta_is_right_beside_its_pole(job, x):
+    assert severities(job, "jax", "zeta", "float32", "x", [1], {"x": [x], "y": [1]}) == []
+
+
+@pytest.mark.needs("torch")
+def test_einsum_may_sum_an_operand_before_it_multiplies(job):
+    xs = [Tensor(np.array(x, "float16")) for x in ([0.3], [[[6e4, 1], [1, 5e4]]])]
+    harness = job.harness("einsum", Target("torch"))
+    trial = harness.generator.prepare(Case.of("einsum", {"xs": xs, "equation": "l,ijj->il"}))
+    assert harness.run([trial])[0].severity == "imprecise"

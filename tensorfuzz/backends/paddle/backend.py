@@ -7,7 +7,7 @@ from tensorfuzz.backends.program_traits import ProgramTraits
 from tensorfuzz.backends.promotion import DtypeRules
 
 _LACKS = (
-    r"should not break graph|The data type of '\w+' in \w+ must be|is not involved in the target"
+    r"should not break graph|The data type of '\w+' in [\w.]+ must be|is not involved in the target"
     r"|Check data type error for op|We only support '\S+' in dynamic graph mode"
     # Both are marked as being only for dynamic mode.
     r"|Value' object has no attribute 'fill_(diagonal_)?'"

@@ -12,6 +12,7 @@ from tensorfuzz.model.case import NESTED, USUAL_DERIVATIVES
 _UNTRACEABLE = (
     # Code that needs the values of a tensor cannot be traced.
     r"^OperatorNotAllowedInGraphError:|'SymbolicTensor' object has no attribute 'numpy'"
+    r"|No gradient defined for operation"
     # Some ops say that they need a length which the tracer knows.
     r"|Cannot infer argument `num`|dimensions of the input array need to be known"
     r"|^TypeError: int\(\) argument must be [^\n]*not 'NoneType'"
@@ -24,9 +25,7 @@ _NO_KERNEL = (
     r"Could not find device for node|not supported on CPU|Current CPU implementation"
     r"|gradient registry has no entry for|is not in the list of allowed values|' not in: "
 )
-_BEYOND_XLA = (
-    r"^UnimplementedError:|Detected unsupported operations|No gradient defined for operation"
-)
+_BEYOND_XLA = r"^UnimplementedError:|Detected unsupported operations"
 _BEYOND_LITERT = (
     r"is neither a custom op nor a flex op|failed to legalize operation"
     # A kernel's own words for a dtype or a rank that it lacks.
@@ -90,7 +89,7 @@ _MODES = {
         "to_onnx",
         exports=True,
         choices={"opset": (13, 17, 18), "fold_constants": (False,), "large_model": (True,)},
-        lacks=f"{_UNTRACEABLE}|{ONNX_LACKS}",
+        lacks=f"{_UNTRACEABLE}|{ONNX_LACKS}|unsupported numpy dtype",
         requires=("onnx", "onnxruntime", "tf2onnx"),
         programs=ProgramTraits(stages=ONNX_STAGES),
     ),

@@ -44,6 +44,8 @@ def vector_norm(x: Any, axis: Any, keepdims: bool, ord: float) -> Any:
     returns="real",
     # A count has no derivative.
     defined=lambda a: a.ord != 0 or a.derivative is None,
+    # For a negative order, one 0 makes the norm 0, at a kink.
+    smooth=lambda a: not -math.inf < a.ord < 0 or bool(np.all(a.x)),
     invalid={
         "an axis out of range": lambda draw, dtype: {
             "x": Slot((2, 3), dtype),

@@ -8,7 +8,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from tensorfuzz.ops.catalogue import define, op
-from tensorfuzz.ops.formulas import onto
+from tensorfuzz.ops.formulas import onto, uses
 from tensorfuzz.ops.layers import BATCH_SHAPES, BATCH_SIZES, FLAGS, SELDOM, optional, require
 from tensorfuzz.ops.spec import Args, Arguments, Slot
 from tensorfuzz_strategies.numerics import INEXACT, NUMERIC, Shape
@@ -264,8 +264,26 @@ def _lengths(equation: str, xs: Any) -> dict[str, int]:
     return lengths
 
 
+def _shared_terms(equation: str) -> list[str]:
+    """Each operand's subscripts, without those that are summed within it alone."""
+    inputs, arrow, output = equation.partition("->")
+    terms = inputs.split(",")
+
+    def is_shared(letter: str) -> bool:
+        is_output = letter in output if arrow else inputs.count(letter) == 1
+        return letter == "." or is_output or sum(letter in term for term in terms) > 1
+
+    return ["".join(filter(is_shared, term)) for term in terms]
+
+
 def _einsum_reference(xs: Any, equation: str) -> Any:
     _lengths(equation, xs)
+    inputs, arrow, output = equation.partition("->")
+    terms, shared = inputs.split(","), _shared_terms(equation)
+    if len(xs) > 1 and shared != terms and uses("each operand's own sums first"):
+        shared = ["..." * ("." in s) + "".join(dict.fromkeys(s.lstrip("."))) for s in shared]
+        xs = [np.einsum(f"{term}->{kept}", x) for term, kept, x in zip(terms, shared, xs)]
+        equation = ",".join(shared) + arrow + output
     return np.einsum(equation, *xs)
 
 

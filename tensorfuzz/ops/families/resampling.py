@@ -12,14 +12,14 @@ import numpy as np
 from hypothesis import strategies as st
 
 from tensorfuzz.model.finding import Mismatch
-from tensorfuzz.model.limit import Limit
+from tensorfuzz.model.limit import Limit, overflow
 from tensorfuzz.ops.catalogue import op
 from tensorfuzz.ops.drawing import pick
 from tensorfuzz.ops.formulas import computed
 from tensorfuzz.ops.layers import BATCH_SIZES, FLAGS, ORDINARY, SELDOM, finite, require
 from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.domains import ANY
-from tensorfuzz_strategies.numerics import FLOATING, Shape
+from tensorfuzz_strategies.numerics import FLOATING, Shape, dtype_name, float_info
 
 Scales = tuple[float, ...]
 Grid = tuple[int, Fraction]
@@ -104,6 +104,11 @@ def _reads_across_a_border(a: Any, mismatch: Mismatch) -> bool:
     return any(border[step] for border, step in zip(borders, place[2:]))
 
 
+OVERSHOOT = Limit(
+    "a bicubic pass along one axis that overshoots the dtype's range",
+    lambda a: a.mode == "bicubic" and np.abs(a.x) > float_info(dtype_name(a.x.dtype)).max / 2,
+    overflow,
+)
 _BORDER = Limit(
     "a rounded coordinate on the border between two pixels",
     lambda a: a.mode.startswith("nearest"),
@@ -144,7 +149,7 @@ def _negative(name: str, draw: st.DrawFn, dtype: str) -> Args:
     # For the same reason a neighbour with no weight may or may not be read.
     defined=lambda a: (a.align_corners is None or finite(a.x)) and _has_clear_size(a),
     invalid={f"a negative {name}": partial(_negative, name) for name in ("size", "factor")},
-    limits=(_BORDER,),
+    limits=(_BORDER, OVERSHOOT),
     switches={"scale_factor": None},
     simpler=_by_size,
 )

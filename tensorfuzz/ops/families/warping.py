@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tensorfuzz.model.arguments import MISMATCH, NEGATIVE_SIZE
 from tensorfuzz.ops.catalogue import op
 from tensorfuzz.ops.drawing import pick, rarely
-from tensorfuzz.ops.families.resampling import cubic
+from tensorfuzz.ops.families.resampling import OVERSHOOT, cubic
 from tensorfuzz.ops.formulas import computed, untraced
 from tensorfuzz.ops.layers import BATCH_SIZES, FLAGS, ORDINARY, require
 from tensorfuzz.ops.spec import Args, Slot
@@ -103,6 +103,7 @@ def _misfit_grid(draw: st.DrawFn, dtype: str) -> Args:
     # The slope for the grid jumps at the centre of each pixel.
     smooth=lambda a: a.mode != "bilinear" or _keeps_off(a, 0),
     invalid={MISMATCH: _misfit_grid},
+    limits=(OVERSHOOT,),
 )
 def _samples(draw: st.DrawFn, dtype: str) -> Args:
     dims = 3 if rarely(draw) else 2
@@ -196,6 +197,12 @@ def _resizing(draw: st.DrawFn, dtype: str) -> Args:
     return {"x": _images(draw, dtype), "size": _sides(draw, 2)}
 
 
-@op("resize_antialiased", _antialiased, normwise=True, invalid=_negative(mode="bilinear"))
+@op(
+    "resize_antialiased",
+    _antialiased,
+    normwise=True,
+    invalid=_negative(mode="bilinear"),
+    limits=(OVERSHOOT,),
+)
 def _filtering(draw: st.DrawFn, dtype: str) -> Args:
     return _resizing(draw, dtype) | {"mode": pick(draw, "bilinear", "bicubic")}

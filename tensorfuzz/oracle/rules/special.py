@@ -24,13 +24,16 @@ from tensorfuzz.oracle.tracing import RULES, current, plain
 _ROOT_PI = np.sqrt(np.pi)
 
 
-def _by_differences(function: Any, position: int) -> Callable[..., Any]:
+def _by_differences(function: Any, position: int, pole: float = 0) -> Callable[..., Any]:
     """A slope with no closed form. The gap between two estimates of it counts as its error."""
 
     def slope(y: Any, *operands: Any) -> Any:
+        x = operands[position]
+        room = np.abs(plain(x) - pole)
+
         def quotient(width: float) -> Any:
-            x = operands[position]
-            gap = width * np.minimum(np.abs(plain(x)), np.sqrt(np.abs(plain(x))))
+            # A gap that x can hold, or near the pole the two ends would be rounded.
+            gap = (plain(x) + width * np.minimum(room, np.sqrt(room))) - plain(x)
             ends = [[*operands[:position], x + s * gap, *operands[position + 1 :]] for s in (1, -1)]
             return (function(*ends[0]) - function(*ends[1])) / (2 * gap)
 
@@ -39,7 +42,7 @@ def _by_differences(function: Any, position: int) -> Callable[..., Any]:
         fine, middle, coarse = map(quotient, (2.0**-14, 2.0**-13, 2.0**-12))
         best, other = (4 * fine - middle) / 3, (4 * middle - coarse) / 3
         run.rounding = rounding
-        lost = 2.0**-33 * np.abs(plain(y) / plain(operands[position]))
+        lost = 2.0**-33 * np.abs(plain(y) / room)
         return shifted(best, 4 * np.abs(plain(best) - plain(other)) + lost)
 
     return slope
@@ -98,7 +101,7 @@ rule(special.i1e, SERIES, lambda y, x: special.i0e(x) - y * side_of(x) - _over_x
 rule(special.gamma, SPECIAL, lambda y, x: y * special.digamma(x))
 rule(special.gammaln, SPECIAL, lambda y, x: special.digamma(x))
 rule(special.digamma, SPECIAL, _trigamma)
-rule(_zeta, SPECIAL, _by_differences(_zeta, 0), lambda y, s, x: -s * _zeta(s + 1, x))
+rule(_zeta, SPECIAL, _by_differences(_zeta, 0, pole=1), lambda y, s, x: -s * _zeta(s + 1, x))
 rule(special.gammainc, SPECIAL, _by_differences(special.gammainc, 0), _gamma_density)
 rule(
     special.gammaincc,

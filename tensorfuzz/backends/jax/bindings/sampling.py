@@ -1,6 +1,11 @@
 from tensorfuzz.backends.binding import Accepts, Binding, Convention, Note
 from tensorfuzz.backends.elementwise_notes import only
-from tensorfuzz.backends.sampling_bindings import EMPTY_RANGE, ONE_DISTRIBUTION, sampled
+from tensorfuzz.backends.sampling_bindings import (
+    EMPTY_RANGE,
+    ONE_DISTRIBUTION,
+    modulo_bias,
+    sampled,
+)
 
 _SHAPED = "shape, dtype_of(dtype)"
 
@@ -35,6 +40,7 @@ BINDINGS = {
             "an empty range",
             source="jax.random.randint, a comment in its source",
         ),
+        modulo_bias("jax.random.randint, note"),
     ),
     "randperm": _random(
         "permutation",

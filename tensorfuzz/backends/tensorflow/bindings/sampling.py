@@ -1,6 +1,6 @@
 from tensorfuzz.backends.binding import Lacks
 from tensorfuzz.backends.elementwise_notes import only
-from tensorfuzz.backends.sampling_bindings import sampled
+from tensorfuzz.backends.sampling_bindings import modulo_bias, sampled
 
 BINDINGS = {
     "uniform": sampled("tf.random.uniform(shape, low, high, dtype_of(dtype))"),
@@ -16,6 +16,7 @@ BINDINGS = {
             lambda a: a.dtype not in ("int32", "int64"),
             source="tf.random.uniform, dtype",
         ),
+        modulo_bias("tf.random.uniform, description"),
     ),
     "randperm": sampled("tf.random.shuffle(tf.range(n, dtype=dtype_of(dtype)))"),
     "poisson": sampled("tf.random.poisson((), x, x.dtype)"),
