@@ -15,12 +15,14 @@ FOREIGN_MEMORY = """
     adaptive_max_pool3d_with_indices-2c4ccc max_pool2d_with_indices-483e3d
     lstsq-f3f08b lstsq-b2e68d lstsq-d81790 lstsq-388a09 nll_loss-328165
     max_pool1d_with_indices-839c9e nanmedian_with_indices-a56359 masked_select-cedcb0
+    bmm-5561e4 adaptive_max_pool2d-3d4e2e adaptive_max_pool3d-350df8
 """
 # OneFlow returns before its kernel runs, so a negative size may be accepted or may kill it first.
 RACES = """
     empty-4286a7 empty-a70bde eye-09fe19 eye-5d1720 full-7c7a7b full-cc4944 linspace-21314c
     linspace-f02436 logspace-afa7cb logspace-b7c981 ones-5ef779 ones-ffb728 zeros-439566
     zeros-61ed0d randperm-406a39 normal-76b07d randint-21e65d randint-62990f new_empty-1841ca
+    new_full-786f4b new_ones-289256 uniform-2393cd
 """
 # The processor picks the kernel, as MKL does for Intel and for AMD, or the width of a vector.
 # For eig, the build of LAPACK that SciPy brings does.
@@ -28,6 +30,7 @@ PROCESSOR = """
     det-195f5c linear-bc2285 linear-bf5812 tensordot-f5c9d9
     unique_counts-395a3b program-26e320 program-56ce04 eig-77705c eigvals-4882f2
     eigvals-998c51 eigvals-a2b004 conv2d-32e5d6 adaptive_max_pool2d-159050
-    adaptive_max_pool2d-56ff3c adaptive_max_pool2d-7737ba eigvalsh-a96254
+    adaptive_max_pool2d-56ff3c adaptive_max_pool2d-7737ba eigvalsh-a96254 eigvalsh-12acda
+    eig-477f17
 """
 UNSTEADY = frozenset(f"{FOREIGN_MEMORY} {RACES} {PROCESSOR}".split())
