@@ -14,6 +14,7 @@ OPENVINO_LACKS = (
     r"|(?i:(\bnot|n't) (yet )?(supported|support|implemented)\b|\bunsupported\b)"
     r"|(?i:only support(s|ed)?\b)"
     r"|(?i:\bsupport(s|ed) only\b|\bonly [^\n]{0,80}(is|are|mode) supported)"
+    r"|The supported shape of the input"
     r"|input tensor must be a floating point number|data input must be numeric|Batch size is zero"
 )
 # The CPU plugin silently computes these dtypes in a narrower one.

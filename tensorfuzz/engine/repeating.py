@@ -44,8 +44,12 @@ def _fails(harness: Harness, trial: Trial, mismatch: Mismatch) -> bool:
 
 
 def is_steady(harness: Harness, trial: Trial, mismatch: Mismatch) -> bool:
-    """Whether it fails every time. Crashes are too dear to repeat, and count as steady."""
-    tries = range(_STEADY * (mismatch.severity != "crash"))
+    """Whether it fails every time. Crashes are too dear to repeat, and count as steady.
+
+    So does a call that is no longer run, since shrinking has shown its dtype to be unsupported.
+    """
+    is_run = harness.support.known_gap(trial.case) is None
+    tries = range(_STEADY * (is_run and mismatch.severity != "crash"))
     return all(_fails(harness, trial, mismatch) for _ in tries)
 
 

@@ -45,6 +45,10 @@ def excuses(
         explained = failed & (comparison.error <= comparison.widened(arithmetic, failed))
         yield reason, explained
         failed = failed & ~explained
+    if failed.any() and not is_value and precision.steps == "float16":
+        explained = failed & _lost_with_the_slope(comparison, expectation)
+        yield HALF_INTERMEDIATES, explained
+        failed = failed & ~explained
     # A library function must cope with its whole range, and a user's with all but extreme inputs.
     may_leave_range = (
         not is_one_call if policy.part_of_framework else _is_extreme(expectation, precision.steps)
@@ -53,6 +57,18 @@ def excuses(
         reason = HALF_INTERMEDIATES if precision.steps in HALF else RANGE
         arithmetic = variants.get(HALF_INTERMEDIATES, textbook)
         yield reason, _lost_to_range(comparison, failed, arithmetic)
+
+
+def _lost_with_the_slope(comparison: Comparison, expectation: Expectation) -> Array:
+    """A kernel may round a whole slope to a float16 subnormal before a large weight scales it."""
+    claim = comparison.claim
+    if not expectation.spec.elementwise or claim.reference().is_second_order:
+        return np.zeros((), bool)
+    exact = replace(claim.precision.arithmetic, step=2.0**-200, jitter=0, underflow=0)
+    (slopes,) = comparison.samples(replace(exact, bare_slopes=True), 1)
+    info, weights = float_info("float16"), finite_size(claim.expected / slopes)
+    is_near = comparison.error <= comparison.bound + info.smallest * weights
+    return np.asarray(is_near & (np.abs(slopes) < info.tiny))
 
 
 def _is_extreme(expectation: Expectation, dtype: str) -> bool:

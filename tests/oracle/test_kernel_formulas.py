@@ -17,6 +17,7 @@ CALLS = {
         *("binary_cross_entropy_with_logits", "float16", "target", [1]),
         {"x": [0.01], "target": [1], "pos_weight": [1], **LOSS},
     ),
+    "a subnormal slope": ("rsqrt", "float16", "x", [4e4], {"x": [5e4]}),
     "a backward pass in logarithms": (
         *("logcumsumexp", "bfloat16", "x", [0.0007, 0.02]),
         {"x": [7392, 9024], "axis": 0},
