@@ -15,7 +15,8 @@ FOREIGN_MEMORY = """
     adaptive_max_pool3d_with_indices-2c4ccc max_pool2d_with_indices-483e3d
     lstsq-f3f08b lstsq-b2e68d lstsq-d81790 lstsq-388a09 nll_loss-328165
     max_pool1d_with_indices-839c9e nanmedian_with_indices-a56359 masked_select-cedcb0
-    bmm-5561e4 adaptive_max_pool2d-3d4e2e adaptive_max_pool3d-350df8
+    bmm-5561e4 adaptive_max_pool2d-3d4e2e adaptive_max_pool3d-350df8 program-773e4d
+    unsorted_segment_mean-ad579f avg_pool2d-112bfa count_nonzero-357911 mean-c83325
 """
 # OneFlow returns before its kernel runs, so a negative size may be accepted or may kill it first.
 RACES = """
