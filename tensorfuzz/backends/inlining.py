@@ -106,6 +106,12 @@ class _Inliner(ast.NodeTransformer):
         node.body, node.orelse = self.visit(node.body), self.visit(node.orelse)
         return node
 
+    def visit_BoolOp(self, node: ast.BoolOp) -> ast.AST:
+        self.generic_visit(node)
+        first = _value(node.values[0])
+        decides = first is not _UNKNOWN and bool(first) == isinstance(node.op, ast.Or)
+        return node.values[0] if decides else node
+
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         is_given = isinstance(node.left, ast.Name) and node.left.id in self._arguments
         self.generic_visit(node)

@@ -67,9 +67,10 @@ def _has_zero_scalar(harness: Harness, trial: Trial) -> bool:
 
 def _may_be_inherited(harness: Harness, trial: Trial, mismatch: Mismatch) -> bool:
     """Whether to rule out what other ops left in the worker, which would blame them all."""
-    cheap = (
-        harness.backend.forks and harness.graphs is None and not harness.spec.policy.may_keep_state
-    )
+    # A new worker must load its compiler again. That pays only for an exception, which a tracer's
+    # caches can cause, and where graphs are quick to build.
+    is_worth_it = harness.graphs is None or (mismatch.kind == "error" and harness.mode.bundle == 1)
+    cheap = harness.backend.forks and is_worth_it and not harness.spec.policy.may_keep_state
     return _has_zero_scalar(harness, trial) or (cheap and mismatch.severity == "wrong")
 
 
@@ -101,7 +102,7 @@ class Inquiry:
         """For the failure that has just not repeated: its frequency, unless the op is cleared."""
         harness = self._harness
         suspects = bool(self._other_ops) or _has_zero_scalar(harness, trial)
-        if self._tainted or (suspects and self._lingered):
+        if self._tainted or (self._lingered and (suspects or harness.graphs is not None)):
             self._tainted = True
             return INHERITED
         harness.runner.restart()

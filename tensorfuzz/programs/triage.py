@@ -16,7 +16,14 @@ from tensorfuzz.engine.plans import Origin, Plan, plan_for
 from tensorfuzz.engine.repeating import is_steady, repeats, with_frequency
 from tensorfuzz.engine.triage import TOO_LATE, Triage
 from tensorfuzz.model.case import Case
-from tensorfuzz.model.finding import Inconclusive, Mismatch, Passed, Verdict, failure_like
+from tensorfuzz.model.finding import (
+    Inconclusive,
+    Mismatch,
+    Passed,
+    Unsupported,
+    Verdict,
+    failure_like,
+)
 from tensorfuzz.model.tags import Need
 from tensorfuzz.model.target import Target
 from tensorfuzz.programs import kinds
@@ -99,6 +106,8 @@ class ProgramTriage(Triage):
         suspects = (pair for pair in singles(course) if _is_suspect(pair[0], course, mismatch))
         if blamed := self._on_an_op(suspects, mismatch):
             return blamed
+        if mismatch.kind == "error" and (gap := self._lacking(course)):
+            return gap
         # Eager code is cheap to try in a fresh worker, where earlier programs have left nothing.
         is_confirmed = shrinker.confirm() and harness.graphs is not None
         if not (is_confirmed or repeats(harness, shrinker.trial, mismatch)):
@@ -130,6 +139,15 @@ class ProgramTriage(Triage):
             verdict = triage.settle(plan, trial, failed, None)
             if isinstance(verdict, Mismatch):
                 return IMPRECISE if verdict.severity == "imprecise" else mismatch
+        return None
+
+    def _lacking(self, course: Course) -> Unsupported | None:
+        """Why a statement is unsupported by itself. A converter may fail before it says so."""
+        for _, case in singles(course):
+            harness = self.harness_for(case.op, self.harness.target)
+            trial = harness.generator.revise(case.without_derivative())
+            if trial and isinstance(verdict := harness.run([trial])[0], Unsupported):
+                return verdict
         return None
 
     def _stage(self, trial: Trial, mismatch: Mismatch) -> tuple[str, ...]:

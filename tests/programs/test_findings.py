@@ -85,3 +85,16 @@ def test_programs_are_judged_on_every_target(job, name):
     (verdict,) = harness.run([harness.generator.revise(case)])
     assert verdict.checked.judged == 12
     assert not isinstance(verdict, Mismatch)
+
+
+@pytest.mark.needs("tensorflow")
+def test_an_exception_beside_an_op_that_the_converter_lacks_is_no_finding(job):
+    # The first is the refusal of a lone call. In a longer graph another exception comes first.
+    raising = (
+        "exec('raise NotImplementedError' if x.op.type == 'Placeholder' else 'raise KeyError')"
+    )
+    harness = harness_on(
+        job, "tensorflow:function", tanh=f"{raising} if {IN_GRAPH['tensorflow']} else tf.tanh(x)"
+    )
+    case = program([[1, 2]], call("v0", "cos", "x0"), call("v1", "tanh", "v0"))
+    assert settled(harness, case).findings == []

@@ -89,7 +89,7 @@ _MODES = {
         "to_onnx",
         exports=True,
         choices={"opset": (13, 17, 18), "fold_constants": (False,), "large_model": (True,)},
-        lacks=f"{_UNTRACEABLE}|{ONNX_LACKS}|unsupported numpy dtype",
+        lacks=f"{_UNTRACEABLE}|{ONNX_LACKS}",
         requires=("onnx", "onnxruntime", "tf2onnx"),
         programs=ProgramTraits(stages=ONNX_STAGES),
     ),

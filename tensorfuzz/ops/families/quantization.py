@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tensorfuzz.model.arguments import resized
 from tensorfuzz.ops.catalogue import op
 from tensorfuzz.ops.drawing import pick, shape_and_axis
-from tensorfuzz.ops.formulas import held, untraced, uses
+from tensorfuzz.ops.formulas import computed, held, rounding_of, untraced, uses
 from tensorfuzz.ops.layers import FLAGS, ORDINARY, optional, require
 from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.domains import Domain
@@ -106,10 +106,10 @@ def _fake_quantize(x: Any, low: int, high: int, **parameters: Any) -> Any:
     scale, zero_point = _spread(x, **parameters)
     levels = _levels(x, scale, zero_point)
     through = np.where((low <= levels) & (levels <= high), x - held(x), 0)
-    levels = np.clip(levels, low, high)
-    if uses("steps from the lowest value"):
-        return (levels - low) * scale + (low - zero_point) * scale + through
-    return (levels - zero_point) * scale + through
+    result = (np.clip(levels, low, high) - zero_point) * scale + through
+    if uses("steps from an end of the range"):
+        return result + rounding_of(lambda: computed(untraced(scale) * (high - low)))
+    return result
 
 
 @op(

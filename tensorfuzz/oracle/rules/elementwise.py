@@ -66,6 +66,12 @@ def _quotient(a: Any, b: Any) -> Any:
     return result
 
 
+def _tangent_slope(y: Any, x: Any) -> Any:
+    """The formula by the cosine is no excuse for a complex x, where that overflows early."""
+    by_cosine = not np.iscomplexobj(x) and uses("1 / cos(x)**2")
+    return 1 / np.square(np.cos(x)) if by_cosine else 1 + y * y
+
+
 def _held_unit(p: Any) -> Any:
     """What p - 1 takes from p: nothing, where the dtype's numbers are 2 or more apart."""
     if not (np.any(np.abs(p) > 256) and uses("p - 1 in the dtype")):
@@ -205,7 +211,7 @@ rule(np.logaddexp, LIBRARY, _share, lambda y, a, b: _share(y, b, a))
 rule(np.logaddexp2, LIBRARY, lambda y, a, b: np.exp2(a - y), lambda y, a, b: np.exp2(b - y))
 rule(np.sin, LIBRARY, lambda y, x: np.cos(x))
 rule(np.cos, LIBRARY, lambda y, x: -np.sin(x))
-rule(np.tan, LIBRARY, lambda y, x: 1 / np.square(np.cos(x)) if uses("1 / cos(x)**2") else 1 + y * y)
+rule(np.tan, LIBRARY, _tangent_slope)
 rule(np.sinh, LIBRARY, lambda y, x: np.cosh(x))
 rule(np.cosh, LIBRARY, lambda y, x: np.sinh(x))
 rule(np.tanh, LIBRARY, lambda y, x: 1 - y * y)
