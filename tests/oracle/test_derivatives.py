@@ -178,3 +178,13 @@ def test_eigenvalues_of_a_matrix_of_like_elements_may_err_by_its_norm(seed):
     gradient = 2 * np.tril(gradient, -1) + np.diag(np.diag(gradient))
     result = verdict(np.linalg.eigvalsh, x, f32(values), gradient, upstream=upstream)
     assert "wrong" not in grade(result)
+
+
+@pytest.mark.parametrize("kind", ["reverse", "forward"])
+def test_nan_at_the_root_of_0_is_no_more_than_imprecise(kind):
+    def length(x):
+        return np.sum(x * x) ** 0.5
+
+    x = np.zeros(2, np.float32)
+    nan = np.full(2, np.nan) if kind == "reverse" else lambda tangent: np.nan
+    assert "wrong" not in grade(verdict(length, x, f32(0), nan, kind=kind))

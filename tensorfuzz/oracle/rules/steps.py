@@ -95,7 +95,9 @@ def rule(function: Any, steps: float, *slopes: Slope, root: bool = False) -> Cal
             if run.rounding and run.rounding.literal and len(operands) == 2:
                 gradient = _unless_overflowing(gradient, g, np.abs(plain(operands[1 - k])))
             if root and uses("0 times the infinite slope of a root at 0"):
-                return np.where((plain(y) == 0) & ~np.isfinite(factor), np.nan, gradient)
+                # As a factor, the NaN also reaches a tangent.
+                is_lost = (plain(y) == 0) & ~np.isfinite(factor)
+                return scaled(gradient, np.where(is_lost, np.nan, 1), literal=True)
             return gradient
 
         values = plain(operands)
