@@ -224,6 +224,13 @@ def _qr(a: Any, mode: Any = "reduced") -> tuple:
     return _several(np.linalg.qr(_blurred(a), mode), (2, 2), a, pull)
 
 
+def _deflated(a: Array) -> Array:
+    """LAPACK's bdsqr drops an element beside the diagonal once it is below eps**(7/8)."""
+    if not (uses("an iteration that stops at its tolerance") and (rounding := current().rounding)):
+        return a
+    return _blurred(a, steps=min(rounding.arithmetic.addition ** (-1 / 8), 100) / 2)
+
+
 def _pinv(a: Any, *args: Any, **options: Any) -> Any:
     def pull(g: Any, y: Any, k: int) -> Any:
         gh, yh = adjoint(g), adjoint(y)
@@ -231,7 +238,7 @@ def _pinv(a: Any, *args: Any, **options: Any) -> Any:
         return beside - yh @ g @ yh
 
     # It starts from an SVD, and so has the backward error of one.
-    inverse = np.linalg.pinv(_swept(a), *args, **options)
+    inverse = np.linalg.pinv(_deflated(_swept(a)), *args, **options)
     return step(_blurred(inverse, steps=2 + math.sqrt(max(a.shape[-2:]))), (a,), pull, True)
 
 
