@@ -13,7 +13,7 @@ from tensorfuzz.corpus.store import Corpus, Entry, read_entry, variants
 from tensorfuzz.engine.masks import Mask
 from tensorfuzz.engine.upstream import labelled
 from tensorfuzz.model.errors import UsageError
-from tensorfuzz.model.finding import Finding, id_stem
+from tensorfuzz.model.finding import COVERED_UPSTREAM, Finding, id_stem
 from tensorfuzz.model.run import Failed, NowPasses, Run
 from tensorfuzz.model.tags import Need
 from tensorfuzz.model.target import EAGER, Target
@@ -108,7 +108,8 @@ class Ledger:
             if _stands_for(entry.finding, found):
                 return _as_entry(finding, entry)
         for named in variants(finding):
-            if (path := self.corpus.add(named)) is not None:
+            noted = replace(named, notes=(*named.notes, COVERED_UPSTREAM)) if found.known else named
+            if (path := self.corpus.add(noted)) is not None:
                 self._drop_special_cases(replace(found, finding=named))
                 return named, path
             # An entry that passes, or cannot be read, is neither overwritten nor taken for this.

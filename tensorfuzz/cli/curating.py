@@ -19,7 +19,7 @@ from tensorfuzz.cli.config import build_options
 from tensorfuzz.cli.files import write_json
 from tensorfuzz.corpus.store import DEFAULT_CORPUS, Corpus, Entry, Unreadable, mark
 from tensorfuzz.model.errors import UsageError
-from tensorfuzz.model.finding import KINDS, SEVERITIES, STATUSES, Finding, rank
+from tensorfuzz.model.finding import COVERED_UPSTREAM, KINDS, SEVERITIES, STATUSES, Finding, rank
 from tensorfuzz.model.target import ANY_DEVICE, Target
 from tensorfuzz.ops import loading
 from tensorfuzz.report.failure import describe
@@ -90,8 +90,9 @@ def list_entries(
         backends.add(finding.target.backend)
         if matches(finding, facts := finding_json(finding, entry.path)):
             status, cost = STATUSES.index(finding.status), finding.cost.place
-            order = (status, cost, -rank(finding.severity), finding.id)
-            rows.append((order, finding_line(finding), json and facts))
+            is_upstream = finding.status == "new" and COVERED_UPSTREAM in finding.notes
+            order = (status, is_upstream, cost, -rank(finding.severity), finding.id)
+            rows.append((order, "upstream " * is_upstream + finding_line(finding), json and facts))
     for name in {Target.parse(text).backend for text in targets} - backends:
         raise UsageError(unknown_name("backend", name, backends))
     rows.sort(key=lambda row: row[0])

@@ -29,6 +29,8 @@ KINDS = (
     "hang",
 )
 SEVERITIES = ("imprecise", "edge", "wrong", "crash")
+# A note on a saved entry, by which a list sets it apart from those that need triage.
+COVERED_UPSTREAM = "The curated corpus covered it when it was found."
 STATUSES = ("new", "known", "fixed")
 # The symptom of a mutation between or beside the elements of a view.
 STRAY_WRITE = "a write outside the view"

@@ -54,7 +54,8 @@ def stray_argument(
     spec: OpSpec, args: Mapping[str, Any], record: Mapping[str, Any] | None = None
 ) -> str | None:
     """Why a catalogue op's strategy cannot draw these arguments, or None if it can."""
-    record = record or recorded_sorts()[spec.name]
+    if (record := record or recorded_sorts().get(spec.name)) is None:
+        return f"the op has no record yet. Run: python -m tests.catalogue.record_sorts {spec.name}"
     if " ".join(args) not in record["names"]:
         return f"{spec.name} takes ({record['names'][0]}), not ({' '.join(args)[:200]})"
     for name, value in args.items():

@@ -34,6 +34,14 @@ def test_list_filters_and_puts_new_and_severe_first(tmp_path, corpus, filters, i
     assert (result.status, len(result.out.splitlines())) == (0, len(ids) + 1)
 
 
+@pytest.mark.needs("numpy")
+def test_list_sets_apart_what_is_known_upstream(tmp_path, corpus):
+    command("run", "--target=numpy", "--op=vander", "--examples=20", "--seed=0", cwd=tmp_path)
+    lines = command("corpus", "list", "--status", "new", cwd=tmp_path).out.splitlines()
+    assert [line.split()[0] for line in lines[:3]] == ["wrong", "edge", "upstream"]
+    assert "vander-" in lines[2]
+
+
 def test_list_names_a_bad_entry_and_lists_the_rest(tmp_path, corpus):
     corpus.path("bad").write_text("{")
     result = command("corpus", "list", cwd=tmp_path)
