@@ -83,3 +83,11 @@ def test_einsum_may_sum_an_operand_before_it_multiplies(job):
     harness = job.harness("einsum", Target("torch"))
     trial = harness.generator.prepare(Case.of("einsum", {"xs": xs, "equation": "l,ijj->il"}))
     assert harness.run([trial])[0].severity == "imprecise"
+
+
+@pytest.mark.needs("numpy")
+def test_a_chain_may_pass_through_the_subnormals_in_its_middle(job):
+    factors = (np.ones((2, 2)), [[20], [20]], [[0.0045]], [[6.104e-05]], [[3.5, 1]])
+    case = Case.of("multi_dot", {"xs": [Tensor(np.array(x, "float16")) for x in factors]})
+    harness = job.harness("multi_dot", Target("numpy"))
+    assert harness.run([harness.generator.prepare(case)])[0].severity == "imprecise"

@@ -11,7 +11,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from tensorfuzz.model.arguments import MISMATCH
-from tensorfuzz.model.limit import Limit, overflow
+from tensorfuzz.model.limit import Limit, off_by, overflow
 from tensorfuzz.ops.catalogue import define, op
 from tensorfuzz.ops.drawing import pick
 from tensorfuzz.ops.formulas import onto, uses
@@ -95,17 +95,35 @@ def _multi_dot(xs: Any) -> Any:
     return reduce(np.matmul, xs)
 
 
+def _parts(a: Any) -> list[Any]:
+    """For each run of two or more neighbouring factors, the sizes of its product's terms."""
+    sizes = [np.abs(widen(x)) for x in a.xs]
+    return [part for k in range(len(sizes)) for part in [*accumulate(sizes[k:], np.matmul)][1:]]
+
+
 def _may_overflow(a: Any) -> bool:
-    """Whether the terms of a product of some neighbouring factors leave the dtype's range."""
-    sizes, most = [np.abs(widen(x)) for x in a.xs], float_info(dtype_name(a.xs[0].dtype)).max
-    parts = (part for k in range(len(sizes)) for part in accumulate(sizes[k:], np.matmul))
-    return any((part > most).any() for part in parts)
+    return any((part > float_info(dtype_name(a.xs[0].dtype)).max).any() for part in _parts(a))
+
+
+def _may_underflow(a: Any) -> bool:
+    tiny = float_info(dtype_name(a.xs[0].dtype)).tiny
+    return any(((part > 0) & (part < tiny)).any() for part in _parts(a))
+
+
+def _is_a_magnified_subnormal(a: Any, mismatch: Any) -> bool:
+    """An error of one subnormal, times as much as all the factors together can make of it."""
+    growth = np.prod([max(1, np.abs(widen(x)).sum()) for x in a.xs])
+    lost = float_info(dtype_name(a.xs[0].dtype)).smallest * growth
+    return mismatch.kind == "value" and bool(off_by(lost)(a, mismatch))
 
 
 @op(
     "multi_dot",
     _multi_dot,
-    limits=(Limit("a part of the chain that overflows", _may_overflow, overflow),),
+    limits=(
+        Limit("a part of the chain that overflows", _may_overflow, overflow),
+        Limit("a part of the chain that underflows", _may_underflow, _is_a_magnified_subnormal),
+    ),
     dtypes=INEXACT,
     invalid={MISMATCH: lambda draw, dtype: {"xs": [Slot((2, 3), dtype)] * 3}},
 )
