@@ -61,7 +61,7 @@ def test_what_another_op_left_in_the_worker_is_not_blamed_on_this_one(job):
     assert search(culprit).findings == []
     done = search(planted(job, "numpy", "square", f"np.square(x) + bool({STATE})"), draws=3)
     assert done.findings == []
-    assert any("an earlier op" in reason for reason in done.tally.inconclusive)
+    assert any("an earlier call" in reason for reason in done.tally.inconclusive)
 
 
 def test_what_an_earlier_entry_left_in_the_worker_is_no_new_failure_of_this_one(job):
