@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorfuzz.backends.binding import Accepts, Binding, Lacks, Note, bind
+from tensorfuzz.backends.binding import Accepts, Binding, Convention, Lacks, Note, bind
 from tensorfuzz.model.arguments import FIT, NEGATIVE_SIZE
 from tensorfuzz.model.limit import Limit
 
@@ -20,6 +20,10 @@ def modulo_bias(source: str) -> Limit:
         return bool(count & (count - 1) and count > 2 ** (54 if "64" in a.dtype else 22))
 
     return Limit("the bias of a remainder", is_wide, lambda _, m: m.symptom == FIT, source=source)
+
+
+def returning(dtype: str, source: str) -> Convention:
+    return Convention(f"the result is {dtype}", returns=(dtype,) * 4, source=source)
 
 
 def sampled(call: str, *notes: Note, state: str = "") -> Binding:

@@ -42,6 +42,8 @@ class Claim:
     unknown: Any = np.False_
     # Each element is a problem of its own, and so is not measured against its neighbours.
     elementwise: bool = False
+    # For a derivative: the elements reached by outputs that have an excuse for not being finite.
+    spoiled: Callable[[], Array] | None = None
 
 
 class Comparison:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tensorfuzz.model.case import FORWARD, SECOND_ORDER, Derivative
+from tensorfuzz.model.case import FORWARD, SECOND_ORDER, Derivative, Tensor
 from tensorfuzz.model.finding import (
     NON_FINITE,
     Checked,
@@ -23,7 +23,7 @@ from tensorfuzz.model.outcome import Result, Returned
 from tensorfuzz.oracle.comparison import Claim, Comparison
 from tensorfuzz.oracle.expectation import Expectation
 from tensorfuzz.oracle.grading import at_edges, graded, severest
-from tensorfuzz.oracle.opaque import OpaqueReference, References
+from tensorfuzz.oracle.opaque import OpaqueReference, References, reference_for
 from tensorfuzz.oracle.precision import distance, finite_size
 from tensorfuzz.oracle.reference import Reference
 from tensorfuzz.oracle.wording import element_name, versus
@@ -51,18 +51,35 @@ def has_derivative(expectation: Expectation) -> bool:
 
 
 def judge_derivatives(
-    expectation: Expectation, derivative: Derivative, outcome: Returned
+    expectation: Expectation, derivative: Derivative, outcome: Returned, is_lost: bool
 ) -> Iterator[Verdict]:
-    """A verdict for each gradient, or in forward mode for each output's tangent."""
+    """A verdict for each gradient, or in forward mode for each output's tangent.
+
+    `is_lost` says that some outputs are not finite, and have an excuse for it.
+    """
     returned = [widen(result.values) for result in outcome.outputs]
     references = References(derivative, returned)
     is_forward = derivative.kind in FORWARD
     for position in (
         differentiable_outputs(expectation) if is_forward else range(len(derivative.wrt))
     ):
-        yield _Slope(
-            expectation, derivative, references, position, outcome.derivatives[position]
-        ).verdict()
+        result = outcome.derivatives[position]
+        spoiled = (
+            partial(_spoiled, expectation, derivative, returned, position) if is_lost else None
+        )
+        yield _Slope(expectation, derivative, references, position, result, spoiled).verdict()
+
+
+def _spoiled(
+    expectation: Expectation, derivative: Derivative, returned: list[Array], position: int
+) -> Array:
+    """A result of the derivative, with NaN wherever an output that is not finite reaches."""
+    marks = [np.where(np.isfinite(output), 1.0, np.nan) for output in returned]
+    if derivative.kind in FORWARD:
+        return marks[position]
+    upstream = tuple(given and Tensor(mark) for given, mark in zip(derivative.upstream, marks))
+    marked = replace(derivative, upstream=upstream)
+    return reference_for(expectation, marked, returned).exact[position]
 
 
 def _sums(groups: Array | None, values: Array) -> Array:
@@ -83,8 +100,9 @@ class _Slope:
         references: Callable[[Expectation], Reference],
         position: int,
         result: Result | None,
+        spoiled: Callable[[], Array] | None,
     ) -> None:
-        self.expectation, self.references = expectation, references
+        self.expectation, self.references, self.spoiled = expectation, references, spoiled
         self.position, self.result, self.path = position, result, None
         if derivative.kind in FORWARD:
             order = "d" if derivative.kind == "forward" else "d2"
@@ -165,17 +183,19 @@ class _Slope:
         )
 
     def _claim(self, reading: Expectation, groups: Array | None) -> Claim:
-        reference, spec = self.references(reading), reading.spec
+        reference, spec, spoiled = self.references(reading), reading.spec, self.spoiled
+
+        def summed(values: Array) -> Array:
+            return _sums(None if reference.groups else groups, values)
 
         def part(results: Any) -> Array:
-            return _sums(None if reference.groups else groups, results[self.position])
+            return summed(results[self.position])
 
         expected, precision = part(reference.exact), reading.precision(self.dtype)
         size, unknown = finite_size(expected), self._undefined() | reference.near_ties
         if spec.elementwise and not reference.groups and not np.isfinite(self.got).all():
             # Where a slope is infinite or NaN there is no derivative, even under a weight of 0.
-            bare = replace(precision.arithmetic, step=2.0**-200, jitter=0, underflow=0)
-            bare = replace(bare, bare_slopes=True)
+            bare = precision.arithmetic.for_exact_slopes()
             unknown = unknown | ~np.isfinite(reference.sample(bare, 2)[self.position])
         if groups is not None:
             # An element that overflows leaves no sum. In a tie it has been judged by itself.
@@ -200,6 +220,7 @@ class _Slope:
             size=size.max() if spec.normwise else size,
             unknown=(_sums(groups, unknown) > 0) | ~np.isfinite(expected),
             elementwise=spec.elementwise,
+            spoiled=(lambda: np.isnan(summed(spoiled()))) if spoiled else None,
         )
 
     def _undefined(self) -> Array:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from tensorfuzz.backends.refusals import gist, rejects_call, rejects_scalar
 from tensorfuzz.model.case import Case
@@ -28,8 +29,7 @@ UNDEFINED = Inconclusive("the op has no defined result for this input")
 _WRAPPED = Inconclusive("neither a Python scalar nor the result fits the dtype")
 
 
-@dataclass(kw_only=True, slots=True)
-class Circumstances:
+class Circumstances(NamedTuple):
     """What bears on a verdict, and shows neither in the case nor in its outcome."""
 
     # The backend's name, for messages.

@@ -59,27 +59,24 @@ def judge_results(expectation: Expectation, case: Case, outcome: Returned) -> Ve
             is_right = all(
                 v.kind in ("mutation", "alias") for v in verdicts if isinstance(v, Mismatch)
             )
+            is_lost = any(map(_is_lost_with_an_excuse, verdicts))
             for verdict in _gathered(
-                expectation, judge_derivatives(expectation, case.derivative, outcome)
+                expectation, judge_derivatives(expectation, case.derivative, outcome, is_lost)
             ):
                 if isinstance(verdict, Mismatch) and is_right:
                     verdict = replace(verdict, summary=f"{verdict.summary} The output is right.")
-                elif isinstance(verdict, Mismatch) and not expectation.spec.elementwise:
-                    verdict = _after_lost_output(verdict, verdicts)
                 elif isinstance(verdict, Inconclusive):
                     unjudged.add("gradient")
                 verdicts.append(verdict)
     return combined(_told_apart(verdicts) if len(verdicts) > 1 else verdicts, unjudged)
 
 
-def _after_lost_output(gradient: Mismatch, earlier: list[Verdict]) -> Mismatch:
-    """What explains an output that is not finite also explains such a gradient of it."""
-    outputs = (v for v in earlier if isinstance(v, Mismatch) and v.kind == "value")
-    lost = [v for v in outputs if v.severity == "imprecise" and v.symptom.endswith(NON_FINITE)]
-    if not lost or gradient.symptom != NON_FINITE:
-        return gradient
-    summary = f"{gradient.summary} Explained by the output, which is not finite either."
-    return replace(gradient, severity="imprecise", summary=summary, symptom=lost[0].symptom)
+def _is_lost_with_an_excuse(verdict: Verdict) -> bool:
+    return (
+        isinstance(verdict, Mismatch)
+        and (verdict.kind, verdict.severity) == ("value", "imprecise")
+        and verdict.symptom.endswith(NON_FINITE)
+    )
 
 
 def _distinct(expectation: Expectation, each: Iterable[Mismatch]) -> Iterator[Mismatch]:

@@ -51,6 +51,9 @@ class Arithmetic:
     # Upstream gradients and tangents are ones, which shows the slopes by themselves.
     bare_slopes: bool = False
 
+    def for_exact_slopes(self) -> Arithmetic:
+        return replace(self, step=2.0**-200, jitter=0, underflow=0, bare_slopes=True)
+
 
 @lru_cache(maxsize=256)
 def _in_dtype(arithmetic: Arithmetic, dtype: str, stores: bool) -> Arithmetic:

@@ -17,6 +17,7 @@ from tensorfuzz_strategies.numerics import HALF, Array, float_info
 TEXTBOOK = "a textbook formula"
 HALF_INTERMEDIATES = "half-precision intermediates"
 RANGE = "intermediates that overflow or underflow"
+LOST_OUTPUT = "an output that is not finite either"
 # A kernel may square or cube where its reference does not, which leaves it a part of the range.
 _SHARES_OF_RANGE = (1, 2 / 3, 1 / 2)
 
@@ -56,7 +57,11 @@ def excuses(
     if failed.any() and may_leave_range:
         reason = HALF_INTERMEDIATES if precision.steps in HALF else RANGE
         arithmetic = variants.get(HALF_INTERMEDIATES, textbook)
-        yield reason, _lost_to_range(comparison, failed, arithmetic)
+        explained = _lost_to_range(comparison, failed, arithmetic)
+        yield reason, explained
+        failed = failed & ~explained
+    if failed.any() and (spoiled := comparison.claim.spoiled):
+        yield LOST_OUTPUT, failed & spoiled() & ~np.isfinite(comparison.claim.got)
 
 
 def _lost_with_the_slope(comparison: Comparison, expectation: Expectation) -> Array:
@@ -64,8 +69,7 @@ def _lost_with_the_slope(comparison: Comparison, expectation: Expectation) -> Ar
     claim = comparison.claim
     if not expectation.spec.elementwise or claim.reference().is_second_order:
         return np.zeros((), bool)
-    exact = replace(claim.precision.arithmetic, step=2.0**-200, jitter=0, underflow=0)
-    (slopes,) = comparison.samples(replace(exact, bare_slopes=True), 1)
+    (slopes,) = comparison.samples(claim.precision.arithmetic.for_exact_slopes(), 1)
     info, weights = float_info("float16"), finite_size(claim.expected / slopes)
     is_near = comparison.error <= comparison.bound + info.smallest * weights
     return np.asarray(is_near & (np.abs(slopes) < info.tiny))
@@ -100,7 +104,9 @@ def _lost_to_range(comparison: Comparison, failed: Array, arithmetic: Arithmetic
     # Without rounding, whatever a run loses is lost to the range.
     limits, less = _limits(dtype, reference), 2.0**-960
     narrow = replace(arithmetic, step=less * arithmetic.step, addition=less * arithmetic.addition)
-    narrow = replace(narrow, jitter=0, limits=limits, literal=dtype == "float16")
+    # An elementwise op must guard its own branches, but in float16, which overflows so early.
+    literal = dtype == "float16" or not reference.expectation.spec.elementwise
+    narrow = replace(narrow, jitter=0, limits=limits, literal=literal)
     count = 16 if reference.formulas else (1 + narrow.literal) * len(limits)
     explained, is_lost = np.zeros_like(failed), ~np.isfinite(claim.got)
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from tensorfuzz.ops.formulas import uses
 from tensorfuzz.oracle.expectation import Expectation
 from tensorfuzz.oracle.precision import finite_size
 from tensorfuzz.oracle.rounding import Arithmetic, Rounding
@@ -29,7 +30,7 @@ def interpret(walk: Walk, inputs: dict[str, Any], rounds: bool = False) -> dict[
     values = dict(inputs)
     for one in walk.steps:
         operands = {p: operand_values(one.statement.op, x, values) for p, x in one.operands.items()}
-        outputs = _outputs(one, operands, walk.is_autocast)
+        outputs = _outputs(one, _folded(one, operands), walk.is_autocast)
         pairs = zip(outputs, one.results, strict=True)
         outputs = [_stored(output, result.dtype, rounds) for output, result in pairs]
         if one.writes:
@@ -51,6 +52,15 @@ def _stored(output: Any, dtype: str, rounds: bool) -> Any:
         output = np.asarray(output, float)
     output = with_value(output, widen(cast(plain(output), dtype))) if rounds else output
     return traced(output) if isinstance(current(), Run) else output
+
+
+def _folded(one: Step, operands: dict[str, Any]) -> dict[str, Any]:
+    """A compiler may multiply a later scale into constant weights, and so round each anew."""
+    paths = [p for p in one.expectation.point if one.operands[p].storage.is_constant]
+    if one.expectation.spec.exact or not (paths and uses("constants that are folded together")):
+        return operands
+    unit = current().rounding.arithmetic.step  # type: ignore[union-attr]
+    return operands | {p: shifted(operands[p], unit * np.abs(plain(operands[p]))) for p in paths}
 
 
 def _outputs(one: Step, operands: dict[str, Any], is_autocast: bool) -> list[Any]:

@@ -21,6 +21,8 @@ class Storage:
     variables: list[Variable] = field(default_factory=list)
     owners: int = 1
     is_input: bool = False
+    # A graph knows its first values as it is built.
+    is_constant: bool = False
     is_written: bool = False
     # The places of its tensors are their true offsets, as opposed to labels.
     is_row_major: bool = False

@@ -94,6 +94,7 @@ class Walk:
         dialect, places = self.dialect, _numbered(tensor.shape)
         storage = Storage(tensor.dtype, tensor.values.size, owners=0, is_input=True)
         storage.is_row_major, storage.is_open = tensor.view is None, is_constant
+        storage.is_constant = is_constant
         if (view := tensor.given) is not None:
             demand(dialect.passes_memory and dialect.backend.strided, "inputs cannot share memory")
             demand(not is_constant, "a constant shares no memory")
@@ -224,6 +225,7 @@ class Walk:
         )
         flags = {"is_row_major": is_row_major, "is_exact": is_exact}
         flags |= {"is_open": is_open, "is_frozen": is_open}
+        flags["is_constant"] = all(x.storage.is_constant for x in operands.values())
         return [
             Variable(name, dtype, Storage(dtype, y.size, **flags), _numbered(y.shape))  # type: ignore[arg-type]
             for name, dtype, y in zip(names, dtypes, expectation.outputs)

@@ -5,7 +5,9 @@ import pytest
 
 from tensorfuzz.model.case import Case, Derivative, Tensor
 from tensorfuzz.model.finding import Mismatch
+from tensorfuzz.model.outcome import Result, Returned
 from tensorfuzz.model.target import Target
+from tensorfuzz.oracle.results import judge_results
 from tensorfuzz_strategies.numerics import cast
 
 LOSS = {"weight": None, "reduction": "none"}
@@ -91,3 +93,48 @@ def test_a_chain_may_pass_through_the_subnormals_in_its_middle(job):
     case = Case.of("multi_dot", {"xs": [Tensor(np.array(x, "float16")) for x in factors]})
     harness = job.harness("multi_dot", Target("numpy"))
     assert harness.run([harness.generator.prepare(case)])[0].severity == "imprecise"
+
+
+def judged(job, op, args, outputs, derivative=None, derivatives=()):
+    """The severity of each kind of failure, had PyTorch returned these."""
+    harness = job.harness(op, Target("torch"))
+    trial = harness.generator.prepare(Case.of(op, args, derivative=derivative))
+    outputs, derivatives = (
+        tuple(Result(np.array(x, "float16"), "float16") for x in each)
+        for each in (outputs, derivatives)
+    )
+    verdict = judge_results(trial.expectation, trial.case, Returned(outputs, derivatives))
+    return {failure.kind: failure.severity for failure in verdict.failures}
+
+
+def halves(*arrays):
+    return [Tensor(np.array(x, "float16")) for x in arrays]
+
+
+@pytest.mark.needs("torch")
+def test_an_underflow_in_a_chain_excuses_only_the_outputs_that_it_reaches(job):
+    xs = halves([[200, 0], [0, 1]], [[0.001, 0], [0, 1]], [[0.001, 0], [0, 1]], [[200, 0], [0, 1]])
+    assert judged(job, "multi_dot", {"xs": xs}, [[[0.04, 0], [0, 1.1]]]) == {"value": "wrong"}
+
+
+@pytest.mark.needs("torch")
+@pytest.mark.parametrize(
+    ("other", "severity"), [([0.6, 0.8], "imprecise"), ([np.nan, 0.8], "wrong")]
+)
+def test_an_overflow_excuses_no_gradient_of_another_row(job, other, severity):
+    x, upstream = halves([[3000, 4000], [3, 4]], [1, 1])
+    args = {"x": x, "axis": 1, "keepdims": False, "ord": 2}
+    derivative = Derivative("reverse", ("x",), (upstream,))
+    found = judged(job, "vector_norm", args, [[np.inf, 5]], derivative, [[[np.nan] * 2, other]])
+    assert found == {"value": "imprecise", "gradient": severity}
+
+
+@pytest.mark.needs("mlx")
+def test_an_overflow_spoils_a_tangent_even_where_a_hinge_drops_it(job):
+    one, far = Tensor(np.ones((1, 1))), Tensor(np.full((1, 1), 1.5e121))
+    args = {"x": one, "positive": one, "negative": far, "margin": 4.0, "p": 3.0, "eps": 0.0}
+    derivative = Derivative("forward", ("negative",), tangents={"negative": far})
+    args |= {"swap": False, "reduction": "none"}
+    harness = job.harness("triplet_margin_loss", Target("mlx"))
+    trial = harness.generator.prepare(Case.of("triplet_margin_loss", args, derivative=derivative))
+    assert harness.run([trial])[0].severity == "imprecise"

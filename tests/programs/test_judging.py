@@ -7,7 +7,8 @@ import pytest
 
 from tensorfuzz.backends.binding import bind
 from tensorfuzz.model.case import Derivative, Tensor
-from tensorfuzz.model.finding import Mismatch, Passed
+from tensorfuzz.model.finding import Inconclusive, Mismatch, Passed
+from tensorfuzz.model.outcome import Result, Returned
 from tensorfuzz.programs.dialect import Invalid
 from tensorfuzz.programs.harness import expected
 from tensorfuzz_strategies.layouts import View
@@ -125,3 +126,19 @@ def test_derivatives_are_carried_through_the_statements(job, kind):
     assert isinstance(verdict_on(harness_on(job, "torch"), case), Passed)
     verdict = verdict_on(harness_on(job, "torch", multiply="x.detach() * y"), case)
     assert (verdict.kind, verdict.severity) == ("gradient", "wrong")
+
+
+@pytest.mark.parametrize(("constants", "kind"), [(("x1", "x2"), Inconclusive), ((), Mismatch)])
+def test_a_scale_may_be_folded_into_weights_only_if_they_are_constant(job, constants, kind):
+    x, weights, scale = (
+        np.array(one, "float16") for one in ([[61, 59]], [[2.27, -2.345]], [3.035])
+    )
+    inputs = list(map(Tensor, (x, weights, scale)))
+    case = program(
+        inputs, call("v0", "linear", "x0", "x1", None), call("v1", "multiply", "v0", "x2")
+    )
+    harness = harness_on(job, "torch:export")
+    trial = harness.generator.checked(case.with_staging(constants=constants))
+    folded = x.astype(float) @ (weights * scale).T
+    returned = Returned((Result(folded.astype("float16"), "float16"),))
+    assert isinstance(harness.judged(trial, returned), kind)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import reduce
-from itertools import accumulate, pairwise
+from itertools import combinations, pairwise
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,15 @@ from tensorfuzz.ops.formulas import onto, uses
 from tensorfuzz.ops.layers import BATCH_SIZES, SELDOM, finite, require
 from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.domains import Domain
-from tensorfuzz_strategies.numerics import INEXACT, NUMERIC, Shape, dtype_name, float_info, widen
+from tensorfuzz_strategies.numerics import (
+    INEXACT,
+    NUMERIC,
+    Array,
+    Shape,
+    dtype_name,
+    float_info,
+    widen,
+)
 from tensorfuzz_strategies.shapes import broadcastable_to, sides
 
 _OUTER = sides(max_side=33)
@@ -95,26 +103,32 @@ def _multi_dot(xs: Any) -> Any:
     return reduce(np.matmul, xs)
 
 
-def _parts(a: Any) -> list[Any]:
-    """For each run of two or more neighbouring factors, the sizes of its product's terms."""
+def _parts(a: Any) -> Iterator[tuple[list[Array], Array, list[Array]]]:
+    """Sizes for each run of two or more factors: those before it, its terms, and those after."""
     sizes = [np.abs(widen(x)) for x in a.xs]
-    return [part for k in range(len(sizes)) for part in [*accumulate(sizes[k:], np.matmul)][1:]]
+    for first, last in combinations(range(len(sizes)), 2):
+        yield sizes[:first], reduce(np.matmul, sizes[first : last + 1]), sizes[last + 1 :]
 
 
 def _may_overflow(a: Any) -> bool:
-    return any((part > float_info(dtype_name(a.xs[0].dtype)).max).any() for part in _parts(a))
+    most = float_info(dtype_name(a.xs[0].dtype)).max
+    return any((part > most).any() for _, part, _ in _parts(a))
 
 
-def _may_underflow(a: Any) -> bool:
-    tiny = float_info(dtype_name(a.xs[0].dtype)).tiny
-    return any(((part > 0) & (part < tiny)).any() for part in _parts(a))
+def _lost_to_underflow(a: Any) -> Array:
+    """For each output, what the other factors make of the rounding of subnormal parts."""
+    info = float_info(dtype_name(a.xs[0].dtype))
+    each = (
+        reduce(np.matmul, [*before, np.minimum(part, info.smallest) * (part < info.tiny), *after])
+        for before, part, after in _parts(a)
+    )
+    return np.asarray(sum(each))
 
 
 def _is_a_magnified_subnormal(a: Any, mismatch: Any) -> bool:
-    """An error of one subnormal, times as much as all the factors together can make of it."""
-    growth = np.prod([max(1, np.abs(widen(x)).sum()) for x in a.xs])
-    lost = float_info(dtype_name(a.xs[0].dtype)).smallest * growth
-    return mismatch.kind == "value" and bool(off_by(lost)(a, mismatch))
+    if mismatch.kind != "value":
+        return False
+    return bool(off_by(_lost_to_underflow(a).flat[mismatch.evidence.indices[0]])(a, mismatch))
 
 
 @op(
@@ -122,7 +136,7 @@ def _is_a_magnified_subnormal(a: Any, mismatch: Any) -> bool:
     _multi_dot,
     limits=(
         Limit("a part of the chain that overflows", _may_overflow, overflow),
-        Limit("a part of the chain that underflows", _may_underflow, _is_a_magnified_subnormal),
+        Limit("a part of the chain that underflows", _lost_to_underflow, _is_a_magnified_subnormal),
     ),
     dtypes=INEXACT,
     invalid={MISMATCH: lambda draw, dtype: {"xs": [Slot((2, 3), dtype)] * 3}},

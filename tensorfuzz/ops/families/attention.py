@@ -11,7 +11,7 @@ from tensorfuzz.model.limit import Limit
 from tensorfuzz.ops.catalogue import op
 from tensorfuzz.ops.drawing import pick
 from tensorfuzz.ops.families.gating import softmax
-from tensorfuzz.ops.formulas import held, onto
+from tensorfuzz.ops.formulas import also, held, onto
 from tensorfuzz.ops.layers import CHANNELS, FLAGS, ORDINARY, SELDOM, finite, optional, require
 from tensorfuzz.ops.spec import Args, Slot
 from tensorfuzz_strategies.domains import Domain
@@ -53,6 +53,11 @@ def _embedding(draw: st.DrawFn, dtype: str) -> Args:
     }
 
 
+@also("a mask that is added", lambda scores, mask: scores + np.where(mask, 0, -np.inf))
+def _masked(scores: Any, mask: Any) -> Any:
+    return np.where(mask, scores, -np.inf)
+
+
 def scaled_dot_product_attention(
     query: Any, key: Any, value: Any, mask: Any, is_causal: bool, scale: float | None
 ) -> Any:
@@ -69,9 +74,9 @@ def scaled_dot_product_attention(
     if mask is not None:
         require(mask.ndim == 4 and mask.shape[2:] == scores.shape[2:], "a mask over all pairs")
         mask = np.broadcast_to(mask, scores.shape)
-        scores = np.where(mask, scores, -np.inf) if mask.dtype == bool else scores + mask
+        scores = _masked(scores, mask) if mask.dtype == bool else scores + mask
     if is_causal:
-        scores = np.where(np.tri(*scores.shape[2:]) > 0, scores, -np.inf)
+        scores = _masked(scores, np.tri(*scores.shape[2:]) > 0)
     return softmax(scores) @ value
 
 

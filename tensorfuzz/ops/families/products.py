@@ -279,8 +279,9 @@ def _shared_terms(equation: str) -> list[str]:
 def _einsum_reference(xs: Any, equation: str) -> Any:
     _lengths(equation, xs)
     inputs, arrow, output = equation.partition("->")
-    terms, shared = inputs.split(","), _shared_terms(equation)
-    if len(xs) > 1 and shared != terms and uses("each operand's own sums first"):
+    terms = inputs.split(",")
+    shared = _shared_terms(equation) if len(xs) > 1 else terms
+    if shared != terms and uses("each operand's own sums first"):
         shared = ["..." * ("." in s) + "".join(dict.fromkeys(s.lstrip("."))) for s in shared]
         xs = [np.einsum(f"{term}->{kept}", x) for term, kept, x in zip(terms, shared, xs)]
         equation = ",".join(shared) + arrow + output

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -267,6 +267,7 @@ def _dft(x: Any, inverse: bool, factor: float) -> Any:
     return shifted(result, rounding.arithmetic.addition * amount)
 
 
+@lru_cache(maxsize=256)
 def _longest_radix(length: int) -> int:
     """The largest prime factor up to 256. For a larger one, Bluestein's algorithm is quicker."""
     longest = 1

@@ -1,9 +1,10 @@
-from tensorfuzz.backends.binding import Accepts, Binding, Convention, Note
+from tensorfuzz.backends.binding import Accepts, Binding, Note
 from tensorfuzz.backends.elementwise_notes import only
 from tensorfuzz.backends.sampling_bindings import (
     EMPTY_RANGE,
     ONE_DISTRIBUTION,
     modulo_bias,
+    returning,
     sampled,
 )
 
@@ -13,10 +14,6 @@ _SHAPED = "shape, dtype_of(dtype)"
 def _random(name: str, arguments: str, *notes: Note, then: str = "") -> Binding:
     """JAX has only the standard form of most distributions. `then` scales and shifts it."""
     return sampled(f"jax.random.{name}(key, {arguments}){then}", *notes, state="key")
-
-
-def _returning(dtype: str, source: str) -> Convention:
-    return Convention(f"the result is {dtype}", returns=(dtype,) * 4, source=source)
 
 
 BINDINGS = {
@@ -30,7 +27,7 @@ BINDINGS = {
     "geometric": _random(
         "geometric",
         "jnp.asarray(p, dtype_of(dtype)), shape",
-        _returning("int64", "jax.random.geometric, dtype"),
+        returning("int64", "jax.random.geometric, dtype"),
     ),
     "randint": _random(
         "randint",
@@ -45,11 +42,11 @@ BINDINGS = {
     "randperm": _random(
         "permutation",
         "n",
-        _returning("int64", "jax.random.permutation, x"),
+        returning("int64", "jax.random.permutation, x"),
         EMPTY_RANGE.citing("jax.random.permutation, x"),
     ),
-    "bernoulli": _random("bernoulli", "x", _returning("bool", "jax.random.bernoulli, Returns")),
-    "poisson": _random("poisson", "x", _returning("int64", "jax.random.poisson, dtype")),
+    "bernoulli": _random("bernoulli", "x", returning("bool", "jax.random.bernoulli, Returns")),
+    "poisson": _random("poisson", "x", returning("int64", "jax.random.poisson, dtype")),
     "standard_gamma": _random("gamma", "x, dtype=x.dtype"),
     "multinomial": _random(
         "choice",

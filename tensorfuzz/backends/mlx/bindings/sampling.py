@@ -1,11 +1,7 @@
-from tensorfuzz.backends.binding import Convention, Lacks
-from tensorfuzz.backends.sampling_bindings import EMPTY_RANGE, sampled
+from tensorfuzz.backends.binding import Lacks
+from tensorfuzz.backends.sampling_bindings import EMPTY_RANGE, returning, sampled
 
 _SHAPED = "shape, dtype_of(dtype)"
-
-
-def _returning(dtype: str, source: str) -> Convention:
-    return Convention(f"the result is {dtype}", returns=(dtype,) * 4, source=source)
 
 
 BINDINGS = {
@@ -22,11 +18,11 @@ BINDINGS = {
     ),
     "randperm": sampled(
         "mx.random.permutation(n)",
-        _returning("uint32", "mlx.core.random.permutation, its source, which calls argsort"),
+        returning("uint32", "mlx.core.random.permutation, its source, which calls argsort"),
         EMPTY_RANGE.citing("mlx.core.random.permutation, x"),
     ),
     "bernoulli": sampled(
-        "mx.random.bernoulli(x)", _returning("bool", "mlx.core.random.bernoulli, its source")
+        "mx.random.bernoulli(x)", returning("bool", "mlx.core.random.bernoulli, its source")
     ),
     "categorical": sampled("mx.random.categorical(x, num_samples=count)"),
 }
