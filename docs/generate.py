@@ -9,6 +9,7 @@ from tensorfuzz.backends.index import BUILT_IN
 from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.corpus.store import Corpus
 from tensorfuzz.model.cause import Cost
+from tensorfuzz.ops.sorts import argument_names
 from tensorfuzz.report.failure import describe_call
 
 DOCS = Path(__file__).parent
@@ -48,10 +49,14 @@ def ops_page():
     def forms(binding):
         return "" if binding is None else "f" + "".join(_LETTERS.get(f, "") for f in binding.forms)
 
-    rows = [[f"`{op}`", *(forms(backend.ops.get(op)) for backend in backends)] for op in ops]
+    def call(op):
+        return f"`{op}({', '.join(argument_names(op))})`"
+
+    rows = [[call(op), *(forms(backend.ops.get(op)) for backend in backends)] for op in ops]
     totals = [f"**{len(ops)}**", *(f"**{len(backend.ops)}**" for backend in backends)]
     return [
         "# Ops by backend\n",
+        "Each op has the names by which a [binding](extending.md) sees its arguments.",
         "The letters are call forms: **f**unction, **m**ethod, **o**perator (reflected too),",
         f"**n**n module, **i**n-place and **w**riting to `out=`. {_GENERATED}\n",
         *_table(["Op", *(backend.name for backend in backends)], [totals, *rows]),

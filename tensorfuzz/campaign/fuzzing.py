@@ -16,7 +16,7 @@ from tensorfuzz.campaign.entries import admit
 from tensorfuzz.campaign.job_main import load_everything
 from tensorfuzz.campaign.ledger import Ledger, Listener
 from tensorfuzz.campaign.options import Options
-from tensorfuzz.campaign.selection import select_pairs
+from tensorfuzz.campaign.selection import binding_slips, select_pairs
 from tensorfuzz.corpus.store import Entry
 from tensorfuzz.engine.generator import bound_spec
 from tensorfuzz.engine.plans import Choices, draw_plans, plans
@@ -61,6 +61,7 @@ def fuzz(options: Options, listener: Listener, stop: threading.Event | None = No
         entries = [entry for entry in entries if entry.finding.target not in failures]
         for op in dict.fromkeys(pair.op for pair in pairs if pair.op != PROGRAM):
             run.notes += [f"{op}: {caveat}" for caveat in catalogue()[op].caveats()]
+        run.notes += binding_slips(pairs)
         run.tallies |= {(pair.op, pair.target): Tally() for pair in pairs}
         run.planned = {(p.op, p.target): p.op != PROGRAM and _has_derivatives(p) for p in pairs}
         run.dtypes = options.chosen_dtypes() if options.dtypes else ()

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from tensorfuzz.backends.index import BUILT_IN
 from tensorfuzz.backends.registry import get_backend
+from tensorfuzz.backends.slips import unused_arguments
 from tensorfuzz.campaign.agenda import Pair
 from tensorfuzz.campaign.options import Options
 from tensorfuzz.model.case import PROGRAM
 from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.target import Target
+from tensorfuzz.ops.catalogue import catalogue
+from tensorfuzz.ops.sorts import argument_names
 from tensorfuzz.programs.dialect import Dialect
 from tensorfuzz_strategies.numerics import BOOL, REAL
+from tensorfuzz_strategies.spelling import unknown_name
 
 # References compute in these, so in them NumPy would be compared with itself.
 _REFERENCE_DTYPES = ("float64", "complex128", "int64", "uint64", "bool")
@@ -39,6 +44,22 @@ def select_pairs(options: Options, targets: Sequence[Target]) -> list[Pair]:
             "None of these ops takes these dtypes on these targets. See `tensorfuzz ops`."
         )
     return _shard(pairs, *options.shard)
+
+
+def binding_slips(pairs: Sequence[Pair]) -> Iterator[str]:
+    """Notes on the bindings of a user's backend that name no op, or drop an argument."""
+    specs, chosen = catalogue(), {(pair.target.backend, pair.op) for pair in pairs}
+    for name in sorted({backend for backend, _ in chosen}.difference(BUILT_IN)):
+        for op, binding in get_backend(name).ops.items():
+            if op not in specs:
+                yield f"{name} has a binding that is never run. {unknown_name('op', op, specs)}"
+            elif (name, op) in chosen:
+                needed = (one for one in argument_names(op) if one not in specs[op].optional)
+                if unused := unused_arguments(binding, needed):
+                    yield (
+                        f"{name}'s binding of {op} does not use {', '.join(unused)}. "
+                        "Pass that on, or add a note that the framework `Lacks` it."
+                    )
 
 
 def _shard(pairs: list[Pair], index: int, count: int) -> list[Pair]:

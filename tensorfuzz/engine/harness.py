@@ -10,10 +10,12 @@ from dataclasses import replace
 from tensorfuzz.backends.backend import Backend
 from tensorfuzz.backends.binding import Binding, FallsBack
 from tensorfuzz.backends.device_errors import is_device_assert
+from tensorfuzz.backends.slips import undefined_name
 from tensorfuzz.engine.generator import CaseGenerator, Trial
 from tensorfuzz.engine.history import History
 from tensorfuzz.engine.support import DeviceFull, Support
 from tensorfuzz.model.case import Case
+from tensorfuzz.model.errors import UsageError
 from tensorfuzz.model.finding import (
     Inconclusive,
     Mismatch,
@@ -210,6 +212,8 @@ class Harness:
             return Unsupported(f"{REFUSED_SIZE} ({' '.join(outcome.message.split())[:100]})")
         gap, missing_kernel = None, False
         if isinstance(outcome, Raised) and policy.may_refuse:
+            if slip := undefined_name(self.generator.binding, case.args, outcome):
+                raise UsageError(slip)
             gap = self.support.refusal(case)
             missing_kernel = (
                 self.graphs is None

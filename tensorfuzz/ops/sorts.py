@@ -50,6 +50,12 @@ def recorded_sorts() -> dict[str, Any]:
     return dict(json.loads(TABLE.read_text()))
 
 
+def argument_names(op: str) -> list[str]:
+    """All that a built-in op's calls can have. None are on record for a user's op."""
+    lists = recorded_sorts().get(op, {}).get("names", ())
+    return list(dict.fromkeys(name for names in lists for name in names.split()))
+
+
 def stray_argument(
     spec: OpSpec, args: Mapping[str, Any], record: Mapping[str, Any] | None = None
 ) -> str | None:

@@ -184,3 +184,21 @@ def test_a_terminal_gets_a_live_display(tmp_path):
     assert screen.index(hide_cursor) < screen.index(b" s left") < screen.rindex(show_cursor)
     assert erase_line in screen
     assert b"WRONG value  square" in screen
+
+
+def test_slips_in_a_users_bindings_are_named_and_not_filed(tmp_path):
+    (info := tmp_path / "slips-1.0.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: slips\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text("[tensorfuzz.backends]\nslips = planted_backend:SLIPS\n")
+    flags = ["--target", "slips", "--examples", "1", "--seed", "1", *ops("sin", "flip", "triu")]
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, (PLUGINS, tmp_path)))}
+    # A forked command would have read the entry points already.
+    line = [sys.executable, "-m", "tensorfuzz", "run", *flags]
+    result = subprocess.run(line, cwd=tmp_path, env=env, capture_output=True, text=True)
+    said = " ".join((result.stdout + result.stderr).split())
+    assert "Unknown op 'tan_h'. Did you mean tanh" in said
+    assert "binding of triu does not use k." in said
+    assert "uses `axes`, which is not in the runtime" in said
+    assert "binding of sin" not in said
+    assert result.returncode != 0
+    assert not list(corpus_in(tmp_path).glob("flip*"))

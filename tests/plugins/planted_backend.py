@@ -18,3 +18,10 @@ BACKEND = Backend(
     forks=True,
 )
 ABSENT = replace(BACKEND, name="absent", module="absent_framework", install="pip install absent")
+_SLIPS = {
+    "sin": "np.sin(x)",
+    "tan_h": "np.tanh(x)",
+    "flip": "np.flip(x, axes)",
+    "triu": "np.triu(x, k=0)",
+}
+SLIPS = replace(BACKEND, name="slips", bindings={op: bind(call) for op, call in _SLIPS.items()})
