@@ -15,7 +15,7 @@ from tensorfuzz.backends.source import op_source
 from tensorfuzz.engine.filling import Filler, refit, tame_filler
 from tensorfuzz.engine.graph_filling import GraphFiller
 from tensorfuzz.engine.plans import Choices, Plan, simplest_plan
-from tensorfuzz.model.case import DERIVATIVES, FUNCTION, Case
+from tensorfuzz.model.case import DERIVATIVES, FUNCTION, Case, Tensor
 from tensorfuzz.model.errors import OracleError, UsageError
 from tensorfuzz.model.finding import Mismatch
 from tensorfuzz.model.limit import Limit
@@ -218,19 +218,23 @@ class CaseGenerator:
             return None
         case = case.as_function().without_derivative()
         try:
-            is_defined = self._is_defined(case) and self._is_within_domains(case)
+            is_defined = self._is_defined(case) and self.is_within_domains(case)
         except MISFITS:
             return None
         return None if is_defined else Trial(case, None)
 
-    def _is_within_domains(self, case: Case) -> bool:
+    def is_within_domains(self, case: Case) -> bool:
         """False for an elementwise op's integer outside its domain, such as a divisor of 0."""
         if not (self.spec.elementwise and case.dtype in INTEGER):
             return True
+        slots = self.simplest(case.dtype).slots
+        # A scalar beyond the dtype's range is another matter, which the judge weighs.
+        scalars = {} if self.has_scalar_out_of_range(case) else self.scalar_operands(case)
+        tensors = {p: Tensor(np.array(n, case.dtype)) for p, n in scalars.items() if type(n) is int}
         return all(
-            contains(slot.domain, case.tensors[path].values, slot.dtype)
-            for path, slot in self.simplest(case.dtype).slots.items()
-            if path in case.tensors and case.tensors[path].dtype == slot.dtype
+            contains(slots[path].domain, tensor.values, tensor.dtype)
+            for path, tensor in (tensors | case.tensors).items()
+            if path in slots and tensor.dtype == slots[path].dtype
         )
 
     def prepare(self, case: Case) -> Trial | None:

@@ -211,6 +211,10 @@ class Shrinker:
                 return None
             if not contains(slot.domain, tensor.values, tensor.dtype):
                 return None
+        # The plan's domains are those of its own dtype: a float divisor may be 0, but no integer.
+        is_retyped = case.dtype != (self.plan or self.case).dtype
+        if is_retyped and not self.generator.is_within_domains(case):
+            return None
         return self.generator.revise(case)
 
     def run_passes(self) -> None:

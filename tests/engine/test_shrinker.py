@@ -6,12 +6,17 @@ import math
 import numpy as np
 import pytest
 
+from tensorfuzz.backends.binding import bind
+from tensorfuzz.backends.registry import get_backend
 from tensorfuzz.engine import shrink
 from tensorfuzz.engine.budget import Budget
+from tensorfuzz.engine.harness import Harness
 from tensorfuzz.engine.order import is_simpler
 from tensorfuzz.engine.passes import PASSES, Pass
 from tensorfuzz.engine.plans import Plan
 from tensorfuzz.model.case import Case, Program, Tensor
+from tensorfuzz.model.target import Target
+from tensorfuzz.ops.catalogue import catalogue
 from tensorfuzz.ops.spec import Slot
 from tests.modes.planted import harness_for
 
@@ -95,3 +100,18 @@ def test_a_pass_cannot_make_a_case_less_simple(job, monkeypatch):
     growing = Pass(lambda best: [product([1] * (best.case.elements + 1))])
     monkeypatch.setattr(shrink, "PASSES", (*PASSES, growing))
     assert shrunk(job, "True", product([3, 4])).elements == 1
+
+
+@pytest.mark.parametrize("zero", [Tensor(np.zeros(1, "float32")), 0])
+def test_a_float_failure_is_not_moved_to_integers_that_have_no_result(job, zero):
+    target, backend = Target("numpy"), get_backend("numpy")
+    spec, binding = catalogue()["remainder"], bind("np.where(y == 0, x, x % y)")
+    harness = Harness(spec, binding, backend, target, job.worker(target))
+    case = Case.of("remainder", {"x": Tensor(np.ones(1, "float32")), "y": zero})
+    plan = Plan("float32", {name: Slot((1,), "float32") for name in case.tensors})
+    trial = harness.generator.prepare(case)
+    (failure,) = harness.run([trial])
+    dtypes = ("float16", "float32", "int32")
+    shrinker = shrink.Shrinker(harness, plan, trial, failure, Budget(math.inf), dtypes)
+    shrinker.run_passes()
+    assert (shrinker.case.dtype, shrinker.other_failing_dtypes()) == ("float32", ["float16"])
