@@ -165,8 +165,12 @@ class Rounding:
         round the same way, and their errors add up. `terms` holds them, or their factors, in rows.
         """
         pairs = 0
-        for rows in terms if self.sample >= _QUICK_SAMPLES and count > 8 else ():
-            sizes = np.abs(rows).reshape(-1, count)
+        is_thorough = self.sample >= _QUICK_SAMPLES and count > 8
+        each = [np.abs(rows).reshape(-1, count) for rows in terms if is_thorough]
+        if len(each) == 2:
+            # A product that dwarfs the others may have factors that do not.
+            each.append(min(each, key=len) * max(each[::-1], key=len).max(0, initial=0))
+        for sizes in each:
             bins = np.floor(sizes / (self.arithmetic.addition * sizes.sum(-1, keepdims=True)))
             bins = np.sort(np.where(sizes > 0, bins, np.nan))
             places = np.arange(1, count)

@@ -22,6 +22,8 @@ _SLOW_SECONDS, _QUICK_SECONDS = 0.1, 0.002
 # Triton's interpreter takes milliseconds a program. Of so many draws one gets the usual time, and
 # the others that share of it. Each is filled only twice.
 _INTERPRETED_TURN, _INTERPRETED_FILLS = 8, 2
+# No drawn dim is this long. The square of an eighth of such a dim takes at least so long to fill.
+_HUGE, _SQUARE_SECONDS = 2**16, 0.02
 
 
 class TooSlow(Exception):
@@ -57,9 +59,36 @@ class Pace:
         wanted = self._op.extent_of(plan)
         if INTERPRETED in self._harness.remarks:
             plan, seconds = replace(plan, fills=1), seconds / 2
-        if wanted is not None and self._affordable(plan, wanted, seconds) != wanted:
+        if wanted is not None and (
+            self._outgrows(plan, wanted) or self._affordable(plan, wanted, seconds) != wanted
+        ):
             raise TooSlow
         return plan
+
+    def _outgrows(self, plan: Plan, wanted: Extent) -> bool:
+        """Whether the work of a call, or of its reference, grows as the square of a huge dim.
+
+        At its full size, such a call could take all of the machine's memory.
+        """
+        if self._harness.graphs is not None or _longest(wanted) < _HUGE:
+            return False
+        halves = [wanted]
+        for _ in range(6):
+            halves.append(self._op.sizes.halved(halves[-1], _longest) or halves[-1])
+        short, eightfold = (self._resized(plan, halves[k]) for k in (6, 3))
+
+        def seems_so() -> bool:
+            pairs = zip(self._reference_and_call(short), self._reference_and_call(eightfold))
+            return any(after > max(16 * before, _SQUARE_SECONDS) for before, after in pairs)
+
+        # A first call of a size may compile something, and any call may stall.
+        return seems_so() and seems_so()
+
+    def _reference_and_call(self, plan: Plan) -> tuple[float, float]:
+        """The seconds that each takes. The call is not judged."""
+        started = time.monotonic()
+        trial = self._harness.generator.fill(tame_filler(plan), 0)
+        return time.monotonic() - started, self._call(trial) if trial else 0
 
     def _affordable(self, plan: Plan, wanted: Extent, seconds: float) -> Extent:
         if self._harness.graphs is not None:
@@ -112,6 +141,10 @@ class Pace:
         (outcome,) = self._harness.execute([trial])
         # A crash or a hang says nothing about speed. The search will meet it too.
         return _QUICK_SECONDS if isinstance(outcome, Died) else time.monotonic() - started
+
+
+def _longest(extent: Extent) -> int:
+    return max(_lengths(extent).values())
 
 
 def _lengths(extent: Extent) -> dict[str, int]:

@@ -1,6 +1,10 @@
 """A reference's own dtypes are the contract."""
 
+import numpy as np
 import pytest
+from hypothesis import strategies as st
+
+import tensorfuzz
 
 torch = pytest.importorskip("torch")
 from benchmarks import fused_kernels as kernels  # noqa: E402
@@ -90,3 +94,45 @@ def test_a_small_inaccuracy_does_not_hide_a_nan(failure):
 
     found = failure(kernel, torch.clone, (randn(5),), gradients=False)
     assert "= nan" in str(found).splitlines()[2]
+
+
+def test_a_saturated_weight_may_lose_its_slope_to_rounding_and_no_more(compare, failure):
+    def by_exponentials(x, y):
+        peak = torch.maximum(x, y)
+        return (x - peak).exp() / ((x - peak).exp() + (y - peak).exp())
+
+    def by_sigmoid(x, y):
+        return torch.sigmoid(x - y)
+
+    def blend(weight):
+        return lambda a, x, b, y: a * weight(x, y) + b * weight(y, x)
+
+    def steeper(x, y):
+        return by_sigmoid(x, y) + 1e-4 * (x - x.detach())
+
+    example, sizes = tuple(randn(9) for _ in range(4)), "(9),(9),(9),(9)"
+    compare(blend(by_sigmoid), blend(by_exponentials), example, signature=sizes, corpus=False)
+    found = failure(blend(steeper), blend(by_exponentials), example, signature=sizes).finding
+    assert (found.kind, found.severity) == ("gradient", "wrong")
+
+
+def test_the_modulus_of_mere_rounding_has_any_slope(compare):
+    def with_other_rounding(x):
+        spectrum = torch.fft.rfft(x)
+        return (spectrum + 1e-9 * spectrum.detach().abs().amax(-1, keepdim=True)).abs()
+
+    constant = st.just(np.full((1, 383), -0.07, "float32"))
+    options = {"signature": "(1,383)", "inputs": {"x": tensorfuzz.Input(strategy=constant)}}
+    with pytest.raises(tensorfuzz.NotChecked, match="the derivative is ill-conditioned"):
+        compare(with_other_rounding, lambda x: torch.fft.rfft(x).abs(), (randn(1, 383),), **options)
+
+
+def test_a_large_product_may_swallow_all_the_later_ones(compare):
+    def in_order(a, b):
+        return torch.from_numpy(np.cumsum((a * b).numpy(), dtype="float32")[-1:]).squeeze()
+
+    values = np.random.default_rng(0).uniform(0.5, 1.9, 1024).astype("float32")
+    values[0] = 1e4
+    given = tensorfuzz.Input(strategy=st.just(values))
+    options = {"signature": "(1024),(1024)", "inputs": {"a": given, "b": given}}
+    compare(in_order, torch.dot, (randn(1024), randn(1024)), gradients=False, **options)

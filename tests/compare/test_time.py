@@ -37,6 +37,17 @@ def test_time_is_a_budget_and_sizes_adapt(compare, clock, notes):
     assert "too slow" in notes()
 
 
+def test_a_huge_dim_is_left_out_if_the_work_grows_as_its_square(compare, clock, notes):
+    def through_a_square(x):
+        clock.now += 1e-3 + 1e-9 * len(x) ** 2
+        clock.rows.append(len(x))
+        return x * 2
+
+    compare(through_a_square, lambda x: x + x, (torch.ones(5),), gradients=False)
+    assert "above 65,536: the function is too slow for it" in notes()
+    assert 8192 <= max(clock.rows) < 2**14
+
+
 class Terminal(io.StringIO):
     def isatty(self):
         return True

@@ -14,8 +14,9 @@ import numpy as np
 from tensorfuzz.backends.backend import Backend
 from tensorfuzz.model.case import FORWARD, Case, Derivative, Tensor
 from tensorfuzz.oracle.expectation import Contract, Expectation, Point
+from tensorfuzz.oracle.native import expansion
 from tensorfuzz.oracle.native.replay import Replay, nudged
-from tensorfuzz.oracle.native.tape import Kind, Recorder, Tape
+from tensorfuzz.oracle.native.tape import Kind, Recorder, Step, Tape
 from tensorfuzz.oracle.opaque import OpaqueReference
 from tensorfuzz.oracle.precision import Precision, precision_of
 from tensorfuzz.oracle.reference import Reference
@@ -26,6 +27,7 @@ from tensorfuzz_strategies.numerics import (
     FLOAT8,
     ROUNDED,
     Array,
+    float_info,
     in_plain_numpy,
     widen,
 )
@@ -235,7 +237,16 @@ class TapedReference(Reference):
             for position, path in enumerate(expectation.case.tensors):
                 if path in self.derivative.wrt:
                     inputs[position] = nudged(inputs[position], rounding)
-        return self._filled(Replay(self.tape, rounding, expectation.quantises).results(inputs))
+        errors = None
+        if self.derivative and not rounding.arithmetic.limits and rounding.uses(expansion.FORMULA):
+            unit = min(rounding.arithmetic.addition, float_info("float32").eps)
+            errors = {step: unit * terms for step, terms in self._products_of_terms.items()}
+        replay = Replay(self.tape, rounding, expectation.quantises, errors)
+        return self._filled(replay.results(inputs))
+
+    @cached_property
+    def _products_of_terms(self) -> dict[Step, Array]:
+        return expansion.products_of_terms(self.tape, self._inputs, self.expectation.quantises)
 
     def _own_results(self) -> list[Array]:
         """Where they are only the exact ones in their dtype, they add nothing to the spread."""

@@ -82,7 +82,7 @@ def _take(tape: Tape, equation: Any, operands: list[int]) -> Sequence[int]:
         kind = Kind.WIDEN
     tape.overwrites |= name == "scatter"
     call = partial(_apply, equation, dtypes, kind)
-    return tape.add(Step(call, operands, dtypes, kind, rows=rows_of(name, params)))
+    return tape.add(Step(call, operands, dtypes, kind, rows=rows_of(name, params), name=name))
 
 
 def _apply(equation: Any, dtypes: list[str], kind: Kind, operands: list[Array]) -> list[Array]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,7 +12,7 @@ import numpy as np
 from tensorfuzz.oracle.native.tape import EXACT, Kind, Step, Tape
 from tensorfuzz.oracle.precision import finite_size
 from tensorfuzz.oracle.rounding import Arithmetic, Rounding
-from tensorfuzz_strategies.numerics import INEXACT, ROUNDED, Array, cast, float_info, widen
+from tensorfuzz_strategies.numerics import COMPLEX, INEXACT, ROUNDED, Array, cast, float_info, widen
 
 _SUMS = (Kind.SUM, Kind.SCATTER)
 _SOFTMAXES = (Kind.SOFTMAX, Kind.LOG_SOFTMAX)
@@ -30,8 +30,16 @@ def nudged(values: Array, rounding: Rounding) -> Array:
 class Replay:
     """One run. Unless it `quantises`, a cast to float8 keeps its value as any other cast does."""
 
-    def __init__(self, tape: Tape, rounding: Rounding | None, quantises: bool) -> None:
+    def __init__(
+        self,
+        tape: Tape,
+        rounding: Rounding | None,
+        quantises: bool,
+        errors: Mapping[Step, Array] | None = None,
+    ) -> None:
+        """`errors` are the sizes of further, absolute errors in the results of some steps."""
         self._tape, self._rounding, self._quantises = tape, rounding, quantises
+        self._errors = errors or {}
         # In an exact run: whether a maximum or a sort had equal candidates, and whether it had
         # computed ones between which rounding could decide.
         self.ties = self.near_ties = False
@@ -69,6 +77,8 @@ class Replay:
 
     def _take(self, step: Step, operands: list[Any], rounding: Rounding | None) -> Sequence[Any]:
         kind = step.kind
+        if self._rounding is None and step.name == "abs" and step.is_downstream:
+            self.near_ties |= self._has_no_phase(step, operands)
         if kind is Kind.MOVE or kind is Kind.WIDEN:
             return step.call(operands)
         if kind is Kind.SELECT:
@@ -84,6 +94,13 @@ class Replay:
         if rounding is None or step.dtypes[0] not in INEXACT:
             return step.call(operands)
         return self._rounded(step, operands, rounding)
+
+    def _has_no_phase(self, step: Step, operands: list[Any]) -> bool:
+        """Whether a complex number may be nothing but rounding. Its modulus has any slope then."""
+        if (dtype := self._tape.dtypes[step.operands[0]]) not in COMPLEX:
+            return False
+        sizes = finite_size(self._tape.to_array(operands[0]))
+        return bool((sizes < float_info(dtype).eps * sizes.max(initial=0)).any())
 
     def _changed(self, step: Step, operands: list[Any], change: Any) -> list[Any]:
         """With new values for the floats among the operands, but for those that it writes to."""
@@ -164,6 +181,8 @@ class Replay:
                 moved = _shifted(step, array(operands[0]), values, rounding)
             elif kind is Kind.OTHER:
                 moved = rounding.absolute(values, jitter * finite_size(values).max(initial=0) / 8)
+            if step in self._errors:
+                moved = rounding.absolute(moved, self._errors[step])
             # The first run clears most results without a look at the ends of the range.
             is_quick = not (stored.sample or stored.arithmetic.limits)
             values[...] = (

@@ -13,7 +13,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from tensorfuzz_strategies.numerics import FLOAT8, ROUNDED, Array, float_info
+from tensorfuzz_strategies.numerics import FLOAT8, FLOATING, ROUNDED, Array, float_info
 
 
 class Kind(Enum):
@@ -80,6 +80,8 @@ class Step:
     rows: Callable[..., Sequence[Array]] | None = None
     # A sum that a kernel may take through a transform, as Winograd's and Fourier's are.
     is_convolution: bool = False
+    # The framework's name for it. PyTorch and JAX agree on "abs", "exp" and "mul".
+    name: str = ""
     # For a softmax.
     axis: int = -1
     results: Sequence[int] = ()
@@ -91,6 +93,11 @@ class Step:
     is_downstream: bool = False
     # An operand is a Python number that may have come out of a tensor of this dtype.
     borrows: str | None = None
+
+    @property
+    def is_backward_product(self) -> bool:
+        is_real = self.dtypes[0] in FLOATING if self.dtypes else False
+        return self.is_backward and self.name == "mul" and len(self.operands) == 2 and is_real
 
 
 @dataclass(eq=False)
@@ -154,7 +161,9 @@ class Tape:
     @property
     def has_formulas(self) -> bool:
         """Whether a textbook formula can change its results."""
-        return self.has(Kind.NEAR_ONE) or any(step.is_convolution for step in self.steps)
+        return self.has(Kind.NEAR_ONE) or any(
+            step.is_convolution or step.is_backward_product for step in self.steps
+        )
 
     def has(self, kind: Kind) -> bool:
         return kind in self._kinds

@@ -129,7 +129,7 @@ class _Recording(TorchDispatchMode):
             kind = Kind.WIDEN
         self.tape.overwrites |= kind is Kind.MOVE and name in _STORES
         owners = [0] * len(dtypes) if op.is_view else call.written
-        step = Step(call.for_replay(), numbers, dtypes, kind, owners, bool(call.written))
+        step = Step(call.for_replay(), numbers, dtypes, kind, owners, bool(call.written), name=name)
         if kind is Kind.SUM:
             step.rows = rows_of(op, args)
             step.is_convolution = name == "convolution" and max(args[1].shape[2:]) > 1
