@@ -12,7 +12,7 @@ from tensorfuzz.oracle.expectation import Expectation
 from tensorfuzz.oracle.precision import distance, finite_size
 from tensorfuzz.oracle.reference import Reference
 from tensorfuzz.oracle.rounding import Arithmetic
-from tensorfuzz_strategies.numerics import HALF, Array, float_info
+from tensorfuzz_strategies.numerics import HALF, Array, float_info, widen
 
 TEXTBOOK = "a textbook formula"
 HALF_INTERMEDIATES = "half-precision intermediates"
@@ -46,6 +46,10 @@ def excuses(
         explained = failed & (comparison.error <= comparison.widened(arithmetic, failed))
         yield reason, explained
         failed = failed & ~explained
+    if failed.any() and not is_value and not policy.part_of_framework:
+        explained = failed & _left_by_cancellation(comparison, reference)
+        yield TEXTBOOK, explained
+        failed = failed & ~explained
     if failed.any() and not is_value and precision.steps == "float16":
         explained = failed & _lost_with_the_slope(comparison, expectation)
         yield HALF_INTERMEDIATES, explained
@@ -62,6 +66,19 @@ def excuses(
         failed = failed & ~explained
     if failed.any() and (spoiled := comparison.claim.spoiled):
         yield LOST_OUTPUT, failed & spoiled() & ~np.isfinite(comparison.claim.got)
+
+
+def _left_by_cancellation(comparison: Comparison, reference: Reference) -> Array:
+    """Where the reference masks an input out, a kernel may add and subtract it, as in c[i] - c[j].
+
+    Those terms are about as large as the other gradients, or as an output times its weight.
+    """
+    claim, derivative = comparison.claim, reference.derivative
+    pairs = zip(derivative.upstream if derivative else (), reference.expectation.outputs)
+    terms = [claim.expected, *(widen(g.values) * y for g, y in pairs if g)]
+    largest = max(finite_size(np.asarray(one)).max(initial=0) for one in terms)
+    unit = min(claim.precision.arithmetic.addition, float_info("float32").eps)
+    return np.asarray((claim.expected == 0) & (comparison.error <= 2 * unit * largest))
 
 
 def _lost_with_the_slope(comparison: Comparison, expectation: Expectation) -> Array:

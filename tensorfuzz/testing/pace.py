@@ -60,21 +60,25 @@ class Pace:
         if INTERPRETED in self._harness.remarks:
             plan, seconds = replace(plan, fills=1), seconds / 2
         if wanted is not None and (
-            self._outgrows(plan, wanted) or self._affordable(plan, wanted, seconds) != wanted
+            self._outgrows(plan, wanted, seconds)
+            or self._affordable(plan, wanted, seconds) != wanted
         ):
             raise TooSlow
         return plan
 
-    def _outgrows(self, plan: Plan, wanted: Extent) -> bool:
+    def _outgrows(self, plan: Plan, wanted: Extent, seconds: float) -> bool:
         """Whether the work of a call, or of its reference, grows as the square of a huge dim.
 
-        At its full size, such a call could take all of the machine's memory.
+        At its full size, such a call could take all of the machine's memory. Also true if an eighth
+        of that size takes longer than `seconds`.
         """
         if self._harness.graphs is not None or _longest(wanted) < _HUGE:
             return False
         halves = [wanted]
         for _ in range(6):
             halves.append(self._op.sizes.halved(halves[-1], _longest) or halves[-1])
+        if self._affordable(plan, halves[3], seconds) != halves[3]:
+            return True
         short, eightfold = (self._resized(plan, halves[k]) for k in (6, 3))
 
         def seems_so() -> bool:

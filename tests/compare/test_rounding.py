@@ -136,3 +136,16 @@ def test_a_large_product_may_swallow_all_the_later_ones(compare):
     given = tensorfuzz.Input(strategy=st.just(values))
     options = {"signature": "(1024),(1024)", "inputs": {"a": given, "b": given}}
     compare(in_order, torch.dot, (randn(1024), randn(1024)), gradients=False, **options)
+
+
+def test_an_unused_input_may_get_a_gradient_of_rounding_and_no_more(compare, failure):
+    def after_the_first(x):
+        return x[1:].cumsum(0)
+
+    def leaking(share):
+        return lambda x: after_the_first(x) + share * (x[0] - x[0].detach())
+
+    example, options = (randn(33),), {"signature": "(33)", "corpus": False}
+    compare(leaking(1e-12), after_the_first, example, **options)
+    found = failure(leaking(1e-4), after_the_first, example, **options).finding
+    assert (found.kind, found.severity) == ("gradient", "wrong")
