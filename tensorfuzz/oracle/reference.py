@@ -24,6 +24,8 @@ class Reference(ABC):
 
     # Whether the result is one library function of its inputs, and what its slope meets.
     single = kinks = ties = open_ties = False
+    # Whether it takes exponentials, from which a sigmoid or a softmax may be built.
+    saturates = False
     # Whether a textbook formula can change the result.
     formulas = True
     # Whether its errors come in steps, so that several runs in a row may show none.
@@ -74,7 +76,7 @@ class TracedReference(Reference):
             self.single = bool(depths) and max(depths) <= 1
             self.exact = self._results(outputs, expectation.point)
         self.kinks, self.ties, self.open_ties = run.kinks, run.ties, run.open_ties
-        self.formulas = run.formulas
+        self.formulas, self.saturates = run.formulas, run.exponentials
 
     def _rounded(self, rounding: Rounding) -> Sequence[Array]:
         point, limits = dict(self.expectation.point), rounding.arithmetic.limits

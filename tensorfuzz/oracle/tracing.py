@@ -48,8 +48,9 @@ class Run:
     kinks: bool = False
     ties: bool = False
     open_ties: bool = False
-    # It lists a textbook formula, and it writes to an array.
+    # It lists a textbook formula, it calls `exp`, and it writes to an array.
     formulas: bool = False
+    exponentials: bool = False
     wrote: bool = False
     backward: bool = False
 

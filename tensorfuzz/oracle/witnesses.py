@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tensorfuzz.model.case import FORWARD
 from tensorfuzz.oracle.comparison import Comparison
 from tensorfuzz.oracle.expectation import Expectation
 from tensorfuzz.oracle.precision import distance, finite_size
@@ -69,16 +70,31 @@ def excuses(
 
 
 def _left_by_cancellation(comparison: Comparison, reference: Reference) -> Array:
-    """Where the reference masks an input out, a kernel may add and subtract it, as in c[i] - c[j].
+    """Gradients in which a kernel's terms may cancel, although the reference has no such terms.
 
-    Those terms are about as large as the other gradients, or as an output times its weight.
+    It may add and subtract an input that the reference masks out, as in c[i] - c[j]. Where the
+    reference normalises exponentials, its slope may be y * (1 - y), with y next to 1.
+    The terms are about as large as an output times its weight, or as the other gradients.
     """
-    claim, derivative = comparison.claim, reference.derivative
-    pairs = zip(derivative.upstream if derivative else (), reference.expectation.outputs)
-    terms = [claim.expected, *(widen(g.values) * y for g, y in pairs if g)]
-    largest = max(finite_size(np.asarray(one)).max(initial=0) for one in terms)
+    claim, derivative, outputs = (
+        comparison.claim,
+        reference.derivative,
+        reference.expectation.outputs,
+    )
+    assert derivative is not None
+    terms = [widen(g.values) * y for g, y in zip(derivative.upstream, outputs) if g]
+    if derivative.kind in FORWARD:
+        tangents = (
+            finite_size(widen(t.values)).max(initial=0) for t in derivative.tangents.values()
+        )
+        terms = [max(tangents) * claim.part(outputs)]
+    # A broadcast input gathers the terms of many outputs.
+    sizes = [finite_size(np.asarray(one)) * max(np.size(one) / claim.got.size, 1) for one in terms]
+    if not (claim.elementwise and [size.shape for size in sizes] == [claim.got.shape]):
+        sizes = [size.max(initial=0) for size in (*sizes, finite_size(claim.expected))]
     unit = min(claim.precision.arithmetic.addition, float_info("float32").eps)
-    return np.asarray((claim.expected == 0) & (comparison.error <= 2 * unit * largest))
+    may_cancel = (claim.expected == 0) | reference.saturates
+    return np.asarray(may_cancel & (comparison.error <= 2 * unit * np.max(sizes, 0)))
 
 
 def _lost_with_the_slope(comparison: Comparison, expectation: Expectation) -> Array:

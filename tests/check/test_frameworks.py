@@ -75,3 +75,18 @@ def test_a_registered_op_is_run_and_replayed(tmp_path, backend):
     assert cli("replay", *where, cwd=tmp_path).returncode == 2
     (tmp_path / "pyproject.toml").write_text('[tool.tensorfuzz]\nload = ["my_ops"]\n')
     assert cli("replay", *where, cwd=tmp_path).returncode == 1
+
+
+@pytest.mark.needs("torch")
+def test_a_sigmoid_that_is_written_out_allows_the_usual_slope_and_no_other(check, failure):
+    import torch
+
+    def reference(x):
+        return 1 / (1 + np.exp(-x))
+
+    def steeper(x):
+        return x.sigmoid() + 1e-5 * (x - x.detach())
+
+    check(torch.sigmoid, reference, "(n)->(n)", target="torch", max_abs=30, corpus=False)
+    found = failure(steeper, reference, "(n)->(n)", target="torch", max_abs=30).finding
+    assert (found.kind, found.severity) == ("gradient", "wrong")

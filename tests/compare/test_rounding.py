@@ -149,3 +149,26 @@ def test_an_unused_input_may_get_a_gradient_of_rounding_and_no_more(compare, fai
     compare(leaking(1e-12), after_the_first, example, **options)
     found = failure(leaking(1e-4), after_the_first, example, **options).finding
     assert (found.kind, found.severity) == ("gradient", "wrong")
+
+
+def test_a_chain_may_take_another_order_but_a_covariance_not_one_pass(compare, failure):
+    def chain(q, k, v):
+        return (q @ k.T) @ v
+
+    def covariance(x):
+        return (x - x.mean(0)).T @ (x - x.mean(0))
+
+    def in_one_pass(x):
+        return x.T @ x - x.sum(0).outer(x.mean(0))
+
+    def with_a_state(q, k, v):
+        return q @ torch.from_numpy(np.cumsum((k * v).numpy(), 0, "float32")[-1])[:, None]
+
+    k = np.random.default_rng(0).normal(9.7, 1e-2, (300, 2))
+    values = {"q": [[1, -1]], "k": k, "v": np.full((300, 1), 1024.01)}
+    inputs = {n: tensorfuzz.Input(strategy=st.just(np.float32(x))) for n, x in values.items()}
+    example = tuple(randn(np.shape(x)) for x in values.values())
+    options = {"signature": "(1,2),(300,2),(300,1)", "inputs": inputs, "gradients": False}
+    compare(with_a_state, chain, example, corpus=False, **options)
+    found = failure(in_one_pass, covariance, (randn(9, 3),), gradients=False).finding
+    assert found.severity == "wrong"

@@ -1,7 +1,7 @@
-"""What a backward pass loses if it multiplies its products out.
+"""What a kernel loses if it multiplies its reference's products out.
 
-A factor that has cancelled is small, but its terms are not. Another arrangement of the same
-gradient, such as a parallel scan or y * (1 - y) for a softmax of two, rounds products of the terms.
+A factor that has cancelled is small, but its terms are not. Another arrangement rounds products of
+those terms: q @ (k.T @ v) for (q @ k.T) @ v, or in a backward pass a parallel scan for a loop.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from tensorfuzz.oracle.precision import finite_size
 from tensorfuzz.oracle.rounding import Arithmetic, Rounding
 from tensorfuzz_strategies.numerics import Array
 
-FORMULA = "a backward pass that multiplies out"
+FORMULA = "products that are multiplied out"
 # Far below every dtype's rounding, so that a run is linear in its errors, and far above float64's.
 _PROBE = 2.0**-40
 _PROBING = Arithmetic(step=_PROBE, addition=_PROBE, jitter=0, underflow=0)
@@ -33,26 +33,20 @@ class _Probe(Rounding):
 
 
 class _Factors(Replay):
-    """A run that keeps the operands of each product in its backward pass."""
+    """A run that keeps the operands of each product that may be expanded."""
 
     def __init__(self, tape: Tape, rounding: Rounding | None, quantises: bool) -> None:
         super().__init__(tape, rounding, quantises)
         self.factors: dict[Step, list[Array]] = {}
 
     def _take(self, step: Step, operands: list[Any], rounding: Rounding | None) -> Sequence[Any]:
-        array = self._tape.to_array
-        if step.is_backward_product:
-            self.factors[step] = [array(operand) * 1.0 for operand in operands]
-        results = super()._take(step, operands, rounding)
-        if rounding and step.name == "exp":
-            # A weight below 1 may be what is left of 1 by the other weights.
-            weights = array(results[0])
-            weights[...] = rounding.absolute(weights, _PROBE * (np.abs(weights) < 1))
-        return results
+        if step.may_be_expanded:
+            self.factors[step] = [self._tape.to_array(operand) * 1.0 for operand in operands]
+        return super()._take(step, operands, rounding)
 
 
 def products_of_terms(tape: Tape, inputs: Sequence[Array], quantises: bool) -> dict[Step, Array]:
-    """For each product of a backward pass, the size of one factor's terms times the other's.
+    """For each product that may be expanded, the size of the terms that it then has.
 
     A factor's error, in units of the rounding that caused it, stands for the size of its terms.
     """
@@ -68,4 +62,17 @@ def products_of_terms(tape: Tape, inputs: Sequence[Array], quantises: bool) -> d
         errors = [finite_size(run[step][place] - exact[step][place]) for run in probed]
         return np.asarray(_UNDERSTATED * np.max(errors, 0) / _PROBE)
 
-    return {step: terms(step, 0) * terms(step, 1) for step in exact}
+    def product(step: Step, left: Array, right: Array) -> Array:
+        addends = map(np.zeros_like, exact[step][:-2])
+        operands = [tape.from_array(np.asarray(x)) for x in (*addends, left, right)]
+        return np.abs(tape.to_array(step.call(operands)[0]))
+
+    def expanded(step: Step) -> Array:
+        left, right = terms(step, -2), terms(step, -1)
+        if step.name == "mul":
+            return product(step, left, right)
+        # One factor at a time. Both at once would excuse a covariance that is taken in one pass.
+        a, b = map(finite_size, exact[step][-2:])
+        return np.asarray(product(step, left, b) + product(step, a, right))
+
+    return {step: expanded(step) for step in exact}

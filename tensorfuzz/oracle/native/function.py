@@ -214,6 +214,7 @@ class TapedReference(Reference):
         self.exact = self._filled(replay.results(self._inputs))
         self.open_ties, self.formulas = replay.ties, self.tape.has_formulas
         self.near_ties = replay.near_ties
+        self.saturates = any(step.name == "exp" for step in self.tape.steps)
         jumps = self.tape.has(Kind.JUMP) or self.tape.has(Kind.QUANTISE)
         self.is_stepped = jumps or "float64" in self.tape.dtypes
 
@@ -238,7 +239,7 @@ class TapedReference(Reference):
                 if path in self.derivative.wrt:
                     inputs[position] = nudged(inputs[position], rounding)
         errors = None
-        if self.derivative and not rounding.arithmetic.limits and rounding.uses(expansion.FORMULA):
+        if not rounding.arithmetic.limits and rounding.uses(expansion.FORMULA):
             unit = min(rounding.arithmetic.addition, float_info("float32").eps)
             errors = {step: unit * terms for step, terms in self._products_of_terms.items()}
         replay = Replay(self.tape, rounding, expectation.quantises, errors)

@@ -169,6 +169,8 @@ class Replay:
                 continue
             values = moved = array(result)
             stored = whole.in_dtype(dtype, stores=step.is_read)
+            if step in self._errors:
+                moved = rounding.absolute(values, self._errors[step])
             if sums:
                 unit = whole.in_dtype(dtype).arithmetic.step if kind is Kind.SCATTER else None
                 if step.is_convolution and rounding.uses("a convolution by a transform"):
@@ -181,8 +183,6 @@ class Replay:
                 moved = _shifted(step, array(operands[0]), values, rounding)
             elif kind is Kind.OTHER:
                 moved = rounding.absolute(values, jitter * finite_size(values).max(initial=0) / 8)
-            if step in self._errors:
-                moved = rounding.absolute(moved, self._errors[step])
             # The first run clears most results without a look at the ends of the range.
             is_quick = not (stored.sample or stored.arithmetic.limits)
             values[...] = (

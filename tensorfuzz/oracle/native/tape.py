@@ -44,6 +44,7 @@ class Kind(Enum):
 
 
 EXACT = (Kind.MOVE, Kind.SELECT, Kind.WIDEN)
+_MATRIX_PRODUCTS = ("addmm", "addmv", "baddbmm", "bmm", "dot", "dot_general", "mm", "mv")
 
 
 def cast_kind(source: str, target: str) -> Kind:
@@ -95,9 +96,11 @@ class Step:
     borrows: str | None = None
 
     @property
-    def is_backward_product(self) -> bool:
-        is_real = self.dtypes[0] in FLOATING if self.dtypes else False
-        return self.is_backward and self.name == "mul" and len(self.operands) == 2 and is_real
+    def may_be_expanded(self) -> bool:
+        """Whether it is a real product that a kernel may multiply out: see `expansion`."""
+        is_product = self.name in _MATRIX_PRODUCTS and self.rows is not None
+        is_product |= self.name == "mul" and self.is_backward and len(self.operands) == 2
+        return is_product and self.dtypes[0] in FLOATING
 
 
 @dataclass(eq=False)
@@ -162,7 +165,7 @@ class Tape:
     def has_formulas(self) -> bool:
         """Whether a textbook formula can change its results."""
         return self.has(Kind.NEAR_ONE) or any(
-            step.is_convolution or step.is_backward_product for step in self.steps
+            step.is_convolution or step.may_be_expanded for step in self.steps
         )
 
     def has(self, kind: Kind) -> bool:

@@ -44,6 +44,7 @@ def _divisor_slope(y: Any, a: Any, b: Any) -> Any:
 def _exp(x: Any) -> Any:
     """A backward pass may form exp(x - peak) anew, from a rounded peak."""
     result, rounding = _exponential(x), current().rounding
+    current().exponentials = True
     if rounding and x.node.subtrahend is not None:
         share = rounding.arithmetic.addition / rounding.arithmetic.step
         result.node.subtrahend = plain(result) * x.node.subtrahend * share
