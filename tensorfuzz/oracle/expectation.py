@@ -180,13 +180,23 @@ class Expectation:
         """The same case, with inputs as a target may see them, and then in more than float64."""
         dtype = real_dtype(self.narrowest or self.case.dtype)
         changes = _misreadings(self, dtype) if dtype in FLOATING else []
-        if dtype == "float64" and not self.spec.exact:
+        if not self.spec.exact and (dtype == "float64" or _nears_overflow(self)):
             changes.append(
                 {p: x.astype(np.result_type(x, np.longdouble)) for p, x in self.point.items()}
             )
         for change in filter(None, changes):
             with contextlib.suppress(OracleError):
                 yield Expectation(self.contract, self.case, substitute(self.args, change))
+
+
+def _nears_overflow(expectation: Expectation) -> bool:
+    """Whether a user's reference has an exponential whose square overflows even in float64."""
+    if expectation.spec.policy.trusts_reference:
+        return False
+    overflows: list[str] = []
+    with np.errstate(all="ignore", over="call", call=lambda kind, _: overflows.append(kind)):
+        expectation.evaluate({path: 2 * values for path, values in expectation.point.items()})
+    return bool(overflows)
 
 
 def _misreadings(expectation: Expectation, dtype: str) -> list[dict[str, Any]]:

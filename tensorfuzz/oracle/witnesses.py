@@ -56,13 +56,14 @@ def excuses(
         yield HALF_INTERMEDIATES, explained
         failed = failed & ~explained
     # A library function must cope with its whole range, and a user's with all but extreme inputs.
-    may_leave_range = (
-        not is_one_call if policy.part_of_framework else _is_extreme(expectation, precision.steps)
-    )
-    if failed.any() and may_leave_range:
+    if policy.part_of_framework:
+        exposed = failed & (not is_one_call)
+    else:
+        exposed = failed & (_is_extreme(expectation, precision.steps) | _vanishes(comparison))
+    if exposed.any():
         reason = HALF_INTERMEDIATES if precision.steps in HALF else RANGE
         arithmetic = variants.get(HALF_INTERMEDIATES, textbook)
-        explained = _lost_to_range(comparison, failed, arithmetic)
+        explained = _lost_to_range(comparison, exposed, arithmetic)
         yield reason, explained
         failed = failed & ~explained
     if failed.any() and (spoiled := comparison.claim.spoiled):
@@ -115,6 +116,13 @@ def _is_extreme(expectation: Expectation, dtype: str) -> bool:
     return any(((size > 1 / least) | ((size < least) & (size > 0))).any() for size in sizes)
 
 
+def _vanishes(comparison: Comparison) -> Array:
+    """Zeros for results near the bottom of the range, as x / (1 + exp(-x)) gives at -89."""
+    claim = comparison.claim
+    tiny = min(float_info(dtype).tiny for dtype in (claim.precision.steps, "float32"))
+    return np.asarray((claim.got == 0) & (np.abs(claim.expected) < tiny ** (7 / 8)))
+
+
 def _limits(dtype: str, reference: Reference) -> tuple[tuple[float, float], ...]:
     """The ranges that a variant may be held to, as their least and greatest magnitudes."""
     info = float_info(dtype)
@@ -127,7 +135,11 @@ def _limits(dtype: str, reference: Reference) -> tuple[tuple[float, float], ...]
         return ((info.smallest / 2, most), *(spare if reference.derivative else near))
     is_scalar = reference.expectation.spec.elementwise
     cubes = (1 / 3,) if reference.derivative and dtype != "float16" and is_scalar else ()
-    return tuple((info.tiny**share, info.max**share) for share in (*_SHARES_OF_RANGE, *cubes))
+    limits = tuple((info.tiny**share, info.max**share) for share in (*_SHARES_OF_RANGE, *cubes))
+    if reference.derivative and not reference.expectation.spec.policy.part_of_framework:
+        # The slope of a root is a cube, which underflows before the square under it overflows.
+        return (*limits, (info.tiny ** (1 / 2), info.max))
+    return limits
 
 
 def _lost_to_range(comparison: Comparison, failed: Array, arithmetic: Arithmetic) -> Array:

@@ -4,6 +4,7 @@ import textwrap
 import hypothesis
 import numpy as np
 import pytest
+from hypothesis import strategies as st
 
 import tensorfuzz
 from tests.support import PYTHONS, cli, on
@@ -90,3 +91,41 @@ def test_a_sigmoid_that_is_written_out_allows_the_usual_slope_and_no_other(check
     check(torch.sigmoid, reference, "(n)->(n)", target="torch", max_abs=30, corpus=False)
     found = failure(steeper, reference, "(n)->(n)", target="torch", max_abs=30).finding
     assert (found.kind, found.severity) == ("gradient", "wrong")
+
+
+PLAINLY = {
+    "softmax": (lambda x: np.exp(x) / np.exp(x).sum(-1, keepdims=True), [730, 650]),
+    "logsigmoid": (lambda x: np.log(1 / (1 + np.exp(-x))), [-400, 1]),
+    "silu": (lambda x: x / (1 + np.exp(-x)), [-88.77, 1]),
+    "rms_norm": (lambda x: x / np.sqrt((x**2).mean(-1, keepdims=True) + 1e-6), [1, 1e15]),
+    "logsumexp": (
+        lambda x: np.log(np.exp(x).sum(-1, keepdims=True)) + 0 * x,
+        [64.02, 55.1] + [1] * 30,
+    ),
+}
+
+
+@pytest.mark.needs("torch")
+@pytest.mark.parametrize("name", PLAINLY)
+def test_pytorchs_own_op_passes_against_its_plain_formula(check, name):
+    import torch
+
+    function = {
+        "softmax": lambda x: x.softmax(-1),
+        "logsigmoid": torch.nn.functional.logsigmoid,
+        "silu": torch.nn.functional.silu,
+        "rms_norm": lambda x: torch.rms_norm(x, x.shape[-1:], eps=1e-6),
+        "logsumexp": lambda x: x.logsumexp(-1, keepdim=True) + 0 * x,
+    }[name]
+    reference, row = PLAINLY[name]
+    # Ordinary rows keep the case from being inconclusive.
+    x = np.float32([row, *np.random.default_rng(0).normal(size=(3, len(row)))])
+    inputs, shape = {"x": tensorfuzz.Input(strategy=st.just(x))}, f"(4,{len(row)})"
+    check(
+        lambda x: function(x),
+        reference,
+        f"{shape}->{shape}",
+        target="torch",
+        max_abs=None,
+        inputs=inputs,
+    )

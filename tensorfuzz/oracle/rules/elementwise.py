@@ -42,12 +42,13 @@ def _divisor_slope(y: Any, a: Any, b: Any) -> Any:
 
 
 def _exp(x: Any) -> Any:
-    """A backward pass may form exp(x - peak) anew, from a rounded peak."""
+    """A backward pass may form exp(x - peak) anew, from a rounded peak, even if x had no shift."""
     result, rounding = _exponential(x), current().rounding
     current().exponentials = True
-    if rounding and x.node.subtrahend is not None:
+    if rounding and not current().single:
+        peak = plain(x) if x.node.subtrahend is None else x.node.subtrahend
         share = rounding.arithmetic.addition / rounding.arithmetic.step
-        result.node.subtrahend = plain(result) * x.node.subtrahend * share
+        result.node.subtrahend = plain(result) * peak * share
     return result
 
 
