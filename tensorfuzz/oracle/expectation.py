@@ -59,7 +59,8 @@ class Expectation:
             self.outputs = _arrays(result)
         except Exception as error:
             raise OracleError(f"raised {type(error).__name__}: {error}", case) from error
-        if self.spec.verify is not None:
+        # Another reading may be in extended precision, which a reference must not choose itself.
+        if self.spec.verify is not None and args is None:
             self.spec.verify(case, self.outputs)
 
     def _result(self) -> Any:

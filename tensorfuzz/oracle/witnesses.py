@@ -47,7 +47,8 @@ def excuses(
         explained = failed & (comparison.error <= comparison.widened(arithmetic, failed))
         yield reason, explained
         failed = failed & ~explained
-    if failed.any() and not is_value and not policy.part_of_framework:
+    is_lenient = not policy.part_of_framework and expectation.spec.ulps is None
+    if failed.any() and not is_value and is_lenient:
         explained = failed & _left_by_cancellation(comparison, reference)
         yield TEXTBOOK, explained
         failed = failed & ~explained
@@ -77,18 +78,14 @@ def _left_by_cancellation(comparison: Comparison, reference: Reference) -> Array
     reference normalises exponentials, its slope may be y * (1 - y), with y next to 1.
     The terms are about as large as an output times its weight, or as the other gradients.
     """
-    claim, derivative, outputs = (
-        comparison.claim,
-        reference.derivative,
-        reference.expectation.outputs,
-    )
+    claim, derivative = comparison.claim, reference.derivative
     assert derivative is not None
-    terms = [widen(g.values) * y for g, y in zip(derivative.upstream, outputs) if g]
+    outputs = reference.expectation.outputs
     if derivative.kind in FORWARD:
-        tangents = (
-            finite_size(widen(t.values)).max(initial=0) for t in derivative.tangents.values()
-        )
-        terms = [max(tangents) * claim.part(outputs)]
+        tangents = (finite_size(widen(one.values)) for one in derivative.tangents.values())
+        terms = [max(one.max(initial=0) for one in tangents) * claim.part(outputs)]
+    else:
+        terms = [widen(g.values) * y for g, y in zip(derivative.upstream, outputs) if g]
     # A broadcast input gathers the terms of many outputs.
     sizes = [finite_size(np.asarray(one)) * max(np.size(one) / claim.got.size, 1) for one in terms]
     if not (claim.elementwise and [size.shape for size in sizes] == [claim.got.shape]):
