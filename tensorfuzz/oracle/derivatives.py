@@ -27,7 +27,7 @@ from tensorfuzz.oracle.opaque import OpaqueReference, References, reference_for
 from tensorfuzz.oracle.precision import distance, finite_size
 from tensorfuzz.oracle.reference import Reference
 from tensorfuzz.oracle.wording import element_name, versus
-from tensorfuzz_strategies.numerics import COMPLEX, INEXACT, Array, as_real, float_info, widen
+from tensorfuzz_strategies.numerics import COMPLEX, INEXACT, Array, as_real, cast, float_info, widen
 
 
 def differentiable_outputs(expectation: Expectation) -> list[int]:
@@ -77,7 +77,8 @@ def _spoiled(
     marks = [np.where(np.isfinite(output), 1.0, np.nan) for output in returned]
     if derivative.kind in FORWARD:
         return marks[position]
-    upstream = tuple(given and Tensor(mark) for given, mark in zip(derivative.upstream, marks))
+    pairs = zip(derivative.upstream, marks)
+    upstream = tuple(given and Tensor(cast(mark, given.dtype)) for given, mark in pairs)
     marked = replace(derivative, upstream=upstream)
     return reference_for(expectation, marked, returned).exact[position]
 
