@@ -37,6 +37,10 @@ def job():
         yield own
 
 
+# A NameError from within the framework, and not from the binding's own words.
+BREAKS = "eval('no_such' + '_name')"
+
+
 def planted(job, backend, op, function, **forms):
     target = Target(backend)
     return Harness(
@@ -98,7 +102,7 @@ def test_only_a_recognised_refusal_of_a_free_dim_is_unsupported(job):
         harness = harness_for(job, "tensorflow:function", expression)
         return verdicts(harness, [product(free=("x",))])[0]
 
-    assert verdict(f"(no_such_name if {IN_GRAPH['tensorflow']} else x * y)").kind == "error"
+    assert verdict(f"({BREAKS} if {IN_GRAPH['tensorflow']} else x * y)").kind == "error"
     assert isinstance(verdict("tf.reshape(x * y, [x.shape[0] * 1, -1])"), Unsupported)
 
 
@@ -122,11 +126,11 @@ def test_a_scalar_out_of_range_excuses_only_an_exception_about_it(job):
         return verdicts(harness, [case])[0]
 
     assert isinstance(verdict("np.array([1]) + int(np.inf)"), Passed)
-    assert verdict("no_such_name").kind == "error"
+    assert verdict(BREAKS).kind == "error"
 
 
 def test_a_simplest_call_that_breaks_is_not_unsupported(job):
-    harness = planted(job, "numpy", "square", "no_such_name if x.dtype == 'float16' else x * x")
+    harness = planted(job, "numpy", "square", f"{BREAKS} if x.dtype == 'float16' else x * x")
     assert (
         verdicts(harness, [Case.of("square", {"x": tensor(2, dtype="float16")})])[0].kind == "error"
     )
