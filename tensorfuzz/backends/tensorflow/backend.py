@@ -28,8 +28,8 @@ _NO_KERNEL = (
 _BEYOND_XLA = r"^UnimplementedError:|Detected unsupported operations"
 _BEYOND_LITERT = (
     r"is neither a custom op nor a flex op|failed to legalize operation"
-    # A kernel's own words for a dtype or a rank that it lacks. No space parts them from the next.
-    r"|(?i:\b(not|n't) (yet |currently )?support(ed)?|\bunsupported|\bonly supports?\b)"
+    # A kernel's own words for a dtype or a rank that it lacks. "Node" may follow with no space.
+    r"|(?i:\b(not|n't) (yet |currently )?support(ed)?(\b|Node)|\bunsupported\b|\bonly supports?\b)"
     r"|(?i:\bonly [^\n]{0,80}(is|are) (currently )?supported)"
     r"|type (!=|==) kTfLite|op operand #\d+ must be [^\n]*, but got"
     # Some kernels refuse a dtype with no words of their own.
